@@ -1,0 +1,1 @@
+"""Throws, recorded flights and the predictors of where a ball comes down."""

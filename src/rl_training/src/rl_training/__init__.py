@@ -1,0 +1,1 @@
+"""Learning on any Gymnasium environment: runs, evaluation, reports and the policy file."""

@@ -1,0 +1,1 @@
+"""The UR10, its arms, its tasks and their Gymnasium environments."""

@@ -1,0 +1,9 @@
+cmake_minimum_required(VERSION 3.10)
+project(ur10_rl)
+
+find_package(catkin REQUIRED)
+catkin_python_setup()
+catkin_package()
+
+get_filename_component(PYTHON_BIN ${PYTHON_EXECUTABLE} DIRECTORY)
+catkin_add_env_hooks(50.ur10_rl SHELLS sh DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/env-hooks)

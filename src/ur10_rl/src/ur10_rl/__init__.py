@@ -1,0 +1,1 @@
+"""The ur10-rl command line."""

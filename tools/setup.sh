@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Installs the named parts, in the order given: venv, ros, gazebo, workspace. A part that is up to date is skipped.
+#   PYTHON       the interpreter for the venv (default: the first Python 3.11 or later that can make one)
+#   TORCH_INDEX  a package index to take torch from, such as PyTorch's index of CPU builds
+set -euo pipefail
+cd "$(dirname "$0")/.."
+VENV=$PWD/.venv
+NOETIC=/opt/ros/noetic
+
+fail() { echo "setup: $*" >&2; exit 1; }
+
+find_python() {
+    # The system's Python first: ROS's compiled modules fit it, and distributions build it with optimisations.
+    for python in ${PYTHON:-/usr/bin/python3 python3.11 python3}; do
+        if "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            echo "$python"
+            return
+        fi
+    done
+    fail "no Python 3.11 with venv support. Install one (Debian: apt install python3-venv), or set PYTHON."
+}
+
+part_venv() {
+    local wanted
+    wanted=$(cat pyproject.toml requirements.lock | cksum)
+    [[ $(cat "$VENV/installed" 2>/dev/null) == "$wanted" ]] && return
+    if [[ ! -x $VENV/bin/pip ]]; then
+        python=$(find_python)
+        "$python" -m venv "$VENV"
+    fi
+    echo "setup: installing the Python packages into .venv"
+    if [[ -n ${TORCH_INDEX:-} ]]; then
+        "$VENV/bin/pip" install -q --no-deps --index-url "$TORCH_INDEX" "$(grep '^torch==' requirements.lock)"
+    fi
+    "$VENV/bin/pip" install -q -r requirements.lock -e '.[dev]'
+    echo "$wanted" > "$VENV/installed"
+}
+
+part_ros() {
+    if [[ ! -f $NOETIC/setup.bash ]]; then
+        command -v apt-get >/dev/null || fail "ROS comes from Debian's packages. Use Debian 12, or install Noetic first."
+        local packages sudo=()
+        mapfile -t packages < tools/apt-packages.txt
+        if [[ $(dpkg-query -W -f='${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u) != installed ]]; then
+            echo "setup: installing ROS from Debian's packages"
+            ((EUID == 0)) || sudo=(sudo)
+            "${sudo[@]}" apt-get update -qq
+            "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
+        fi
+    fi
+    # ROS belongs to the system's Python. Its folder goes last on the venv's path, so the locked packages win.
+    echo /usr/lib/python3/dist-packages > "$(echo "$VENV"/lib/python3*/site-packages)/system_ros.pth"
+}
+
+part_gazebo() {
+    "$VENV/bin/python" tools/install_gazebo.py
+}
+
+part_workspace() {
+    if [[ -f $NOETIC/setup.bash ]]; then
+        set +u; source $NOETIC/setup.bash; set -u
+    fi
+    mkdir -p catkin_ws/build
+    flock catkin_ws/build catkin_make -C catkin_ws -DPYTHON_EXECUTABLE="$VENV/bin/python" -DCMAKE_BUILD_TYPE=Release \
+        > catkin_ws/build/setup.log 2>&1 || { tail -n 40 catkin_ws/build/setup.log >&2; fail "the workspace did not build"; }
+}
+
+for part in "$@"; do
+    "part_$part"
+done
