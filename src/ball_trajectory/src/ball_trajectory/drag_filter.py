@@ -1,0 +1,146 @@
+"""A Kalman filter for a ball with drag.
+
+Each axis has five states: position, velocity, acceleration, and the two of a wobble. Only the drag couples the axes. So this is
+a two-stage filter (Friedland, 1969): one filter, whose covariance the axes share, assumes the calibration's drag and also
+carries how its states would change with more; a second, scalar one finds how much more there is.
+"""
+
+import numpy as np
+
+from ball_trajectory.ballistics import descend, drag_per_unit, fly
+from ball_trajectory.calibration import Calibration
+from ball_trajectory.prediction import MIN_SAMPLES, Predictor, miss_on_plane
+
+LOST_AFTER_REJECTIONS = 3
+_SETTLED_SAMPLES = 6
+_OUTLIER_CHI2 = 30.0  # of three axes: one good sample in a million is beyond it
+_NEVER_OUTLIER_M = 0.005
+_NOISE_ADAPTATION = 0.05
+_WOBBLE_DAMPING = 0.2
+_UNKNOWN_SPEED = 30.0
+_UNKNOWN_POSITION_M = 1.0
+_MAX_DRAG = 1.0
+
+
+class DragFilter(Predictor):
+    def __init__(
+        self,
+        count: int = 1,
+        plane_z: float = 0.0,
+        min_samples: int = MIN_SAMPLES,
+        calibration: Calibration | None = None,
+    ) -> None:
+        super().__init__(count, plane_z, min_samples)
+        self.calibration = calibration or Calibration()
+        self.rejections = np.zeros(count, dtype=int)
+        """How many samples in a row were outliers."""
+        self.surprise = np.zeros(count)
+        """The negative log-likelihood of the samples, heavy-tailed so that an outlier counts for little."""
+        self._states = np.zeros((count, 5, 6))  # x, y and z, then their derivatives by the drag
+        self._covariance = np.zeros((count, 5, 5))
+        self._extra_drag = np.zeros(count)
+        self._drag_variance = np.zeros(count)
+        self._noise_ratio = np.ones(count)  # variance seen over variance expected
+
+    def _start(self, balls: np.ndarray, positions: np.ndarray) -> None:
+        prior = self.calibration
+        self._states[balls] = 0.0
+        self._states[balls, 0, :3] = positions[balls]
+        self._states[balls, 2, :3] = prior.acceleration
+        spreads = [_UNKNOWN_POSITION_M, _UNKNOWN_SPEED, prior.acceleration_spread, prior.wobble, prior.wobble]
+        self._covariance[balls] = np.diag(np.square(spreads))
+        self._extra_drag[balls] = 0.0
+        self._drag_variance[balls] = prior.drag_spread**2
+        self.samples[balls] = 0
+
+    def _motion(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The best estimate of position, velocity, acceleration and drag."""
+        best = self._states[:, :3, :3] + self._extra_drag[:, None, None] * self._states[:, :3, 3:]
+        return best[:, 0], best[:, 1], best[:, 2], np.clip(self.calibration.drag + self._extra_drag, 0, _MAX_DRAG)
+
+    def _absorb(self, dt: np.ndarray, positions: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+        self._advance(dt)
+        # When sample after sample disagrees with the first few, the outlier was among those.
+        misled = (self.rejections >= LOST_AFTER_REJECTIONS) & (self.samples < _SETTLED_SAMPLES)
+        starting = fresh & ((self.samples == 0) | misled)
+        if starting.any():
+            self._start(starting, positions)
+        return self._correct(positions, fresh)
+
+    def _advance(self, dt: np.ndarray) -> None:
+        prior = self.calibration
+        transition = np.zeros_like(self._covariance)
+        np.einsum("nii->ni", transition)[:] = 1.0
+        transition[:, 0, 1] = transition[:, 1, 2] = dt
+        transition[:, 0, 2] = dt**2 / 2
+        if prior.wobble:
+            transition[:, 3:, 3:] = swing = _damped_swing(2 * np.pi * prior.wobble_hz * dt)
+        self._covariance = transition @ self._covariance @ transition.mT.copy()
+        self._covariance[:, 2, 2] += prior.acceleration_spread**2 * dt
+        if prior.wobble:
+            self._covariance[:, 3:, 3:] += prior.wobble**2 * (np.eye(2) - swing @ swing.mT)
+
+        # Simpson's rule for the drag, which holds across a long gap too.
+        _, velocity, acceleration, drag = self._motion()
+        step = dt[:, None]
+        first = drag_per_unit(velocity)
+        middle = drag_per_unit(velocity + step / 2 * (acceleration + drag[:, None] * first))
+        last = drag_per_unit(velocity + step * (acceleration + drag[:, None] * middle))
+        push = np.stack([step**2 / 6 * (first + 2 * middle), step / 6 * (first + 4 * middle + last)], axis=1)
+        self._states = transition @ self._states
+        self._states[:, :2, :3] += prior.drag * push
+        self._states[:, :2, 3:] += push
+
+    def _correct(self, positions: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+        # The tracker sees the position plus the wobble.
+        cross = self._covariance[:, 0] + self._covariance[:, 3]
+        variance = cross[:, 0] + cross[:, 3] + self.calibration.noise**2
+        innovation = -(self._states[:, 0] + self._states[:, 3])
+        innovation[:, :3] += positions
+        by_drag = -innovation[:, 3:]
+        residual = innovation[:, :3] - self._extra_drag[:, None] * by_drag
+
+        squared, along_drag = np.vecdot(residual, residual), np.vecdot(residual, by_drag)
+        variance_along_drag = variance + self._drag_variance * np.vecdot(by_drag, by_drag)
+        drag_gain = self._drag_variance / variance_along_drag
+        chi2 = (squared - drag_gain * along_drag**2) / variance
+        limit = _OUTLIER_CHI2 * np.maximum(self._noise_ratio, 1)
+        used = fresh & ((chi2 < limit) | (squared < _NEVER_OUTLIER_M**2))
+
+        gain = (cross * (used / variance)[:, None])[:, :, None]
+        self._states += gain * innovation[:, None]
+        self._covariance -= gain * cross[:, None]
+        self._extra_drag += used * drag_gain * along_drag
+        self._drag_variance = np.where(used, drag_gain * variance, self._drag_variance)
+
+        self.rejections = np.where(used, 0, self.rejections + fresh)
+        self._noise_ratio += fresh * _NOISE_ADAPTATION * (np.minimum(chi2, limit) / 3 - self._noise_ratio)
+        misfit = (_OUTLIER_CHI2 + 3) * np.log1p(chi2 / _OUTLIER_CHI2)
+        self.surprise += fresh * (misfit + np.log(variance**2 * variance_along_drag)) / 2
+        return used
+
+    def ahead(self, durations: np.ndarray) -> np.ndarray:
+        return fly(*self._motion(), durations, steps=4)[0]
+
+    def _crossing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        position, velocity, acceleration, drag = self._motion()
+        duration, point, final_velocity = descend(position, velocity, acceleration, drag, self.plane_z)
+        lever = np.stack([np.ones_like(duration), duration, duration**2 / 2], axis=-1)
+        variance = np.einsum("ni,nij,nj->n", lever, self._covariance[:, :3, :3], lever)
+        variance += self.calibration.acceleration_spread**2 * np.abs(duration) ** 5 / 20
+        by_drag = np.einsum("ni,nia->na", lever, self._states[:, :3, 3:])
+        by_drag += lever[:, 2:] / 3 * (drag_per_unit(velocity) + 2 * drag_per_unit((velocity + final_velocity) / 2))
+        by_drag -= final_velocity * (by_drag[:, 2] / final_velocity[:, 2])[:, None]  # along the flight, to the plane
+        miss = np.hypot(
+            miss_on_plane(np.repeat(variance[:, None], 3, axis=1), final_velocity),
+            np.sqrt(self._drag_variance * np.vecdot(by_drag, by_drag)),
+        )
+        return duration, point, miss * np.sqrt(np.maximum(self._noise_ratio, 1))
+
+
+def _damped_swing(phase: np.ndarray) -> np.ndarray:
+    """The transition (count, 2, 2) of a damped oscillator's offset and its rate per radian."""
+    root = np.sqrt(1 - _WOBBLE_DAMPING**2)
+    phase = phase[:, None, None]
+    turn = np.array([[_WOBBLE_DAMPING, 1.0], [-1.0, -_WOBBLE_DAMPING]]) / root
+    return np.exp(-_WOBBLE_DAMPING * phase) * (np.cos(root * phase) * np.eye(2) + np.sin(root * phase) * turn)

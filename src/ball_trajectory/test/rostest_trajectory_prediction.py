@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+import unittest
+
+import numpy as np
+import rospy
+import rostest
+from geometry_msgs.msg import PointStamped, PoseStamped, Quaternion, TransformStamped
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import Marker
+
+from ball_trajectory.ros.frames import position_of, stamped_point
+from ball_trajectory.ros.testing import record, wait_until
+from ball_trajectory.scenarios import load_scenario
+
+THROW = load_scenario("hard").throws(1, seed=2)
+EPOCH = 1.8e9
+
+
+class TrajectoryPrediction(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.intercepts, cls.statuses = record("ball/intercept", PointStamped), record("ball/status", String)
+        cls.arcs = record("ball/arc", Marker)
+        cls.points = rospy.Publisher("ball/position", PointStamped, queue_size=1000)
+        cls.poses = rospy.Publisher("ball/pose", PoseStamped, queue_size=1000)
+        wait_until(lambda: cls.points.get_num_connections() and cls.poses.get_num_connections())
+
+    def send(self, start, positions, frame="base_link", as_pose=False):
+        for time, position in zip(start + THROW.sample_times, positions, strict=True):
+            message = stamped_point(position, rospy.Time.from_sec(float(time)), frame)
+            if as_pose:
+                pose = PoseStamped(header=message.header)
+                pose.pose.position = message.point
+                self.poses.publish(pose)
+            else:
+                self.points.publish(message)
+                self.points.publish(message)
+            rospy.sleep(0.01)
+
+    def of_throw(self, start):
+        return [each for each in self.intercepts if 0 < each.header.stamp.to_sec() - start < 2]
+
+    def assert_predicted(self, start):
+        wait_until(lambda: len(self.of_throw(start)) > 60)
+        misses = [np.linalg.norm(position_of(each) - THROW.intercept) for each in self.of_throw(start)]
+        assert max(misses) < 0.3
+        assert misses[-1] < 0.02
+        last = self.of_throw(start)[-1].header
+        assert abs(last.stamp.to_sec() - start - THROW.arrival_time[0]) < 0.005
+        assert last.frame_id == "base_link"
+
+    def test_it_survives_nan_repeats_epoch_stamps_and_a_clock_that_jumps_back(self):
+        for start in (EPOCH, 100.0):
+            self.send(start, THROW.samples[0])
+            self.assert_predicted(start)
+        wait_until(lambda: self.arcs)
+        assert abs(self.arcs[-1].points[-1].z) < 0.001
+
+    def test_a_pose_in_another_frame_is_refused_until_it_can_be_transformed(self):
+        x, y, z = THROW.samples[0].T
+        in_mocap = np.stack([y, 2 - x, z + 1], axis=-1)
+        self.send(200.0, in_mocap, "mocap", as_pose=True)
+        wait_until(lambda: "no transform from 'mocap'" in self.statuses[-1].data)
+        assert not self.of_throw(200.0)
+
+        mount = TransformStamped(child_frame_id="mocap")
+        mount.header.frame_id = "base_link"
+        mount.transform.translation.x, mount.transform.translation.z = 2.0, -1.0
+        mount.transform.rotation = Quaternion(0, 0, 0.5**0.5, 0.5**0.5)
+        static = rospy.Publisher("/tf_static", TFMessage, queue_size=1, latch=True)
+        static.publish([mount])
+        probe = stamped_point(np.zeros(3), rospy.Time(250), "mocap")
+        wait_until(lambda: self.points.publish(probe) or "refused" not in self.statuses[-1].data)
+        self.send(300.0, in_mocap, "mocap", as_pose=True)
+        self.assert_predicted(300.0)
+
+    def test_a_throw_out_of_reach_is_named_and_gives_no_intercept(self):
+        self.send(400.0, THROW.samples[0] + [2, 0, 0])
+        wait_until(lambda: String("out of reach") in self.statuses)
+        assert not self.of_throw(400.0)
+
+    def test_it_predicts_the_objects_controllers_throws_on_the_wall_clock(self):
+        intercepts = record("wired/ball/intercept", PointStamped)
+        throw = rospy.ServiceProxy("wired/ball/throw", Trigger)
+        throw.wait_for_service(60)
+        # The first ball may fly before the two nodes have found each other.
+        wait_until(lambda: throw().message == "throw 3")
+        expected = load_scenario("published").throws(1, first=2).intercept
+        wait_until(lambda: intercepts and np.linalg.norm(position_of(intercepts[-1]) - expected) < 1e-4)
+
+
+if __name__ == "__main__":
+    rospy.init_node("test")
+    rostest.rosrun("ball_trajectory", "trajectory_prediction", TrajectoryPrediction)

@@ -1,0 +1,32 @@
+"""ur10-rl throws: saves a set of throws."""
+
+from json import dumps
+from pathlib import Path
+
+import tyro
+
+from ball_trajectory.scenarios import load_scenario
+
+_USUAL_EPISODES = 10_000
+
+
+def throws(
+    scenario: str = "published", /, *, out: Path, episodes: int | None = None, seed: int = 0, json: bool = False
+) -> None:
+    """Saves throws, for 'ur10-rl catch --throws FILE' and the demo to replay.
+
+    Args:
+        scenario: published, hard, or a file of throws or of a recorded flight.
+        out: The .npz file to write.
+        episodes: How many throws; by default all of a file's, or 10,000.
+        seed: Each seed gives other throws.
+        json: Print one JSON object.
+    """
+    loaded = load_scenario(scenario)
+    count = (loaded.size or _USUAL_EPISODES) if episodes is None else episodes
+    loaded.save(out, count, seed)
+    print(dumps({"episodes": count, "seed": seed, "file": str(out)}) if json else f"Wrote {count:,} throws to {out}")
+
+
+def main(args: list[str]) -> None:
+    tyro.cli(throws, args=args, prog="ur10-rl throws")

@@ -1,0 +1,65 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from ball_trajectory.scenarios import load_scenario
+from ur10_rl.commands import calibrate, predict, throws
+
+HARD = load_scenario("hard").throws(3, seed=41)
+EPOCH = 1.8e9
+
+
+@pytest.fixture
+def flights(tmp_path):
+    paths = [str(tmp_path / f"{number}.csv") for number in range(len(HARD))]
+    for path, samples in zip(paths, HARD.samples, strict=True):
+        np.savetxt(path, np.column_stack([EPOCH + HARD.sample_times, samples]), delimiter=",", header="time,x,y,z")
+    return paths
+
+
+@pytest.fixture
+def run(capsys):
+    def run(command, *args):
+        command.main([*map(str, args), "--json"])
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.mark.parametrize(("predictor", "tolerance"), [("filter", 0.02), ("polyfit", 0.08)])
+def test_predict_gives_the_intercept_on_the_files_clock(run, flights, predictor, tolerance):
+    result = run(predict, flights[0], "--samples", 60, "--predictor", predictor)
+    assert [result["x"], result["y"]] == pytest.approx(HARD.intercept[0, :2], abs=tolerance)
+    assert result["time"] - EPOCH == pytest.approx(HARD.arrival_time[0], abs=0.01)
+    assert (result["samples"], result["in_reach"]) == (60, True)
+
+
+def test_predict_names_a_plane_that_the_ball_never_crosses(run, flights):
+    with pytest.raises(ValueError, match="never crosses the plane z = 5"):
+        run(predict, flights[0], "--plane-z", 5)
+
+
+def test_predict_imports_nothing_heavy():
+    code = (
+        "import sys, ur10_rl.commands.predict; sys.exit(bool({'scipy', 'torch', 'mujoco', 'rospy'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0
+
+
+def test_predict_uses_what_calibrate_writes(run, flights, tmp_path):
+    out = tmp_path / "calibration.json"
+    assert run(calibrate, *flights, "--out", out)["acceleration"] == pytest.approx([0, 0, -9.8], abs=0.15)
+    assert run(predict, flights[0], "--samples", 20, "--calibration", out) != run(predict, flights[0], "--samples", 20)
+
+
+def test_calibrate_never_overwrites_a_recording(run, flights):
+    with pytest.raises(ValueError, match="names a recording"):
+        run(calibrate, "--out", *flights)
+
+
+def test_throws_writes_a_set_that_replays(run, tmp_path):
+    assert run(throws, "hard", "--episodes", 3, "--seed", 41, "--out", tmp_path / "set.npz")["episodes"] == 3
+    np.testing.assert_array_equal(load_scenario(tmp_path / "set.npz").throws(3).samples, HARD.samples)
