@@ -1,6 +1,42 @@
-cmake_minimum_required(VERSION 3.10)
+cmake_minimum_required(VERSION 3.12)
 project(gazebo_lockstep)
 
 find_package(catkin REQUIRED)
 catkin_python_setup()
 catkin_package()
+
+execute_process(COMMAND ${PYTHON_EXECUTABLE} -I ${PROJECT_SOURCE_DIR}/src/gazebo_lockstep/installation.py
+                OUTPUT_VARIABLE answer)
+list(GET answer 0 gazebo)
+list(GET answer 1 installed_stamp)
+
+# Configure again when a Gazebo comes or goes.
+string(REPLACE ":" "/gzserver;" gzservers "$ENV{PATH}/gzserver")
+file(GLOB watched CONFIGURE_DEPENDS ${installed_stamp} ${gzservers})
+
+if(NOT gazebo)
+  message(WARNING "Gazebo Classic 11 was not found, so its plugin is left out. `make setup` installs it.")
+  return()
+endif()
+
+# find_package(gazebo) would need pkg-config, and would put conda's Boost and Python into the cache that all packages
+# of the workspace share. gzserver has loaded every other library before it loads the plugin.
+file(GLOB gazebo_includes ${gazebo}/include/sdformat-9* ${gazebo}/include/ignition/math6
+     ${gazebo}/include/ignition/common3 ${gazebo}/include/ignition/msgs5 ${gazebo}/include/ignition/transport8)
+file(GLOB gazebo_libraries ${gazebo}/lib*/libgazebo_physics.so ${gazebo}/lib*/libgazebo_ode.so
+     ${gazebo}/lib/*/libgazebo_physics.so ${gazebo}/lib/*/libgazebo_ode.so)
+
+add_library(gazebo_lockstep MODULE plugin/lockstep.cc)
+target_compile_features(gazebo_lockstep PRIVATE cxx_std_17)
+target_compile_options(gazebo_lockstep PRIVATE -Wall -Wextra)
+target_include_directories(gazebo_lockstep SYSTEM PRIVATE ${gazebo}/include/gazebo-11 ${gazebo_includes} ${gazebo}/include)
+target_link_libraries(gazebo_lockstep PRIVATE ${gazebo_libraries})
+
+add_library(gazebo_loopback MODULE plugin/loopback.cc)
+
+# The client starts the Gazebo that the plugin was built for, from whichever Python it runs in.
+set(prefix_file ${CATKIN_DEVEL_PREFIX}/${CATKIN_PACKAGE_SHARE_DESTINATION}/gazebo_prefix)
+file(WRITE ${prefix_file} ${gazebo})
+
+install(TARGETS gazebo_lockstep gazebo_loopback LIBRARY DESTINATION ${CATKIN_PACKAGE_LIB_DESTINATION})
+install(FILES ${prefix_file} DESTINATION ${CATKIN_PACKAGE_SHARE_DESTINATION})
