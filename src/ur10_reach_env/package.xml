@@ -7,5 +7,19 @@
   <license>BSD-3-Clause</license>
 
   <buildtool_depend>catkin</buildtool_depend>
+  <exec_depend>ball_trajectory</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>gazebo_lockstep</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rl_training</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>rospy</exec_depend>
+  <exec_depend>rviz</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
+  <test_depend>rostest</test_depend>
 </package>

@@ -3,10 +3,17 @@
 import difflib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+Range = Annotated[
+    tuple[float, ...],
+    Field(min_length=1, max_length=2),
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value,)),
+]
+"""One value, or the two bounds of a uniform draw: either way it runs from `[0]` to `[-1]`."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
@@ -38,6 +45,11 @@ class Settings(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         return self.parse({**dict(self), **changes})
+
+    @classmethod
+    def among(cls, values: Iterable[tuple[str, Any]]) -> Self:
+        """These settings, out of the items of a wider set."""
+        return cls.parse({key: value for key, value in values if key in cls.model_fields})
 
 
 def _describe(problem: Any) -> str:

@@ -1,0 +1,50 @@
+"""Running a policy for a number of episodes, on any vector environment."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+MAX_EPISODES = 10_000_000
+MAX_DROPS_IN_A_ROW = 10
+
+Table = dict[str, np.ndarray]
+
+
+def run_episodes(env: VectorEnv, act: Callable[[Any], Any], episodes: int, seed: int) -> Table:
+    """A row for each episode, in the order of their starts: its `return`, its `steps` and its last `info`.
+
+    The environment's autoreset must be disabled. The first episodes to start count, not the first to end, which would
+    favour short ones. One whose info says `dropped` is replaced by a later one.
+    """
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise ValueError(f"episodes must be between 1 and {MAX_EPISODES:,}, not {episodes}")
+    observation, _ = env.reset(seed=seed)
+    number = np.arange(env.num_envs)
+    started, wanted, drops = env.num_envs, episodes, 0
+    returns, steps = np.zeros(env.num_envs), np.zeros(env.num_envs, dtype=int)
+    parts: list[Table] = []
+    while True:
+        observation, reward, terminated, truncated, info = env.step(act(observation))
+        returns += reward
+        steps += 1
+        ended = terminated | truncated
+        if not ended.any():
+            continue
+        kept = ended & ~info.get("dropped", np.False_)
+        drops = 0 if kept.any() else drops + 1
+        if drops > MAX_DROPS_IN_A_ROW:
+            raise ConnectionError(f"the simulator failed in {drops} episodes in a row")
+        wanted += np.count_nonzero(ended & ~kept)
+        columns = {"number": number, "return": returns, "steps": steps} | info
+        parts.append({key: value[kept] for key, value in columns.items() if not key.startswith("_")})
+        number[ended] = started + np.arange(np.count_nonzero(ended))
+        started += np.count_nonzero(ended)
+        if number.min() >= wanted:
+            break
+        returns[ended] = steps[ended] = 0
+        observation, _ = env.reset(options={"reset_mask": ended})
+    table = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    order = np.argsort(table.pop("number"))[:episodes]
+    return {key: column[order] for key, column in table.items()}

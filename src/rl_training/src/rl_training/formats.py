@@ -1,0 +1,10 @@
+"""The version that every stored file carries."""
+
+from pathlib import Path
+
+
+def check_version(path: Path, found: object, newest: int) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise ValueError(f"{path} is damaged or of another kind: it has no format version")
+    if found > newest:
+        raise ValueError(f"{path} has format version {found}, newer than this release's {newest}; upgrade ur10-rl")

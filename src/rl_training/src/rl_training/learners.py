@@ -1,0 +1,81 @@
+"""The settings of a training and of its algorithm, under Stable-Baselines3's names where it has them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rl_training.settings import Settings
+
+Algo = Literal["td3", "ppo"]
+
+
+class LearnerSettings(Settings):
+    seed: int = Field(0, ge=0, lt=2**31)
+    """Of the networks, the exploration and the training episodes."""
+    steps: int = Field(1_000_000, ge=1, le=10**10)
+    """Environment steps to train for, summed over all environments."""
+    num_envs: int = Field(1, ge=1, le=16_384)
+    """Environments that run side by side."""
+    evaluations: int = Field(20, ge=1, le=10_000)
+    """How often the policy is evaluated and saved in the course of the training."""
+    eval_episodes: int = Field(200, ge=1, le=100_000)
+    """Episodes in each of these evaluations."""
+    checkpoint_seconds: float = Field(30, ge=0)
+    """Time between checkpoints."""
+    learning_rate: float = Field(3e-4, gt=0, le=1)
+    """Adam's step size at the start."""
+    learning_rate_decay: float = Field(0, ge=0, le=1)
+    """Share of the learning rate that is gone at the end, linearly."""
+    gamma: float = Field(0.99, ge=0, le=1)
+    """The discount."""
+    batch_size: int = Field(256, ge=2, le=1_000_000)
+    """Samples in one update."""
+    net_arch: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field((256, 256), min_length=1, max_length=8)
+    """Widths of the hidden layers."""
+    imitation: float = Field(0, ge=0)
+    """Weight of the pull toward a teacher's actions. At 0 no teacher runs."""
+
+
+class TD3Settings(LearnerSettings):
+    buffer_size: int = Field(1_000_000, ge=1, le=20_000_000)
+    """TD3: steps in the replay buffer."""
+    learning_starts: int = Field(10_000, ge=0)
+    """TD3: random steps before the first update."""
+    train_freq: int = Field(100, ge=1)
+    """TD3: steps between rounds of updates, summed over all environments."""
+    gradient_steps: int = Field(100, ge=1, le=10_000)
+    """TD3: updates in a round."""
+    tau: float = Field(0.005, gt=0, le=1)
+    """TD3: how far the target networks follow in an update."""
+    action_noise: float = Field(0.2, ge=0)
+    """TD3: standard deviation of the exploration."""
+    policy_delay: int = Field(2, ge=1)
+    """TD3: critic updates for each actor update."""
+    target_policy_noise: float = Field(0.2, ge=0)
+    """TD3: standard deviation of the target action's smoothing."""
+    target_noise_clip: float = Field(0.5, ge=0)
+    """TD3: bound of that smoothing."""
+    return_steps: int = Field(1, ge=1, le=100)
+    """TD3: rewards summed before the critic's estimate takes over."""
+
+
+class PPOSettings(LearnerSettings):
+    n_steps: int = Field(2048, ge=2, le=1_000_000)
+    """PPO: steps in a rollout, summed over all environments."""
+    n_epochs: int = Field(10, ge=1)
+    """PPO: passes over a rollout."""
+    gae_lambda: float = Field(0.95, ge=0, le=1)
+    """PPO: the advantage estimate's trade of bias for variance."""
+    clip_range: float = Field(0.2, gt=0)
+    """PPO: bound on the change of an action's probability."""
+    ent_coef: float = Field(0, ge=0)
+    """PPO: weight of the entropy."""
+    vf_coef: float = Field(0.5, ge=0)
+    """PPO: weight of the value loss."""
+    max_grad_norm: float = Field(0.5, gt=0)
+    """PPO: bound on the gradient."""
+    log_std_init: float = Field(0, ge=-10, le=2)
+    """PPO: logarithm of the exploration's standard deviation at the start."""
+
+
+LEARNERS: dict[str, type[LearnerSettings]] = {"td3": TD3Settings, "ppo": PPOSettings}

@@ -1,0 +1,86 @@
+"""From settings to a model, and from a model to the network in a policy file."""
+
+from typing import Any
+
+import torch
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from rl_training.learners import LearnerSettings, PPOSettings, TD3Settings
+from rl_training.policy import Network
+from rl_training.sb3.demonstrations import Demonstrations, Teacher
+from rl_training.sb3.ppo import PPO
+from rl_training.sb3.td3 import TD3
+
+DEMONSTRATION_CAPACITY = 200_000
+
+Model = TD3 | PPO
+
+
+def make_model(settings: LearnerSettings, env: VecEnv, teacher: Teacher | None = None) -> Model:
+    torch.set_num_threads(1)  # Networks this small lose more to synchronisation than a second thread gains.
+    rate = settings.learning_rate
+    common: dict[str, Any] = {
+        "learning_rate": LinearSchedule(rate, rate * (1 - settings.learning_rate_decay), end_fraction=1),
+        "gamma": settings.gamma,
+        "batch_size": settings.batch_size,
+        "seed": settings.seed,
+        "device": "cpu",
+    }
+    model = _td3(settings, env, common) if isinstance(settings, TD3Settings) else _ppo(settings, env, common)
+    if settings.imitation:
+        if teacher is None:
+            raise ValueError("imitation must be 0, as there is no teacher for these settings")
+        model.demonstrations = Demonstrations(env, teacher, settings.imitation, DEMONSTRATION_CAPACITY)
+    return model
+
+
+def _td3(settings: TD3Settings, env: VecEnv, common: dict[str, Any]) -> TD3:
+    # Rounds fall between steps of all environments. Where that stretches one, it gets as many more updates.
+    cycles = -(-settings.train_freq // env.num_envs)
+    model = TD3(
+        "MlpPolicy",
+        env,
+        train_freq=cycles,
+        gradient_steps=round(settings.gradient_steps * cycles * env.num_envs / settings.train_freq),
+        n_steps=settings.return_steps,
+        policy_kwargs={"net_arch": list(settings.net_arch)},
+        **settings.model_dump(
+            include={
+                "buffer_size",
+                "learning_starts",
+                "tau",
+                "policy_delay",
+                "target_policy_noise",
+                "target_noise_clip",
+            }
+        ),
+        **common,
+    )
+    model.exploration = settings.action_noise
+    return model
+
+
+def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:
+    assert isinstance(settings, PPOSettings)
+    return PPO(
+        "MlpPolicy",
+        env,
+        n_steps=-(-settings.n_steps // env.num_envs),
+        policy_kwargs={
+            "net_arch": list(settings.net_arch),
+            "log_std_init": settings.log_std_init,
+            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+        },
+        **settings.model_dump(include={"n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"}),
+        **common,
+    )
+
+
+def export_network(model: Model) -> Network:
+    if isinstance(model, TD3):
+        modules, activation, squash = list(model.actor.mu), "relu", "tanh"
+    else:
+        modules, activation, squash = [*model.policy.mlp_extractor.policy_net, model.policy.action_net], "tanh", "clip"
+    linear = [module for module in modules if isinstance(module, torch.nn.Linear)]
+    return Network([(m.weight.data.numpy().T.copy(), m.bias.data.numpy().copy()) for m in linear], activation, squash)

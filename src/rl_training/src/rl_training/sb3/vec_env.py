@@ -1,0 +1,58 @@
+"""A native Gymnasium vector environment in the form that Stable-Baselines3 takes."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+
+class SB3VecEnv(VecEnv):
+    """An environment's `info` is filled at the end of its episodes, and empty in between."""
+
+    def __init__(self, env: VectorEnv) -> None:
+        if env.metadata["autoreset_mode"] != AutoresetMode.DISABLED:
+            raise ValueError("make the vector environment with autoreset_mode='Disabled'; this class does the resets")
+        self.env = env
+        super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+
+    def reset(self) -> np.ndarray:
+        observation, _ = self.env.reset(seed=self._seeds[0], options=self._options[0] or None)
+        self._reset_seeds()
+        self._reset_options()
+        return observation
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observation, reward, terminated, truncated, info = self.env.step(self._actions)
+        ended = terminated | truncated
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if ended.any():
+            for index in np.flatnonzero(ended):
+                infos[index] = {key: value[index] for key, value in info.items() if not key.startswith("_")}
+                infos[index]["terminal_observation"] = observation[index].copy()
+                infos[index]["TimeLimit.truncated"] = not terminated[index]
+            observation, _ = self.env.reset(options={"reset_mask": ended})
+        return observation, reward.astype(np.float32), ended, infos
+
+    def close(self) -> None:
+        self.env.close()
+
+    def get_images(self) -> Any:
+        return self.env.render()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self.env, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        setattr(self.env, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        result = getattr(self.env, method_name)(*args, **kwargs)
+        return [result for _ in self._get_indices(indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]

@@ -1,0 +1,24 @@
+"""A table of text, for the terminal and for reports."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class TextTable(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def print(self) -> None:
+        from rich import box
+        from rich.console import Console
+        from rich.table import Table
+
+        table = Table(*self.header, box=box.SIMPLE_HEAD)
+        for row in self.rows:
+            table.add_row(*row)
+        Console(markup=False, highlight=False, emoji=False).print(self.title, table)
+
+
+def share(rate: float, interval: Sequence[float]) -> str:
+    return f"{rate:.2%} ({interval[0]:.2%} to {interval[1]:.2%})"

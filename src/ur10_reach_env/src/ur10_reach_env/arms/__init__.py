@@ -1,0 +1,1 @@
+"""The kinds of arm, behind one interface."""

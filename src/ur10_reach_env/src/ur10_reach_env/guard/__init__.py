@@ -1,0 +1,1 @@
+"""What stands between any command and a real arm."""

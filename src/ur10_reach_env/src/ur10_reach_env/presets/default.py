@@ -1,0 +1,76 @@
+"""Our observation and action.
+
+The arm sees its target from its own turning base, so what it learns in one direction holds in all. An action is a
+share of the allowed joint speeds, and near the target these shrink with the distance, as do the observed error and
+motion. The last millimetre then looks like the last centimetre, and the arm comes to rest on its target.
+"""
+
+import numpy as np
+
+from ur10_reach_env.motion import Reference
+from ur10_reach_env.presets.base import Preset
+from ur10_reach_env.robot import JOINT_RANGE, MOVING, Array
+from ur10_reach_env.situation import Situation
+
+SLOW_RADIUS = 0.1
+FINEST = 0.001
+"""Below this distance, in m, the observation magnifies no further."""
+BASE_TURN_LIMIT = JOINT_RANGE[0] - np.pi / 3
+LEAD_S = 0.05
+"""The command delay that is observed as 1 at the allowed speed."""
+
+
+class DefaultPreset(Preset):
+    high = np.full(31, 5, dtype=np.float32)
+    low = -high
+
+    def _features(self, now: Situation) -> tuple[Array, ...]:
+        joints, reference = now.arm.position, now.arm.reference
+        base, distance = joints[:, :1], now.distance[:, None] + FINEST
+        target, error = now.target, now.error / distance
+        flat_target, flat_error = _complex(target), _complex(error) * np.exp(-1j * base)
+        turn = bearing(flat_target, base)
+        speed = self.allowed_speed(distance)
+        return (
+            np.abs(flat_target) * 2 - 1.6,
+            target[:, 2:] * 2 - 1,
+            turn,
+            np.cos(turn),
+            flat_error.view(float),
+            error[:, 2:],
+            np.log(distance) / 2 + 1,
+            joints[:, 1:MOVING] + (1.5, 0, 1, 1),
+            np.sin(angles := joints[:, 1:MOVING] @ _LINK_ANGLES),
+            np.cos(angles),
+            reference.velocity[:, :MOVING] / speed,
+            (reference.position - joints)[:, :MOVING] / (speed * LEAD_S),
+            distance,
+        )
+
+    def command(self, now: Situation, action: Array) -> Reference:
+        velocity = np.zeros(now.arm.position.shape)
+        velocity[:, :MOVING] = action * self.allowed_speed(now.distance[:, None])
+        return self.limits.advance(now.arm.reference, velocity)
+
+    def allowed_speed(self, distance: Array) -> Array:
+        """What an action of 1 asks of each joint at (n, 1) distances, in rad/s."""
+        return np.minimum(distance / SLOW_RADIUS, 1) * self.limits.speed[:MOVING]
+
+
+# From shoulder, elbow, wrist 1 and wrist 2 to the pitch of upper arm, forearm and wrist, and the flange's swing.
+_LINK_ANGLES = np.array([[1.0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
+
+
+def bearing(flat_target: np.ndarray, base: Array) -> Array:
+    """The angle from the base joint's heading to a target x + iy: the short way, unless the joint's range ends there."""
+    return open_turn(np.arctan2(flat_target.imag, flat_target.real) - base, base)
+
+
+def open_turn(turn: Array, base: Array) -> Array:
+    """`turn`, give or take whole revolutions: the shortest that keeps the base joint clear of its range's ends."""
+    lowest = np.minimum(np.maximum(-np.pi, -BASE_TURN_LIMIT - base), BASE_TURN_LIMIT - 2 * np.pi - base)
+    return (turn - lowest) % (2 * np.pi) + lowest
+
+
+def _complex(points: Array) -> np.ndarray:
+    return points[:, :1] + 1j * points[:, 1:2]

@@ -1,0 +1,1 @@
+"""The nodes. Nothing outside this folder imports ROS."""

@@ -1,0 +1,27 @@
+"""From arrays to ROS messages."""
+
+from collections.abc import Sequence
+
+import rospy
+from sensor_msgs.msg import JointState
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker
+
+from ur10_reach_env.robot import JOINTS, Array
+
+FRAME = "base_link"
+
+
+def joint_state(position: Array, velocity: Array) -> JointState:
+    message = JointState(name=JOINTS, position=position.tolist(), velocity=velocity.tolist())
+    message.header.stamp = rospy.Time.now()
+    return message
+
+
+def marker(name: str, kind: int, position: Sequence[float] | Array, size: float, rgba: Sequence[float]) -> Marker:
+    message = Marker(ns=name, type=kind, color=ColorRGBA(*rgba))
+    message.header.frame_id = FRAME
+    message.pose.position.x, message.pose.position.y, message.pose.position.z = map(float, position)
+    message.pose.orientation.w = 1
+    message.scale.x = message.scale.y = message.scale.z = size
+    return message

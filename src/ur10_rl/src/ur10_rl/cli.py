@@ -1,0 +1,47 @@
+"""The `ur10-rl` command. It imports only the command that is called, so each starts as quickly as it can."""
+
+import importlib
+import sys
+
+COMMANDS = {
+    "train": "Train a policy, evaluate it and write its report",
+    "evaluate": "Measure a policy on unseen targets",
+    "report": "Write the HTML report of a run or a study",
+    "robustness": "Find how much noise and model error a policy stands",
+    "catch": "Throw balls at a policy, without ROS",
+    "throws": "Save a set of throws to a file",
+    "predict": "Say where and when a recorded ball comes down",
+    "calibrate": "Fit the acceleration and drag of a tracking set-up",
+    "serve": "Run a robot server, without ROS",
+    "manager": "Start and stop robot servers for robo-gym's Sim environments",
+    "study": "Run an experiment over several seeds",
+    "tune": "Search for better training settings",
+    "doctor": "Say what is installed and what is missing",
+}
+USAGE = "\n".join(
+    [
+        "usage: ur10-rl COMMAND [OPTIONS]\n",
+        *(f"  {name:12}{summary}" for name, summary in COMMANDS.items()),
+        "\n`ur10-rl COMMAND --help` lists a command's options.",
+    ]
+)
+
+
+def main(argv: list[str] | None = None) -> int:
+    name, *args = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if name in ("-h", "--help"):
+        print(USAGE)
+        return 0
+    try:
+        if name not in COMMANDS:
+            from rl_training.settings import unknown
+
+            raise unknown("command", name, COMMANDS)
+        importlib.import_module(f"ur10_rl.commands.{name}").main(args)
+    except (ValueError, OSError) as error:
+        print(f"ur10-rl: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as interrupt:
+        print(" ".join(["ur10-rl: interrupted.", *getattr(interrupt, "__notes__", ())]), file=sys.stderr)
+        return 130
+    return 0

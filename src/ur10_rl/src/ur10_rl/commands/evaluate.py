@@ -1,0 +1,36 @@
+import json as json_format
+
+from tyro.conf import Positional
+
+from ur10_reach_env.evaluation import evaluate_policy
+from ur10_reach_env.settings import EnvSettings
+from ur10_reach_env.tables import print_summary
+from ur10_rl.options import given, options_for, run_command
+
+Options = options_for(EnvSettings)
+
+
+def evaluate(
+    policy: Positional[str],
+    settings: Options,  # type: ignore[valid-type]
+    episodes: int = 1000,
+    seed: int = 0,
+    json: bool = False,
+) -> None:
+    """Measure a policy on targets that no training sees. What is not given is as the policy was trained.
+
+    Args:
+        policy: A run folder, a policy file, a shipped policy (reach, catch), or random.
+        episodes: How many.
+        seed: Picks the targets, which are the same on every kind of arm.
+        json: Print one JSON object.
+    """
+    summary = evaluate_policy(policy, episodes, seed, **given(settings))
+    if json:
+        print(json_format.dumps(summary))
+    else:
+        print_summary(summary)
+
+
+def main(args: list[str]) -> None:
+    run_command(evaluate, args)

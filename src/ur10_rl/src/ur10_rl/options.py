@@ -1,0 +1,33 @@
+"""Command-line options generated from settings."""
+
+from collections.abc import Callable, Collection
+from dataclasses import asdict, make_dataclass
+from typing import Annotated, Any
+
+import tyro
+from pydantic.fields import FieldInfo
+
+from rl_training.settings import Settings
+
+CONFIG = (tyro.conf.OmitArgPrefixes, tyro.conf.DisallowNone)
+
+
+def options_for(*models: type[Settings], without: Collection[str] = ()) -> Any:
+    """A dataclass with an option for each setting. Defaults depend on the task or the policy, so all are None here."""
+    fields = {name: field for model in models for name, field in model.model_fields.items() if name not in without}
+    return make_dataclass(
+        "Settings", [(name, _option(name, field), None) for name, field in fields.items()], frozen=True
+    )
+
+
+def _option(name: str, field: FieldInfo) -> Any:
+    kind: Any = str if name == "reward" else field.annotation
+    return Annotated[kind | None, tyro.conf.arg(help=field.description, help_behavior_hint="")]
+
+
+def given(options: Any) -> dict[str, Any]:
+    return {name: value for name, value in asdict(options).items() if value is not None}
+
+
+def run_command(command: Callable[..., None], args: list[str]) -> None:
+    tyro.cli(command, args=args, prog=f"ur10-rl {command.__name__}", config=CONFIG)
