@@ -7,4 +7,6 @@
   <license>BSD-3-Clause</license>
 
   <buildtool_depend>catkin</buildtool_depend>
+  <depend>libgazebo11-dev</depend>
+  <exec_depend>python3-numpy</exec_depend>
 </package>

@@ -74,7 +74,9 @@ class Lockstep : public gazebo::WorldPlugin {
     } catch (const std::invalid_argument &error) {
       return SendText(std::string("refused\n") + error.what());
     }
-    engine->SetParam("solver_type", settings->Get<std::string>("solver"));
+    freeSolver = settings->Get<std::string>("solver");
+    // The iterative solver starts from its last forces, which no call clears: a crash would depend on the one before.
+    if (freeSolver == "world") engine->SetParam("warm_start_factor", 0.0);
     engine->GetContactManager()->SetNeverDropContacts(true);
     std::string greeting = "ready";
     for (const auto &body : robot->bodies) greeting += "\n" + body.link->GetName();
@@ -88,6 +90,7 @@ class Lockstep : public gazebo::WorldPlugin {
   std::unique_ptr<Robot> robot;
   physics::Model_V markers;
   std::vector<double> reference;  // Positions, then velocities, at the end of the last cycle.
+  std::string freeSolver, solver;  // For motion without contact, and the one in use.
   double time = 0;
   int socket = -1;
   std::thread server;
@@ -137,7 +140,11 @@ class Lockstep : public gazebo::WorldPlugin {
   // Finds the contacts that the next physics step will resolve, and tells whether there are any.
   bool Collide() {
     engine->UpdateCollision();
-    return engine->GetContactManager()->GetContactCount() > 0;
+    const bool contact = engine->GetContactManager()->GetContactCount() > 0;
+    // A mesh touches at many redundant points, on which the direct solver diverges.
+    const std::string wanted = contact ? "quick" : freeSolver;
+    if (wanted != solver) engine->SetParam("solver_type", solver = wanted);
+    return contact;
   }
 
   bool Reset(const double *positions) {

@@ -83,20 +83,21 @@ class Robot {
 
   // Puts the robot at rest, in a state that depends on `angles` alone.
   void Reset(const double *angles) {
-    // ODE counts a hinge's turns from one reading to the next. A jump clears the count, and small moves wind it up.
-    constexpr double kSmallMove = 0.25;
-    const size_t n = hinges.size();
-    Pose(std::vector<double>(n, 1));
-    std::vector<double> on(n, 0);
-    Pose(on);
-    while (!std::equal(on.begin(), on.end(), angles)) {
-      for (size_t j = 0; j < n; ++j) on[j] = std::clamp(angles[j], on[j] - kSmallMove, on[j] + kSmallMove);
-      Pose(on);
-    }
+    // The poses alone do not tell how many turns a hinge has made.
+    for (size_t j = 0; j < hinges.size(); ++j) dJointSetHingeCumulativeAngle(hinges[j].id, angles[j]);
     for (const auto &body : bodies) {
+      Vector3d position = body.restPosition;
+      Quaterniond rotation = body.restRotation;
+      for (const size_t j : body.hinges) {
+        const Quaterniond turn(hinges[j].restAxis, angles[j]);
+        position = hinges[j].restAnchor + turn * (position - hinges[j].restAnchor);
+        rotation = turn * rotation;
+      }
+      const dQuaternion q{rotation.W(), rotation.X(), rotation.Y(), rotation.Z()};
+      dBodySetPosition(body.id, position.X(), position.Y(), position.Z());
+      dBodySetQuaternion(body.id, q);
       dBodySetLinearVel(body.id, 0, 0, 0);
       dBodySetAngularVel(body.id, 0, 0, 0);
-      for (int i = 0; i < dBodyGetNumJoints(body.id); ++i) dJointReset(dBodyGetJoint(body.id, i));
     }
   }
 
@@ -142,22 +143,6 @@ class Robot {
       link = joint->GetParent();
     }
     return above;
-  }
-
-  void Pose(const std::vector<double> &angles) {
-    for (const auto &body : bodies) {
-      Vector3d position = body.restPosition;
-      Quaterniond rotation = body.restRotation;
-      for (const size_t j : body.hinges) {
-        const Quaterniond turn(hinges[j].restAxis, angles[j]);
-        position = hinges[j].restAnchor + turn * (position - hinges[j].restAnchor);
-        rotation = turn * rotation;
-      }
-      const dQuaternion q{rotation.W(), rotation.X(), rotation.Y(), rotation.Z()};
-      dBodySetPosition(body.id, position.X(), position.Y(), position.Z());
-      dBodySetQuaternion(body.id, q);
-    }
-    for (const auto &hinge : hinges) dJointGetHingeAngle(hinge.id);
   }
 
   double WeightTorque(size_t j, const Vector3d &gravity) const {

@@ -14,7 +14,6 @@ from gazebo_lockstep.process import ServerProcess
 from gazebo_lockstep.sdf import with_plugin
 
 POSITION_GAIN_PER_S = 50.0
-MAX_RESET_RAD = 1000
 MAX_PHYSICS_STEPS = 100_000  # In one cycle.
 MAX_PACKET_BYTES = 1 << 16
 
@@ -34,7 +33,7 @@ class GazeboFrozeError(GazeboLostError, TimeoutError):
 @dataclass(frozen=True)
 class Physics:
     solver: Literal["world", "quick"] = "world"
-    """ODE's direct solver, which is exact and repeatable, or its iterative one."""
+    """ODE's direct solver, which is exact and repeatable, or its iterative one, which always handles contacts."""
     max_step: float = 0.004
     """Seconds. A cycle is split into equal physics steps no longer than this."""
 
@@ -116,10 +115,8 @@ class Gazebo:
         return self._process.pid
 
     def reset(self, position: ArrayLike) -> State:
-        """Puts the joints at rest at `position`. What follows depends on nothing that moved before."""
+        """Puts the joints at rest at `position`. With the `world` solver, no earlier motion leaves a trace."""
         angles = _finite("position", position, len(self.joints))
-        if np.abs(angles).max() > MAX_RESET_RAD:
-            raise ValueError(f"position must be within {MAX_RESET_RAD} rad of zero, not {angles}")
         if self._awaiting:  # An interrupted step.
             self.receive()
         self._ask([_Command.RESET], angles)

@@ -19,9 +19,9 @@ from gazebo_lockstep.installation import PLUGIN, find_installation
 START_TIMEOUT_S = 30
 CLOSE_TIMEOUT_S = 10
 POLL_S = 0.2
-LOG_TAIL_BYTES, LOG_TAIL_LINES = 8192, 6
+LOG_TAIL_BYTES, LOG_TAIL_LINES = 8192, 8
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-ROUTINE = re.compile(r"^\[Msg\]|RenderEngine\.cc|^Gazebo multi-robot|^Copyright|^Released under|^http://gazebosim")
+ROUTINE = re.compile(r"^(\[Msg]|Gazebo multi|Copyright|Released|http:)|RenderEngine\.cc|Error reading element")
 # After these gzserver runs on, but without the plugin.
 HOPELESS = re.compile(rf"Failed to load plugin \S*{PLUGIN}|Falling back on")
 

@@ -69,7 +69,9 @@ def supervise(owner: int, folder: Path, channel: int, gzserver: str, gzclient: s
             enter_private_network()
         os.environ["GAZEBO_MASTER_URI"] = f"http://127.0.0.1:{free_port()}"
         headless = os.environ | {"DISPLAY": ""}  # With a display gzserver starts a renderer, for cameras.
-        children.append(start(gzserver, "--verbose", "--pause", str(folder / "world.sdf"), env=headless, pass_fds=(channel,)))
+        children.append(
+            start(gzserver, "--verbose", "--pause", str(folder / "world.sdf"), env=headless, pass_fds=(channel,))
+        )
         if gzclient:
             children.append(start(gzclient, "--verbose"))
         # The owner's forks hold its end of stdin too, so its death does not always show there.

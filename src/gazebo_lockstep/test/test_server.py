@@ -1,0 +1,186 @@
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from xml.etree import ElementTree
+
+import psutil
+import pytest
+
+from gazebo_lockstep import GazeboDiedError, GazeboFrozeError, Installation, find_installation, process, urdf_to_model
+
+REST = [0, 0]
+BOX = "<box><size>0.5 0.04 0.04</size></box>"
+OWNER = """
+import sys
+from gazebo_lockstep import Gazebo
+gazebo = Gazebo(sys.argv[1], "arm", ["shoulder", "elbow"])
+try:
+    print(gazebo.pid, flush=True)
+    sys.stdin.read()
+except KeyboardInterrupt:
+    print(gazebo.step([0, 0], [0, 0], 0.5).time, flush=True)
+"""
+
+
+def gzserver_of(supervisor_pid):
+    (gzserver,) = psutil.Process(supervisor_pid).children()
+    return gzserver
+
+
+class Traces:
+    """What a running server has on this machine."""
+
+    def __init__(self, supervisor_pid):
+        self.supervisor, self.gzserver = psutil.Process(supervisor_pid), gzserver_of(supervisor_pid)
+        self.folder = Path(self.gzserver.environ()["HOME"])
+        assert (self.folder / "world.sdf").exists()
+
+    def assert_gone(self):
+        _, alive = psutil.wait_procs([self.gzserver, self.supervisor], timeout=5)
+        assert all(left.status() == psutil.STATUS_ZOMBIE for left in alive)  # A container may have no reaper.
+        assert not self.folder.exists()
+
+
+@pytest.fixture
+def owner(world):
+    """Starts a Python process that owns a server."""
+    started = []
+
+    def owner(*wrapper):
+        command = [*wrapper, sys.executable, "-c", OWNER, world]
+        started.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True))
+        return started[-1], Traces(int(started[-1].stdout.readline()))
+
+    yield owner
+    for python in started:
+        python.kill()
+        python.communicate(timeout=10)
+
+
+def namespaces_allowed():
+    return subprocess.run(["unshare", "--map-root-user", "--net", "true"], timeout=10).returncode == 0
+
+
+def test_the_installation_is_found_with_nothing_sourced(monkeypatch):
+    monkeypatch.delenv("CMAKE_PREFIX_PATH", raising=False)
+    assert find_installation().problem is None
+
+
+def test_what_is_missing_is_named_with_the_fix():
+    with pytest.raises(FileNotFoundError, match=r"Gazebo Classic 11 is not installed.*make setup"):
+        Installation(None, None).require()
+    with pytest.raises(FileNotFoundError, match=r"plugin is not built.*make setup"):
+        Installation(Path("/usr"), None).require()
+
+
+def test_close_leaves_nothing(start):
+    gazebo = start()
+    traces = Traces(gazebo.pid)
+    gazebo.close()
+    traces.assert_gone()
+    with pytest.raises(GazeboDiedError, match="closed"):
+        gazebo.reset(REST)
+
+
+def test_a_killed_owner_leaves_nothing_even_of_a_frozen_server(owner):
+    python, traces = owner()
+    traces.gzserver.suspend()
+    python.kill()
+    traces.assert_gone()
+
+
+def test_the_server_outlives_ctrl_c_until_its_owner_ends(owner):
+    python, traces = owner()
+    os.killpg(python.pid, signal.SIGINT)
+    assert float(python.stdout.readline()) == pytest.approx(0.5)
+    traces.assert_gone()
+
+
+def test_the_server_outlives_the_thread_that_started_it(start):
+    with ThreadPoolExecutor(1) as pool:
+        gazebo = pool.submit(start).result()
+    assert gazebo.step(REST, REST, 10).time == pytest.approx(10)
+
+
+@pytest.mark.parametrize(("blow", "error"), [(signal.SIGKILL, GazeboDiedError), (signal.SIGSTOP, GazeboFrozeError)])
+def test_a_lost_server_raises_and_is_cleared_away(start, blow, error):
+    gazebo = start(timeout=2)
+    traces = Traces(gazebo.pid)
+    traces.gzserver.send_signal(blow)
+    with pytest.raises(error):
+        gazebo.step(REST, REST, 100)
+    traces.assert_gone()
+
+
+def test_the_server_has_a_network_of_its_own_where_allowed(start):
+    own, theirs = (Path(f"/proc/{pid}/ns/net").readlink() for pid in ("self", gzserver_of(start().pid).pid))
+    assert own != theirs or not namespaces_allowed()
+
+
+def test_without_a_network_of_its_own_the_server_listens_on_loopback_only(owner):
+    # A user without a mapping may make no further namespace.
+    _, traces = owner(*(["unshare", "--user"] if namespaces_allowed() else []))
+    assert Path("/proc/self/ns/net").readlink() == Path(f"/proc/{traces.gzserver.pid}/ns/net").readlink()
+    listing = subprocess.run(["ss", "-Hlntup"], capture_output=True, text=True, check=True, timeout=10).stdout
+    addresses = [line.split()[4] for line in listing.splitlines() if f"pid={traces.gzserver.pid}," in line]
+    assert len(addresses) >= 2
+    assert all(address.startswith("127.0.0.1:") or "%lo:" in address for address in addresses), addresses
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"model": "leg"}, "no model 'leg'"),
+        ({"joints": ["knee"]}, "no joint 'knee'"),
+        ({"markers": ["ball"]}, "no model 'ball'"),
+        ({"world": "<sdf>"}, "not well-formed"),
+        ({"world": "<sdf/>"}, "no <world>"),
+    ],
+)
+def test_a_wrong_name_or_world_is_refused_with_the_cause(start, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        start(**options)
+
+
+def test_a_world_that_gazebo_rejects_fails_with_its_log(start, world):
+    with pytest.raises(OSError, match=r"At start-up.*equired attribute"):
+        start(world.replace('<link name="upper">', "<link>"))
+
+
+def test_a_broken_plugin_fails_with_the_fix(start, monkeypatch, tmp_path):
+    gazebo, plugin = find_installation().require()
+    (tmp_path / plugin.name).touch()
+    monkeypatch.setattr(process, "find_installation", lambda: Installation(gazebo, tmp_path / plugin.name))
+    with pytest.raises(OSError, match=r"Failed to load plugin.*make setup"):
+        start()
+
+
+@pytest.mark.parametrize("uri", ["package://nowhere/rod.stl", "file:///nowhere/rod.stl", "model://nowhere/rod.stl"])
+def test_a_missing_collision_mesh_is_refused(start, world, uri):
+    with pytest.raises(ValueError, match="collision mesh"):
+        start(world.replace(BOX, f"<mesh><uri>{uri}</uri></mesh>"))
+
+
+def test_a_world_file_finds_the_mesh_beside_it(start, world, tmp_path):
+    (tmp_path / "rod.obj").write_text("v -.25 0 0\nv .25 .02 0\nv .25 -.02 0\nf 1 2 3\n")
+    (tmp_path / "arm.world").write_text(world.replace(BOX, "<mesh><uri>rod.obj</uri></mesh>"))
+    gazebo = start(tmp_path / "arm.world")
+    assert not gazebo.reset([0.5, 0]).contact
+    assert gazebo.reset([0.7, 0]).contact
+
+
+def test_a_urdf_becomes_a_model_that_moves(start):
+    model = urdf_to_model("""
+        <robot name="wheel"><link name="world"/>
+          <link name="disc"><inertial>
+            <mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>
+          </inertial></link>
+          <joint name="axle" type="continuous"><parent link="world"/><child link="disc"/></joint>
+        </robot>""")
+    world = f'<sdf version="1.7"><world name="default">{ElementTree.tostring(model).decode()}</world></sdf>'
+    assert start(world, "wheel", ["axle"]).step([8], [0], 2).position == pytest.approx([8], abs=1e-3)
+    with pytest.raises(ValueError, match="cannot read the URDF"):
+        urdf_to_model("<robot name='empty'/>")
