@@ -1,0 +1,111 @@
+"""Arms on Gazebo Classic 11 in lock-step: one gzserver each, all stepping at once."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazebo_lockstep import FAST_PHYSICS, Gazebo, GazeboLostError, Physics, State
+from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.arms.gazebo_world import MARKERS, MODEL, describe_world
+from ur10_reach_env.motion import Reference
+from ur10_reach_env.robot import JOINTS, Array
+
+MAX_SERVERS = 64
+SERVO_NM_PER_RAD_S = (10_000, 10_000, 5_000, 1_000, 1_000, 1_000)
+
+log = logging.getLogger(__name__)
+
+
+class GazeboArm(Arm):
+    """A server that dies, or is silent for `timeout` seconds, is replaced. With `gui`, gzclient shows the first."""
+
+    def __init__(
+        self,
+        count: int,
+        period: float,
+        base_height: float,
+        gui: bool = False,
+        physics: Physics = FAST_PHYSICS,
+        timeout: float = 10.0,
+    ) -> None:
+        if count > MAX_SERVERS:
+            raise ValueError(f"each Gazebo arm is a server of its own: ask for at most {MAX_SERVERS}, not {count}")
+        super().__init__(count, period)
+        self._world, self._gui, self._physics, self._timeout = describe_world(base_height), gui, physics, timeout
+        self._position, self._velocity = np.zeros((2, count, 6))
+        self._collision = np.zeros(count, dtype=bool)
+        self._reference = Reference.at_rest(self._position)
+        self._markers: dict[str, Array] = {}
+        self._closed = False
+        with ThreadPoolExecutor() as pool:
+            starts = [pool.submit(self._start, arm) for arm in range(count)]
+        self.servers = [start.result() for start in starts if not start.exception()]
+        for error in filter(None, (start.exception() for start in starts)):
+            self.close()
+            raise error
+
+    def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
+        for arm, position in zip(ids, joints, strict=True):
+            try:
+                self._record(arm, self.servers[arm].reset(position))
+            except GazeboLostError as error:
+                self._record(arm, self._restart(arm, position, error))
+        self._reference = self._reference.resting(ids, joints)
+        return self._state(np.zeros(self.count, dtype=bool))
+
+    def step(self, reference: Reference) -> ArmState:
+        errors: dict[int, GazeboLostError] = {}
+        for arm, server in enumerate(self.servers):
+            try:
+                server.send_step(reference.position[arm], reference.velocity[arm], self.period)
+            except GazeboLostError as error:
+                errors[arm] = error
+        for arm, server in enumerate(self.servers):
+            try:
+                self._record(arm, server.receive())
+            except GazeboLostError as error:
+                errors.setdefault(arm, error)
+        lost = np.zeros(self.count, dtype=bool)
+        for arm, cause in errors.items():
+            self._restart(arm, reference.position[arm], cause)
+            lost[arm], self._collision[arm] = True, False
+        self._reference = reference
+        return self._state(lost)
+
+    def show(self, marker: str, positions: Array) -> None:
+        if self._gui:
+            self._markers[marker] = positions[0].copy()
+            try:
+                self.servers[0].move_marker(marker, positions[0])
+            except GazeboLostError as error:  # The next reset or step finds it closed, and replaces it.
+                log.warning("%s", error)
+
+    def close(self) -> None:
+        self._closed = True
+        for server in self.servers:
+            server.close()
+
+    def _start(self, arm: int) -> Gazebo:
+        gui = self._gui and arm == 0
+        server = Gazebo(
+            self._world, MODEL, JOINTS, markers=MARKERS, physics=self._physics, gui=gui, timeout=self._timeout
+        )
+        server.set_servo(SERVO_NM_PER_RAD_S)
+        for marker, position in self._markers.items() if gui else ():
+            server.move_marker(marker, position)
+        return server
+
+    def _restart(self, arm: int, position: Array, cause: GazeboLostError) -> State:
+        if self._closed:
+            raise cause
+        log.warning("Restarting the Gazebo of arm %d and dropping its episode: %s", arm, cause)
+        self.servers[arm] = self._start(arm)
+        return self.servers[arm].reset(position)
+
+    def _record(self, arm: int, state: State) -> None:
+        self._position[arm], self._velocity[arm], self._collision[arm] = state.position, state.velocity, state.contact
+
+    def _state(self, lost: NDArray[np.bool_]) -> ArmState:
+        return ArmState(self._position.copy(), self._velocity.copy(), self._reference, self._collision.copy(), lost)
