@@ -63,6 +63,7 @@ def test_a_file_as_people_save_it_gives_the_clean_flight(read, text):
         (CLEAN.replace("z", "z,x"), "more than one column for x"),
         (CLEAN.replace("z", "w"), "no header"),
         ("time,x,y,z\n", "0 usable samples"),
+        ("time,x,y,z\n0,1,,1\n", "no values for y"),
         ("", "no header"),
     ],
     ids=lambda value: value if len(value) < 40 else "",
@@ -106,7 +107,7 @@ def test_a_bag_is_read_by_topic_and_transformed_or_refused(tmp_path):
     with pytest.raises(ValueError, match="no transform from 'mocap'"):
         read_flight(path, "marker", frame="base_link")
 
-    mount = TransformStamped(point.header, "base_link")
+    mount = TransformStamped(header=point.header, child_frame_id="base_link")
     mount.transform.translation.z = mount.transform.rotation.w = 1.0
     with rosbag.Bag(path, "a") as bag:
         bag.write("/tf_static", TFMessage([mount]), rospy.Time(6))

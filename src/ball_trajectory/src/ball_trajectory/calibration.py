@@ -18,17 +18,17 @@ class Calibration(Settings):
 
     acceleration: tuple[float, float, float] = (0.0, 0.0, -9.81)
     """Gravity as the tracker sees it, in m/s²: a tracking frame is neither level nor to scale."""
-    acceleration_spread: float = Field(0.1, ge=0, le=10)
+    acceleration_spread: float = Field(default=0.1, ge=0, le=10)
     """Its standard deviation between flights, and its drift in a second, in m/s²."""
-    drag: float = Field(0.0125, ge=0, le=1)
+    drag: float = Field(default=0.0125, ge=0, le=1)
     """Deceleration over speed squared, per metre."""
-    drag_spread: float = Field(0.006, gt=0, le=1)
+    drag_spread: float = Field(default=0.006, gt=0, le=1)
     """Its standard deviation between flights, per metre."""
-    noise: float = Field(0.002, ge=1e-5, le=1)
+    noise: float = Field(default=0.002, ge=1e-5, le=1)
     """Standard deviation of a sample on each axis, in metres."""
-    wobble: float = Field(0.0, ge=0, le=1)
+    wobble: float = Field(default=0.0, ge=0, le=1)
     """Standard deviation of the tracked point about the centre of a spinning ball, in metres."""
-    wobble_hz: float = Field(2.0, gt=0, le=100)
+    wobble_hz: float = Field(default=2.0, gt=0, le=100)
     """How fast that point circles."""
 
     def save(self, path: Path) -> None:

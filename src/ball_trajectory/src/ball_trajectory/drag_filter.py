@@ -1,8 +1,8 @@
 """A Kalman filter for a ball with drag.
 
-Each axis has five states: position, velocity, acceleration, and the two of a wobble. Only the drag couples the axes. So this is
-a two-stage filter (Friedland, 1969): one filter, whose covariance the axes share, assumes the calibration's drag and also
-carries how its states would change with more; a second, scalar one finds how much more there is.
+Each axis has five states: position, velocity, acceleration, and the two of a wobble. Only the drag couples the axes,
+so the filter has two stages. The first, whose covariance the axes share, assumes the calibration's drag and also
+carries how its states would change with more. The second is scalar, and finds how much more there is.
 """
 
 import numpy as np

@@ -11,7 +11,7 @@ from ball_trajectory.flight import Flight
 
 MIN_FLIGHT_SAMPLES = 10
 MAX_FLIGHT_SAMPLES = 300
-# Start, lowest and highest value of what is fitted on a log scale. The floors keep a few flights from seeming to say all.
+# Start, lowest and highest value of what is fitted on a log scale. The floors prevent overconfidence.
 _SCALES = {
     "acceleration_spread": (0.1, 0.02, 3.0),
     "drag_spread": (0.005, 0.001, 0.05),

@@ -43,10 +43,13 @@ class Flight:
     @classmethod
     def from_rows(cls, name: str, rows: np.ndarray) -> Self:
         """From rows of time, x, y and z, as recorded: some may be NaN, repeated or out of order."""
-        rows = rows[(np.abs(rows) < 1e30).all(axis=1)]
+        known = np.abs(rows) < 1e30  # some trackers mark a lost ball with the largest float
+        if known.any() and not known.any(axis=0).all():
+            raise ValueError(f"{name} has no values for {('time', 'x', 'y', 'z')[known.any(axis=0).argmin()]}")
+        rows = rows[known.all(axis=1)]
         steps = np.diff(rows[:, 0])
         back = np.flatnonzero(steps < 0)
-        # A late sample is followed by a step forward to where the clock was; after a jump, the clock runs on from there.
+        # After a late sample the clock is soon where it was; after a jump it stays behind.
         for index in back[back + 4 < len(rows)] if len(back) <= 3 else ():
             if index >= 3 and rows[index + 4, 0] < rows[index - 3, 0]:
                 raise ValueError(

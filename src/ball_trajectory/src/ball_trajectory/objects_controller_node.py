@@ -10,7 +10,7 @@ from std_srvs.srv import Trigger, TriggerRequest, TriggerResponse
 
 from ball_trajectory.playback import Playback
 from ball_trajectory.ros.frames import stamped_point
-from ball_trajectory.ros.nodes import run_node
+from ball_trajectory.ros.node import given_parameters, run_node
 from ball_trajectory.scenarios import load_scenario
 from ball_trajectory.transforms import BASE_FRAME
 from rl_training.settings import Settings
@@ -21,10 +21,10 @@ _QUEUE = 200  # a whole flight
 
 class Parameters(Settings):
     throws: str = "published"
-    seed: int = Field(0, ge=0)
-    episodes: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
+    episodes: int = Field(default=0, ge=0)
     """How many balls to throw; 0 is no limit."""
-    period: float = Field(0.0, ge=0)
+    period: float = Field(default=0.0, ge=0)
     """Seconds from one unasked throw to the next; 0 throws only when asked."""
     frame: str = BASE_FRAME
 
@@ -77,4 +77,4 @@ class ObjectsController:
 
 
 def main() -> None:
-    run_node("objects_controller", Parameters, lambda parameters: ObjectsController(parameters).run())
+    run_node("objects_controller", lambda: ObjectsController(Parameters.parse(given_parameters())).run())

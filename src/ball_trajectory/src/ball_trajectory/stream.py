@@ -8,12 +8,13 @@ import numpy as np
 from ball_trajectory.ballistics import GRAVITY
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.drag_filter import LOST_AFTER_REJECTIONS, DragFilter
-from ball_trajectory.flight import MAX_GAP_S, MAX_SPEED, departure_from_free_fall
+from ball_trajectory.flight import MAX_GAP_S, departure_from_free_fall
 from ball_trajectory.prediction import MIN_SAMPLES, SAME_INSTANT_S, Prediction, Status, is_position
 from ball_trajectory.predictors import PredictorName, make_predictor
 
 _CLOCK_JUMP_S = 0.25  # a sample that is older by less came late
-_SILENCE_S = 0.15
+_SILENCE_S = 0.15  # after a silence or a leap, the ball has come into view anew
+_LEAP_M = 1.0
 _HISTORY_S = 0.4
 _WINDOWS_S = (0.06, 0.16, _HISTORY_S)  # the noisier the tracker, the longer it takes to see a fall
 _FALL_TOLERANCE = 2.5  # m/s²
@@ -25,7 +26,7 @@ _ENTRY_MAX_MISFIT_M = 0.01
 
 
 class BallStream:
-    """A throw starts when the ball comes into view at speed or is seen to fall freely, and ends when it does so no more."""
+    """A throw starts when the ball comes into view at speed or is seen to fall freely, and ends with its fall."""
 
     def __init__(
         self,
@@ -53,9 +54,9 @@ class BallStream:
         elif not self._follow(self._referee, time, position):
             if self._referee.rejections[0] < LOST_AFTER_REJECTIONS:
                 return None
-            self._referee = None
+            self._end()
         elif self._clearly_held():
-            self._referee = None
+            self._end()
         return Prediction.none(Status.NOT_IN_FLIGHT) if self._referee is None else self.predictor.target()
 
     def _remember(self, time: float, position: np.ndarray) -> bool:
@@ -65,7 +66,7 @@ class BallStream:
                 return False
             if not 0 < dt <= MAX_GAP_S:
                 self._referee = None
-            if not 0 < dt <= _SILENCE_S or np.linalg.norm(position - self._recent[-1][1:]) > MAX_SPEED * dt:
+            if not 0 < dt <= _SILENCE_S or np.linalg.norm(position - self._recent[-1][1:]) > _LEAP_M:
                 self._recent.clear()
                 self._in_view = 0
         self._recent.append(np.array([time, *position]))
@@ -82,6 +83,11 @@ class BallStream:
         self._referee = self.predictor if isinstance(self.predictor, DragFilter) else DragFilter()
         for sample in samples:
             self._follow(self._referee, sample[0], sample[1:])
+
+    def _end(self) -> None:
+        self._referee = None
+        while len(self._recent) > LOST_AFTER_REJECTIONS:  # or the old flight would pass for the start of a new one
+            self._recent.popleft()
 
     def _follow(self, referee: DragFilter, time: float, position: np.ndarray) -> bool:
         used = bool(referee.update(time, position[None])[0])

@@ -13,7 +13,7 @@ from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import MIN_SAMPLES, Prediction, Status
 from ball_trajectory.predictors import PredictorName
 from ball_trajectory.ros.frames import FrameListener, stamped_point
-from ball_trajectory.ros.nodes import run_node
+from ball_trajectory.ros.node import given_parameters, run_node
 from ball_trajectory.scenarios import load_scenario
 from ball_trajectory.stream import BallStream
 from ball_trajectory.transforms import BASE_FRAME
@@ -87,5 +87,10 @@ class TrajectoryPrediction:
             self._status.publish(status)
 
 
+def _serve() -> None:
+    TrajectoryPrediction(Parameters.parse(given_parameters()))
+    rospy.spin()
+
+
 def main() -> None:
-    run_node("trajectory_prediction", Parameters, TrajectoryPrediction)
+    run_node("trajectory_prediction", _serve)

@@ -22,7 +22,7 @@ class FrameTree:
     def set(
         self, parent: str, child: str, translation: Sequence[float], xyzw: Sequence[float], time: float | None = None
     ) -> None:
-        """The pose of `child` in `parent` at a time, or for ever. One that is no rigid motion is ignored, as tf does."""
+        """The pose of `child` in `parent` at a time, or for ever. As in tf, an invalid one is ignored."""
         if not (math.isfinite(sum(translation)) and abs(math.hypot(*xyzw) - 1) < 0.01):
             return
         child, pose = child.lstrip("/"), (_STATIC if time is None else time, parent.lstrip("/"), translation, xyzw)

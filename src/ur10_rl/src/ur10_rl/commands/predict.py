@@ -52,9 +52,8 @@ def predict(
         print(dumps({**result, "predictor": predictor, "samples": used, "outliers": len(flight) - used}))
     else:
         print(f"x = {x:.4f} m, y = {y:.4f} m (± {uncertainty:.4f} m) at time {time:.4f} s")
-        print(
-            f"{predictor} on {used} of {len(flight)} samples; {'within' if reachable else 'out of'} reach of an arm at the origin"
-        )
+        reach = "within" if reachable else "out of"
+        print(f"{predictor} on {used} of {len(flight)} samples; {reach} reach of an arm at the origin")
 
 
 def main(args: list[str]) -> None:
