@@ -27,13 +27,16 @@ class GazeboArm(Arm):
         period: float,
         base_height: float,
         gui: bool = False,
+        *,
+        table: bool = False,
         physics: Physics = FAST_PHYSICS,
         timeout: float = 10.0,
     ) -> None:
         if count > MAX_SERVERS:
             raise ValueError(f"each Gazebo arm is a server of its own: ask for at most {MAX_SERVERS}, not {count}")
         super().__init__(count, period)
-        self._world, self._gui, self._physics, self._timeout = describe_world(base_height), gui, physics, timeout
+        self._world = describe_world(base_height, table)
+        self._gui, self._physics, self._timeout = gui, physics, timeout
         self._position, self._velocity = np.zeros((2, count, 6))
         self._collision = np.zeros(count, dtype=bool)
         self._reference = Reference.at_rest(self._position)

@@ -8,15 +8,18 @@ from gazebo_lockstep import urdf_to_model
 from ur10_reach_env.robot import urdf
 
 WORLDS = Path(__file__).parents[1] / "worlds"
+TABLE = WORLDS / "table.sdf"
 MODEL = "ur10"
 MARKERS = ("target", "ball")
 
 
-def describe_world(base_height: float) -> str:
+def describe_world(base_height: float, table: bool) -> str:
     """The world's frame is `base_link`."""
     sdf = ElementTree.parse(WORLDS / "ground.world").getroot()
     (ground,) = sdf.findall("world/model[@name='ground']")
     ElementTree.SubElement(ground, "pose").text = f"0 0 {-base_height} 0 0 0"
+    if table:
+        sdf[0].extend(ElementTree.parse(TABLE).getroot())
     sdf[0].append(_robot())
     return ElementTree.tostring(sdf, encoding="unicode")
 

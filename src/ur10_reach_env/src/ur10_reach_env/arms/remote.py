@@ -1,0 +1,180 @@
+"""Arms behind robot servers, over gRPC."""
+
+import math
+import queue
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import grpc
+import numpy as np
+from numpy.typing import NDArray
+
+from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.kinematics import Kinematics
+from ur10_reach_env.motion import Reference
+from ur10_reach_env.robot import Array
+from ur10_reach_env.server.messages import ARM_PROTOCOL, ARM_SERVICE, Command, Description, Empty, Reply
+
+CONNECT_TIMEOUT_S = 5
+REPLY_TIMEOUT_S = 120.0  # A server may have to restart Gazebo, or to drive a real arm to its start.
+WATCH_S = 0.5
+
+
+class RemoteArm(Arm):
+    """One arm for each of the first `count` addresses. After an error, a reset connects again."""
+
+    def __init__(
+        self, addresses: Sequence[str], count: int, period: float, base_height: float, timeout: float = REPLY_TIMEOUT_S
+    ) -> None:
+        if len(set(addresses[:count])) < count:
+            raise ValueError(f"a robot server has one arm, so {count} arms need {count} different addresses")
+        super().__init__(count, period)
+        with ExitStack() as stack:
+            self._servers = [_Server(address, timeout, stack) for address in addresses[:count]]
+            descriptions = [server.describe(period, base_height) for server in self._servers]
+            if len({tuple(description.kinematics) for description in descriptions}) > 1:
+                raise ValueError("these servers' arms are calibrated differently: use one at a time")
+            self._cleanup = stack.pop_all()
+        self.real = any(description.real for description in descriptions)
+        self.sims = {description.sim for description in descriptions}
+        """The kinds of arm behind the servers."""
+        self._kinematics = _ServersKinematics(descriptions[0].kinematics)
+        self._joints = np.zeros((4, count, 6))
+        self._flags = np.zeros((2, count), dtype=bool)
+        self._markers: list[dict[str, list[float]]] = [{} for _ in range(count)]
+
+    @property
+    def kinematics(self) -> Kinematics:
+        return self._kinematics
+
+    def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
+        for arm, position in zip(ids, joints.tolist(), strict=True):
+            self._send(arm, reset=True, position=position)
+        return self._receive(ids.tolist())
+
+    def step(self, reference: Reference) -> ArmState:
+        for arm in range(self.count):
+            self._send(arm, position=reference.position[arm].tolist(), velocity=reference.velocity[arm].tolist())
+        return self._receive(range(self.count))
+
+    def show(self, marker: str, positions: Array) -> None:
+        for markers, position in zip(self._markers, positions.tolist(), strict=True):
+            markers[marker] = position  # It travels with the next command.
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _send(self, arm: int, **fields: Any) -> None:
+        self._servers[arm].send(Command(**fields, **self._markers[arm]))
+        self._markers[arm].clear()
+
+    def _receive(self, ids: Sequence[int]) -> ArmState:
+        for arm in ids:
+            reply = self._servers[arm].receive()
+            rows = reply.position, reply.velocity, reply.reference_position, reply.reference_velocity
+            self._joints[:, arm] = [row[:] for row in rows]
+            self._flags[:, arm] = reply.collision, reply.lost
+        position, velocity, *reference = self._joints.copy()
+        collision, lost = self._flags.copy()
+        return ArmState(position, velocity, Reference(*reference), collision, lost)
+
+
+class _ServersKinematics(Kinematics):
+    def __init__(self, terms: Sequence[float]) -> None:
+        self._terms = np.reshape(list(terms), (6, 3, 16))
+
+
+class _Server:
+    """A connection with one stream of commands, which is quicker than a call for each and keeps other clients out."""
+
+    def __init__(self, address: str, timeout: float, cleanup: ExitStack) -> None:
+        if not address.rpartition(":")[2].isdigit() or ":" not in address:
+            raise ValueError(f"a robot server's address is host:port, not '{address}'")
+        self._address, self._timeout = address, timeout
+        self._channel = cleanup.enter_context(grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]))
+        cleanup.callback(self._hang_up)
+        self._commands: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._stream: Any = None
+        self._deadline = math.inf
+        """For the reply that is due, if one is."""
+
+    def describe(self, period: float, base_height: float) -> Any:
+        """The server's description, unless it does not fit the task."""
+        call = self._channel.unary_unary(f"/{ARM_SERVICE}/Describe", Empty.SerializeToString, Description.FromString)
+        try:
+            found = call(Empty(), timeout=CONNECT_TIMEOUT_S)
+        except grpc.RpcError as error:
+            raise self._explain(error) from None
+        server = f"the robot server at {self._address}"
+        if found.protocol > ARM_PROTOCOL:
+            raise ValueError(f"{server} speaks version {found.protocol}, newer than {ARM_PROTOCOL}: upgrade ur10-rl")
+        if found.table or not np.allclose([found.period, found.base_height], [period, base_height], 1e-9, 0):
+            raise ValueError(
+                f"{server} runs at {1 / found.period:g} Hz with its base {found.base_height:g} m up"
+                f"{' on a table' * found.table}, which does not fit the task: start it with "
+                f"--action-cycle-rate {1 / period:.12g} --z {base_height:.12g} --world-name empty.world"
+            )
+        self._fits = period, base_height, found
+        return found
+
+    def send(self, command: Any) -> None:
+        if self._stream is None or self._deadline < math.inf:  # The last reply never came.
+            if not command.reset:
+                raise ConnectionError(f"no episode is under way on the robot server at {self._address}: reset first")
+            self._call()
+        self._deadline = time.monotonic() + self._timeout
+        self._commands.put(command)
+
+    def receive(self) -> Any:
+        try:
+            reply = next(self._stream)
+        except grpc.RpcError as error:
+            raise self._explain(error) from None
+        self._deadline = math.inf
+        return reply
+
+    def _call(self) -> None:
+        if self._stream is not None:
+            self._hang_up()
+            period, base_height, before = self._fits
+            if self.describe(period, base_height) != before:
+                raise ConnectionError(f"{self._address} now serves another kind of arm: make the environment anew")
+        self._commands, self._deadline = queue.SimpleQueue(), math.inf
+        drive = self._channel.stream_stream(f"/{ARM_SERVICE}/Drive", Command.SerializeToString, Reply.FromString)
+        self._stream = drive(self._feed(self._commands))
+
+    def _feed(self, commands: queue.SimpleQueue[Any]) -> Iterator[Any]:
+        """Runs on a thread of gRPC's. A stream has no time-out for one reply, so this also keeps the watch."""
+        while True:
+            try:
+                if (command := commands.get(timeout=WATCH_S)) is None:
+                    return
+                yield command
+            except queue.Empty:
+                if time.monotonic() > self._deadline:
+                    self._stream.cancel()
+                    return
+
+    def _hang_up(self) -> None:
+        self._commands.put(None)
+        if self._stream is not None:
+            self._stream.cancel()
+
+    def _explain(self, error: Any) -> Exception:
+        server, code = f"the robot server at {self._address}", grpc.StatusCode
+        if time.monotonic() > self._deadline and error.code() == code.CANCELLED:
+            return TimeoutError(f"{server} did not answer within {self._timeout:g} s")
+        match error.code():
+            case code.INVALID_ARGUMENT:
+                return ValueError(f"{server} refused: {error.details()}")
+            case code.FAILED_PRECONDITION:
+                return OSError(f"{server} refused: {error.details()}")
+            case code.UNIMPLEMENTED:
+                return ConnectionError(f"{self._address} is no ur10-rl robot server: start one with `ur10-rl serve`")
+            case code.UNAVAILABLE | code.DEADLINE_EXCEEDED:
+                return ConnectionError(
+                    f"{server} cannot be reached: start it with `ur10-rl serve`, with --host if on another machine"
+                )
+        return ConnectionError(f"{server} failed: {error.details()}")

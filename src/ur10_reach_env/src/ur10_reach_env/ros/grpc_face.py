@@ -1,0 +1,68 @@
+"""The robot_server node in its gRPC mode. It puts the address that it listens on in the parameter `~address`."""
+
+import time
+from typing import Any
+
+import rospy
+from sensor_msgs.msg import JointState
+from visualization_msgs.msg import Marker
+
+from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.robot import Array
+from ur10_reach_env.ros.messages import joint_state, marker
+from ur10_reach_env.server.serving import serving
+from ur10_reach_env.server.settings import ServerSettings
+
+VIEW_PERIOD_S = 1 / 30
+POLL_S = 0.05
+START_TIMEOUT_S = 120
+TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
+
+
+class View:
+    """Shows the latest state at RViz's pace, however fast the client steps."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[ArmState, dict[str, Array]] | None = None
+
+    def watch(self, state: ArmState, markers: dict[str, Array]) -> None:
+        self._latest = state, markers
+
+    def publish_until_shutdown(self, with_joints: bool) -> None:
+        joints = rospy.Publisher("joint_states", JointState, queue_size=1) if with_joints else None
+        targets = rospy.Publisher("markers", Marker, queue_size=1)
+        while not rospy.is_shutdown():
+            if self._latest:
+                state, markers = self._latest
+                if joints:
+                    joints.publish(joint_state(state.position[0], state.velocity[0]))
+                if "target" in markers:
+                    targets.publish(marker("target", Marker.SPHERE, markers["target"][0], 0.1, TARGET_COLOUR))
+            time.sleep(VIEW_PERIOD_S)
+
+
+def run(parameters: dict[str, Any]) -> None:
+    """`settings_from` names a parameter in which another node is going to put further settings."""
+    parameters = dict(parameters)
+    if source := parameters.pop("settings_from", None):
+        parameters |= wait_for_parameter(source)
+    if parameters.get("sim") != "remote":
+        parameters.pop("address", None)  # Left by this node's last run.
+    settings, view = ServerSettings.parse(parameters), View()
+    with serving(settings, view.watch) as listener:
+        rospy.set_param("~address", listener.address)
+        rospy.loginfo("Serving a UR10 on %s at %s", settings.sim, listener.address)
+        if settings.rviz_gui:
+            view.publish_until_shutdown(with_joints=settings.sim != "ros_control")  # A driver publishes its own.
+        rospy.spin()
+
+
+def wait_for_parameter(name: str) -> Any:
+    deadline = time.monotonic() + START_TIMEOUT_S
+    while not rospy.has_param(name):
+        if rospy.is_shutdown():
+            raise rospy.ROSInterruptException("shutdown")
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"no node set the parameter {name} within {START_TIMEOUT_S} s")
+        time.sleep(POLL_S)
+    return rospy.get_param(name)

@@ -1,0 +1,1 @@
+"""The robot server, which offers one arm over gRPC, and the manager that starts such servers."""

@@ -1,0 +1,58 @@
+"""Our own service, which carries a whole reference in double precision. arms/remote.py is its client."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import grpc
+
+from ur10_reach_env.motion import Reference
+from ur10_reach_env.server.listener import Methods, reporting, unary
+from ur10_reach_env.server.messages import ARM_PROTOCOL, Command, Description, Empty, Reply
+from ur10_reach_env.server.robot import Robot, checked_joints, checked_marker, checked_row
+
+
+class ArmService:
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+
+    def methods(self) -> Methods:
+        return {
+            "Describe": unary(self._describe, Empty),
+            "Drive": grpc.stream_stream_rpc_method_handler(self._drive, Command.FromString, Reply.SerializeToString),
+        }
+
+    def _describe(self, request: Any, client: str) -> Any:
+        arm, settings = self._robot.arm, self._robot.settings
+        return Description(
+            protocol=ARM_PROTOCOL,
+            sim=settings.sim,
+            real=arm.real,
+            period=arm.period,
+            base_height=settings.z,
+            table=settings.table,
+            kinematics=arm.kinematics._terms.ravel(),
+        )
+
+    def _drive(self, commands: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+        """The stream has the arm to itself for as long as it lasts."""
+        client = object()
+        with reporting(context), self._robot.held():
+            for command in commands:
+                yield self._obey(client, command)
+
+    def _obey(self, client: object, command: Any) -> Any:
+        position = checked_joints(checked_row("a position", command.position, 6))
+        markers = {name: checked_marker(name, at) for name in ("target", "ball") if (at := getattr(command, name))}
+        if command.reset:
+            state = self._robot.reset(client, position, markers)
+        else:
+            reference = Reference(position, checked_row("a velocity", command.velocity, 6))
+            state = self._robot.step(client, reference, markers)
+        return Reply(
+            position=state.position[0].tolist(),
+            velocity=state.velocity[0].tolist(),
+            reference_position=state.reference.position[0].tolist(),
+            reference_velocity=state.reference.velocity[0].tolist(),
+            collision=state.collision.item(),
+            lost=state.lost.item(),
+        )

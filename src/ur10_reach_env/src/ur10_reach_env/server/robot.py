@@ -1,0 +1,109 @@
+"""The one arm of a server: who may move it, and which commands it takes."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.motion import Limits, Reference
+from ur10_reach_env.robot import FULL_SPEED, JOINT_RANGE, Array
+from ur10_reach_env.server.settings import ServerSettings
+
+RANGE_SLACK_RAD = 0.02  # A client may ask for a pose that it measured, or rounded to 32 bits.
+ROUNDING = 1e-6
+MAX_MARKER_COORDINATE = 1000.0
+WAIT_S = 3
+
+Watcher = Callable[[ArmState, dict[str, Array]], None]
+"""Is told each new state, and where the markers are."""
+
+
+class Robot:
+    """Commands are given while `held`. One that is refused changes nothing."""
+
+    def __init__(self, arm: Arm, settings: ServerSettings, watcher: Watcher) -> None:
+        self.arm, self.settings = arm, settings
+        self.driver: object = None
+        """The client whose episode this is."""
+        self.markers: dict[str, Array] = {}
+        self._limits = settings.limits
+        if not arm.real:
+            self._limits = Limits(FULL_SPEED, self._limits.acceleration, self._limits.period)
+        self._watcher = watcher
+        self._lock = threading.Lock()
+        self._state: ArmState | None = None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        if not self._lock.acquire(timeout=WAIT_S):
+            raise BlockingIOError("another client is using this arm: close that one, or start another server")
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    @property
+    def state(self) -> ArmState:
+        if self._state is None:
+            raise OSError("the arm's state is not known yet: reset it first")
+        return self._state
+
+    def reset(self, client: object, joints: Array, markers: dict[str, Array]) -> ArmState:
+        self._show(markers)
+        state = self.arm.reset(np.arange(1), joints)
+        self.driver = client
+        return self._record(state)
+
+    def step(self, client: object, reference: Reference, markers: dict[str, Array]) -> ArmState:
+        if self.driver not in (None, client):
+            raise BlockingIOError("the episode under way is another client's: reset first, or start another server")
+        self._check(self.state.reference, reference)
+        self._show(markers)
+        return self._record(self.arm.step(reference))
+
+    def _check(self, before: Reference, after: Reference) -> None:
+        speed, period = self._limits.speed, self._limits.period
+        change = self._limits.acceleration * period
+        if (np.abs(after.velocity) > np.maximum(speed, np.abs(before.velocity)) + ROUNDING).any():
+            raise ValueError(f"the reference is faster than this server's limits of {speed.round(2)} rad/s")
+        if (np.abs(after.velocity - before.velocity) > change + ROUNDING).any():
+            raise ValueError(f"the reference exceeds this server's max_acceleration of {self._limits.acceleration:g}")
+        # No motion within the acceleration limit strays farther from the one with constant acceleration.
+        steady = before.position + (before.velocity + after.velocity) * (period / 2)
+        if (np.abs(after.position - steady) > change * period / 4 + ROUNDING).any():
+            raise ValueError("the reference jumps: it must go on from the last one that the arm accepted")
+
+    def _show(self, markers: dict[str, Array]) -> None:
+        for name, position in markers.items():
+            self.arm.show(name, position)
+        self.markers = self.markers | markers
+
+    def _record(self, state: ArmState) -> ArmState:
+        self._state = state
+        self._watcher(state, self.markers)
+        return state
+
+
+def checked_row(name: str, values: Sequence[float], count: int) -> Array:
+    """A client's numbers as a batch of one."""
+    if len(values) != count:
+        raise ValueError(f"{name} must be {count} numbers, not {len(values)}")
+    row = np.array([list(values)], dtype=float)
+    if not np.isfinite(row).all():
+        raise ValueError(f"{name} must be finite, but holds NaN or infinity")
+    return row
+
+
+def checked_joints(joints: Array) -> Array:
+    if (np.abs(joints) > JOINT_RANGE + RANGE_SLACK_RAD).any():
+        raise ValueError(f"joint angles must lie within ±2π rad and the elbow's within ±π, unlike {joints[0]}")
+    return joints
+
+
+def checked_marker(name: str, values: Sequence[float]) -> Array:
+    position = checked_row(f"the {name}", values, 3)
+    if (np.abs(position) > MAX_MARKER_COORDINATE).any():
+        raise ValueError(f"the {name} must lie within ±{MAX_MARKER_COORDINATE:g} m, unlike {position[0]}")
+    return position

@@ -1,0 +1,109 @@
+"""A robot server's settings, under the names of robo-gym's launch arguments."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, TypeAdapter, field_validator, model_validator
+
+from rl_training.settings import Settings, unknown
+from ur10_reach_env.motion import Limits
+from ur10_reach_env.robot import FULL_SPEED
+from ur10_reach_env.settings import ArmSettings, TaskName, TaskSettings
+
+LOOPBACK = "127.0.0.1"
+HAS_TABLE = {"empty.world": False, "tabletop_sphere50_no_collision.world": True}
+
+
+def scene_of(task: TaskSettings) -> dict[str, Any]:
+    """The settings of a server that fits the task."""
+    return {
+        "action_cycle_rate": task.action_cycle_rate,
+        "max_velocity_scale_factor": task.speed_scale,
+        "max_acceleration": task.max_acceleration,
+        "z": task.base_height,
+    }
+
+
+class RoboGymSettings(Settings):
+    """What a client of the manager may choose."""
+
+    ur_model: Literal["ur10"] = "ur10"
+    """The robot."""
+    world_name: str = "empty.world"
+    """empty.world, or tabletop_sphere50_no_collision.world for a 1 m square table under the base."""
+    action_cycle_rate: float = Field(ge=1, le=500)
+    """Actions a second."""
+    max_velocity_scale_factor: float = Field(gt=0, le=1)
+    """Share of the joints' full speed, for robo-gym's actions and for any client of a real arm."""
+    reference_frame: Literal["base_link", "base"] = "base_link"
+    """The frame of robo-gym's poses."""
+    rs_mode: Literal["only_robot", "1object"] = "only_robot"
+    """Whether robo-gym's state has a target."""
+    x: float = 0
+    """Of the base, in m. The ground is the same everywhere."""
+    y: float = 0
+    """Of the base, in m."""
+    z: float = Field(ge=0.01, le=5)
+    """Of the base above the ground, in m."""
+    gazebo_gui: bool = True
+    """Whether gui opens gzclient."""
+    rviz_gui: bool = False
+    """As a ROS node: publish the joints and the target for RViz."""
+    objects_controller: bool = False
+    """Accepted for robo-gym's sake: the target is always where the last reset put it."""
+    n_objects: float = Field(0, ge=0, le=1)
+    """Accepted for robo-gym's sake: rs_mode decides."""
+    object_0_model_name: str = "sphere50_no_collision"
+    """Accepted for robo-gym's sake: the target is always a sphere without collisions."""
+    object_0_frame: str = "target"
+    """Accepted for robo-gym's sake."""
+
+    @field_validator("world_name")
+    @classmethod
+    def _known_world(cls, name: str) -> str:
+        if name not in HAS_TABLE:
+            raise unknown("world", name, HAS_TABLE)
+        return name
+
+    @model_validator(mode="after")
+    def _on_the_table(self) -> Self:
+        if self.table and (self.x or self.y):
+            raise ValueError("the base stands in the middle of the table: leave x and y at 0")
+        return self
+
+    @property
+    def table(self) -> bool:
+        return HAS_TABLE[self.world_name]
+
+
+class ServerSettings(RoboGymSettings, ArmSettings):
+    task: TaskName = "reach"
+    """Gives the rate, the speed and z where they are not set, and the pose in which a simulated arm waits."""
+    real_robot: bool = False
+    """Drive a real arm: the same as sim ros_control."""
+    max_acceleration: float = Field(gt=0, le=100)
+    """Of each joint, in rad/s²."""
+    host: str = Field(LOOPBACK, min_length=1)
+    """The address to listen on. Whoever can reach it can move the arm."""
+    server_port: int = Field(50051, ge=0, le=65535)
+    """0 takes a free one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, values: dict[str, Any]) -> dict[str, Any]:
+        is_set = TypeAdapter(bool).validate_python
+        values = scene_of(TaskSettings.parse({"task": values.get("task", "reach")})) | values
+        if is_set(values.get("real_robot", False)):
+            return values | {"sim": "ros_control", "gui": False}
+        return values if is_set(values.get("gazebo_gui", True)) else values | {"gui": False}
+
+    @model_validator(mode="after")
+    def _can_be_served(self) -> Self:
+        if self.sim == "remote":
+            raise ValueError("a robot server needs an arm of its own: choose sim mujoco, gazebo or ros_control")
+        if self.sim == "ros_control" and self.table:
+            raise ValueError("a real arm has no world_name: give its guard the table's height with z")
+        return self
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(FULL_SPEED * self.max_velocity_scale_factor, self.max_acceleration, 1 / self.action_cycle_rate)

@@ -1,0 +1,19 @@
+import logging
+
+from ur10_reach_env.server.listener import wait_for_signal
+from ur10_reach_env.server.manager import ManagerSettings, managing
+from ur10_rl.options import given, options_for, run_command
+
+Options = options_for(ManagerSettings)
+
+
+def manager(settings: Options) -> None:  # type: ignore[valid-type]
+    """Start and stop robot servers for robo-gym's Sim environments, until Ctrl-C."""
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    resolved = ManagerSettings.parse(given(settings))
+    with managing(resolved) as listener:
+        wait_for_signal(f"Managing up to {resolved.max_servers} servers on {resolved.sim}, at {listener.address}")
+
+
+def main(args: list[str]) -> None:
+    run_command(manager, args)
