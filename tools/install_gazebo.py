@@ -1,6 +1,7 @@
 """Install Gazebo Classic 11 from conda-forge into this Python's prefix, unless one is there already or on PATH."""
 
 import asyncio
+import os
 import shutil
 import sys
 
@@ -31,6 +32,7 @@ def main() -> None:
         except Exception as error:  # rattler's errors share no narrower base.
             sys.exit(f"setup: Gazebo did not install: {error!r}. Check the network and the disk, and run this again.")
         COMPLETE.touch()
+    os._exit(0)  # rattler's threads can crash the interpreter while it shuts down.
 
 
 if __name__ == "__main__":
