@@ -1,4 +1,7 @@
-"""The Gymnasium environment and its native vector form. Keyword arguments are `EnvSettings`."""
+"""The Gymnasium environment and its native vector form.
+
+Keyword arguments are `EnvSettings`. With `mode="evaluation"` the catch task throws balls, and they are `CatchSettings`.
+"""
 
 from typing import Any
 
@@ -8,6 +11,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from rl_training.settings import unknown
+from ur10_reach_env.catching.episodes import CatchEpisodes
+from ur10_reach_env.catching.settings import BallSettings, CatchSettings
 from ur10_reach_env.episodes import Episodes, Flags, checked_action
 from ur10_reach_env.rendering import RENDER_MODES, View
 from ur10_reach_env.robot import MOVING, Array
@@ -15,6 +21,21 @@ from ur10_reach_env.settings import EnvSettings
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
+MODES = ("train", "evaluation")
+
+
+def _parse(mode: str, settings: dict[str, Any]) -> EnvSettings:
+    if mode not in MODES:
+        raise unknown("mode", mode, MODES)
+    if mode == "evaluation":
+        return CatchSettings.parse(settings)
+    for name in settings.keys() & BallSettings.model_fields.keys():
+        raise ValueError(f"{name} needs mode='evaluation' of the task 'catch'")
+    return EnvSettings.parse(settings)
+
+
+def _episodes(settings: EnvSettings, count: int) -> Episodes:
+    return CatchEpisodes(settings, count) if isinstance(settings, CatchSettings) else Episodes(settings, count)
 
 
 class UR10Env(gymnasium.Env):
@@ -22,12 +43,12 @@ class UR10Env(gymnasium.Env):
 
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
-    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        self.settings = EnvSettings.parse(settings)
+    def __init__(self, render_mode: str | None = None, mode: str = "train", **settings: Any) -> None:
+        self.settings = _parse(mode, settings)
         self.metadata = {**self.metadata, "render_fps": self.settings.action_cycle_rate}
         self.render_mode = render_mode
         self._view = View(render_mode, self.settings)
-        self.episodes = Episodes(self.settings, 1)
+        self.episodes = _episodes(self.settings, 1)
         self.observation_space = self.episodes.observation_space
         self.action_space = self.episodes.action_space
 
@@ -43,12 +64,12 @@ class UR10Env(gymnasium.Env):
         return observation, reward.item(), terminated.item(), truncated.item(), info
 
     def _result(self) -> tuple[Observation, Info]:
-        self._view.update(self.episodes.now)
+        self._view.update(self.episodes)
         info = {key: value[0] if value.ndim > 1 else value.item() for key, value in self.episodes.info().items()}
         return self.episodes.observe()[0], info
 
     def render(self) -> Any:
-        return self._view.frame(self.episodes.now, 0) if self.render_mode == "rgb_array" else None
+        return self._view.frame(self.episodes, 0) if self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
         self._view.close()
@@ -65,15 +86,16 @@ class UR10VectorEnv(VectorEnv):
         num_envs: int = 1,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        mode: str = "train",
         **settings: Any,
     ) -> None:
-        self.settings = EnvSettings.parse(settings)
+        self.settings = _parse(mode, settings)
         self._autoreset = AutoresetMode(autoreset_mode)
         rate = self.settings.action_cycle_rate
         self.metadata = {**self.metadata, "render_fps": rate, "autoreset_mode": self._autoreset}
         self.num_envs, self.render_mode = num_envs, render_mode
         self._view = View(render_mode, self.settings)
-        self.episodes = Episodes(self.settings, num_envs)
+        self.episodes = _episodes(self.settings, num_envs)
         self.single_observation_space = self.episodes.observation_space
         self.single_action_space = self.episodes.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -105,14 +127,14 @@ class UR10VectorEnv(VectorEnv):
         return observation, reward, terminated, truncated, info | final
 
     def _result(self, mask: Flags | None = None) -> tuple[Observation, Info]:
-        self._view.update(self.episodes.now)
+        self._view.update(self.episodes)
         info = self.episodes.info()
         valid = np.ones(self.num_envs, dtype=bool) if mask is None else mask
         return self.episodes.observe(), info | {f"_{key}": valid for key in info}
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":
-            return tuple(self._view.frame(self.episodes.now, arm) for arm in range(self.num_envs))
+            return tuple(self._view.frame(self.episodes, arm) for arm in range(self.num_envs))
         return None
 
     def close_extras(self, **kwargs: Any) -> None:

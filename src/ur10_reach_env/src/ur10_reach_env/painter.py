@@ -1,5 +1,7 @@
 """Pictures of the arm, drawn from its collision meshes. They need no OpenGL, so they work on any server."""
 
+from collections.abc import Callable
+
 import mujoco
 import numpy as np
 from PIL import Image, ImageDraw
@@ -11,14 +13,18 @@ WIDTH, HEIGHT = 480, 360
 OVERSAMPLING = 2
 FOCAL_LENGTH = 1.5 * WIDTH * OVERSAMPLING
 EYE, CENTRE = np.array([3.4, -3.2, 2.2]), np.array([0, 0, 0.3])
+WIDE_EYE, WIDE_CENTRE = np.array([4.2, -6.4, 2.2]), np.array([1.1, 0, 0.15])
 LIGHT = np.array([0.6, -0.3, 0.74])
-TARGET_RADIUS = 0.04
-SKY, GRID, TARGET = "#f4f6f8", "#ccd3da", "#e4402f"
+TARGET_RADIUS, BALL_RADIUS = 0.04, 0.05
+NEAREST_M = 0.1
+SKY, GRID, TARGET, BALL = "#f4f6f8", "#ccd3da", "#e4402f", "#f59e1b"
 STEEL, BLUE = (190, 196, 202), (110, 170, 215)
 
 
 class Painter:
-    def __init__(self, base_height: float) -> None:
+    def __init__(self, base_height: float, wide: bool = False) -> None:
+        """A `wide` picture has room for a ball's flight."""
+        self._eye, centre = (WIDE_EYE, WIDE_CENTRE) if wide else (EYE, CENTRE)
         self._ground = -base_height
         self._model = model = describe_scene(base_height).compile()
         self._data = mujoco.MjData(model)
@@ -29,13 +35,13 @@ class Painter:
             self._links.append((geom, model.mesh_vert[mesh.vertadr[0] + faces]))
         colours = [STEEL, BLUE, STEEL, STEEL, BLUE, BLUE, STEEL]
         self._colours = np.repeat(colours, [len(triangles) for _, triangles in self._links], axis=0)
-        ahead = (CENTRE - EYE) / np.linalg.norm(CENTRE - EYE)
+        ahead = (centre - self._eye) / np.linalg.norm(centre - self._eye)
         right = np.cross(ahead, (0, 0, 1))
         right /= np.linalg.norm(right)
         self._camera = np.stack([right, np.cross(ahead, right), ahead], axis=1)
         self._background = self._paint_background()
 
-    def paint(self, joints: Array, target: Array) -> Image.Image:
+    def paint(self, joints: Array, target: Array, ball: Array | None = None) -> Image.Image:
         self._data.qpos = joints
         mujoco.mj_kinematics(self._model, self._data)
         place, turn = self._data.geom_xpos, self._data.geom_xmat.reshape(-1, 3, 3)
@@ -45,19 +51,22 @@ class Painter:
         colours = (self._colours * (0.7 + 0.3 * normals @ LIGHT)[:, None]).astype(int).tolist()
         corners, depth = self._project(triangles)
         depth, outlines = depth.mean(axis=1), corners.reshape(-1, 6).tolist()
-        facing = np.flatnonzero(np.vecdot(normals, EYE - triangles[:, 0]) > 0)
-        far_to_near = facing[np.argsort(-depth[facing])]
+        facing = np.flatnonzero(np.vecdot(normals, self._eye - triangles[:, 0]) > 0)
 
         image = self._background.copy()
         draw = ImageDraw.Draw(image)
-        (centre, foot), (target_depth, _) = self._project(np.array([target, (*target[:2], self._ground)]))
-        draw.line([*centre, *foot], TARGET)
-        behind = np.count_nonzero(depth[facing] > target_depth - TARGET_RADIUS)
-        for index in far_to_near[:behind].tolist():
-            draw.polygon(outlines[index], tuple(colours[index]))
-        draw.circle(tuple(centre), TARGET_RADIUS * FOCAL_LENGTH / target_depth, TARGET)
-        for index in far_to_near[behind:].tolist():
-            draw.polygon(outlines[index], tuple(colours[index]))
+        shapes: list[tuple[float, Callable[..., None], tuple]] = [
+            (depth[index], draw.polygon, (outlines[index], tuple(colours[index]))) for index in facing.tolist()
+        ]
+        for point, radius, colour in ((target, TARGET_RADIUS, TARGET), (ball, BALL_RADIUS, BALL)):
+            if point is not None:
+                (centre, foot), depths = self._project(np.array([point, (*point[:2], self._ground)]))
+                if depths.min() > NEAREST_M:
+                    draw.line([*centre, *foot], colour)
+                    circle = (tuple(centre), radius * FOCAL_LENGTH / depths[0], colour)
+                    shapes.append((depths[0] - radius, draw.circle, circle))
+        for _, paint, arguments in sorted(shapes, key=lambda shape: -shape[0]):
+            paint(*arguments)
         return image.reduce(OVERSAMPLING)
 
     def _paint_background(self) -> Image.Image:
@@ -73,6 +82,6 @@ class Painter:
 
     def _project(self, points: Array) -> tuple[Array, Array]:
         """Pixels and depths."""
-        seen = (points - EYE) @ self._camera
+        seen = (points - self._eye) @ self._camera
         centre = np.array([WIDTH, HEIGHT]) * OVERSAMPLING / 2
         return centre + FOCAL_LENGTH * seen[..., :2] / seen[..., 2:], seen[..., 2]

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_training.settings import unknown
+from ur10_reach_env.catching.episodes import CatchEpisodes
+from ur10_reach_env.catching.settings import CatchSettings
+from ur10_reach_env.episodes import Episodes
 from ur10_reach_env.settings import TaskSettings
-from ur10_reach_env.situation import Situation
 
 if TYPE_CHECKING:
     from ur10_reach_env.painter import Painter
@@ -31,21 +33,22 @@ class View:
     def _painter(self) -> "Painter":
         from ur10_reach_env.painter import Painter
 
-        return Painter(self._settings.base_height)
+        return Painter(self._settings.base_height, wide=isinstance(self._settings, CatchSettings))
 
-    def frame(self, now: Situation, arm: int) -> NDArray[np.uint8]:
-        return np.array(self._painter.paint(now.arm.position[arm], now.target[arm]))
+    def frame(self, episodes: Episodes, arm: int) -> NDArray[np.uint8]:
+        ball = episodes.ball[arm] if isinstance(episodes, CatchEpisodes) else None
+        return np.array(self._painter.paint(episodes.now.arm.position[arm], episodes.now.target[arm], ball))
 
-    def update(self, now: Situation) -> None:
+    def update(self, episodes: Episodes) -> None:
         """In `human` mode, shows the first arm in a window at the pace of real time."""
         if not self._human:
             return
         from matplotlib import pyplot
 
         if self._image is None:
-            self._image = pyplot.figure(WINDOW_TITLE).figimage(self.frame(now, 0), resize=True)
+            self._image = pyplot.figure(WINDOW_TITLE).figimage(self.frame(episodes, 0), resize=True)
             pyplot.show(block=False)
-        self._image.set_data(self.frame(now, 0))
+        self._image.set_data(self.frame(episodes, 0))
         self._image.figure.canvas.draw_idle()
         self._image.figure.canvas.start_event_loop(max(self._due - time.monotonic(), 0.001))
         self._due = time.monotonic() + 1 / self._settings.action_cycle_rate

@@ -1,0 +1,1 @@
+"""Thrown balls: the evaluation mode of the catch task, its scoring and its report."""

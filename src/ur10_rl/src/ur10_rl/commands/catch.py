@@ -1,0 +1,52 @@
+import json as json_format
+import sys
+from pathlib import Path
+
+from tyro.conf import Positional
+
+from ur10_reach_env.catching.evaluation import catch_settings, summarize_throws, throw_balls
+from ur10_reach_env.catching.settings import WITHOUT_EFFECT, BallSettings
+from ur10_reach_env.catching.summary import overview
+from ur10_reach_env.policy import load_policy
+from ur10_reach_env.settings import EnvSettings
+from ur10_rl.options import given, options_for, run_command
+
+_THE_POLICYS_OWN = ("task", "preset", "target_frame", "reward", "joint_penalty", "log_coefficient", "allow_exploration")
+Options = options_for(BallSettings, EnvSettings, without=(*WITHOUT_EFFECT, *_THE_POLICYS_OWN))
+
+
+def catch(
+    policy: Positional[str] = "catch",
+    *,
+    settings: Options,  # type: ignore[valid-type]
+    episodes: int = 1000,
+    seed: int = 0,
+    json: bool = False,
+    report: Path | None = None,
+) -> None:
+    """Throw balls at a policy, without ROS and faster than real time.
+
+    Args:
+        policy: A run folder, a policy file, or the shipped policy. It must be trained for the task catch.
+        episodes: How many throws.
+        seed: Picks the throws, which are the same on every kind of arm and in the demo.
+        json: Print one JSON object.
+        report: Also write this HTML page, with Pereira's figures.
+    """
+    loaded = load_policy(policy)
+    resolved = catch_settings(loaded, **given(settings))
+    table = throw_balls(loaded, resolved, episodes, seed)
+    summary = summarize_throws(table, resolved, seed)
+    if json:
+        print(json_format.dumps(summary))
+    else:
+        overview(summary).print()
+    if report:
+        from ur10_reach_env.catching.report import write_report
+
+        write_report(report, loaded, resolved, table, summary)
+        print(f"Report: {report}", file=sys.stderr)
+
+
+def main(args: list[str]) -> None:
+    run_command(catch, args)
