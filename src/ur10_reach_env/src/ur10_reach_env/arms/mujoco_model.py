@@ -1,11 +1,15 @@
 """The UR10 over its ground as a MuJoCo model."""
 
 import mujoco
+import numpy as np
 
 from ur10_reach_env.robot import JOINTS, urdf
 
 SERVO_NM_PER_RAD_S = (10_000, 10_000, 5_000, 1_000, 1_000, 1_000)
 ARMATURE_KG_M2 = 0.1
+STL_HEADER_BYTES = 84
+STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+TUBE_CUTS_M = (0.15, 0.45)
 
 
 def describe_scene(base_height: float) -> mujoco.MjSpec:
@@ -18,6 +22,8 @@ def describe_scene(base_height: float) -> mujoco.MjSpec:
     spec.worldbody.add_geom(name="ground", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[3, 3, 1], pos=[0, 0, -base_height])
     # MuJoCo lets a link collide with its parent when that is fixed to the world.
     spec.add_exclude(bodyname1="base_link", bodyname2="shoulder_link")
+    for link in ("upper_arm_link", "forearm_link"):
+        _split_in_three(spec, link)
     for name, gain in zip(JOINTS, SERVO_NM_PER_RAD_S, strict=True):
         joint = spec.joint(name)
         joint.armature = ARMATURE_KG_M2
@@ -28,3 +34,18 @@ def describe_scene(base_height: float) -> mujoco.MjSpec:
         servo.set_to_velocity(kv=gain)
         servo.dyntype = mujoco.mjtDyn.mjDYN_INTEGRATOR
     return spec
+
+
+def _split_in_three(spec: mujoco.MjSpec, link: str) -> None:
+    """MuJoCo collides convex hulls, and one hull over a tube and its two housings would touch a wrist 2 cm away."""
+    (whole,) = spec.body(link).geoms
+    mesh = spec.mesh(whole.meshname)
+    triangles = np.fromfile(mesh.file, STL_TRIANGLE, offset=STL_HEADER_BYTES)["corners"]
+    parts = np.digitize(triangles[..., 2].mean(axis=1), TUBE_CUTS_M)
+    for index, part in enumerate(("near", "tube", "far")):
+        vertices, faces = np.unique(triangles[parts == index].reshape(-1, 3), axis=0, return_inverse=True)
+        name, inertia = f"{link}_{part}", mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
+        spec.add_mesh(name=name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=inertia)
+        spec.body(link).add_geom(name=name, type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name)
+    spec.delete(whole)
+    spec.delete(mesh)

@@ -62,7 +62,7 @@ _LINK_ANGLES = np.array([[1.0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1
 
 
 def bearing(flat_target: np.ndarray, base: Array) -> Array:
-    """The angle from the base joint's heading to a target x + iy: the short way, unless the joint's range ends there."""
+    """From the base joint's heading to a target x + iy: the short way, unless the joint's range ends there."""
     return open_turn(np.arctan2(flat_target.imag, flat_target.real) - base, base)
 
 

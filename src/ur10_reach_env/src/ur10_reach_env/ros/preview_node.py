@@ -8,9 +8,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker
 
+from ball_trajectory.ros.node import run_node
 from ur10_reach_env.policy import load_policy
 from ur10_reach_env.ros.messages import joint_state, marker
-from ur10_reach_env.ros.node import run_node
 
 EPISODE_SECONDS = 6
 TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
