@@ -3,18 +3,24 @@ from pathlib import Path
 from tyro.conf import Positional
 
 from rl_training.run import Run
+from rl_training.trials.folder import TrialFolder
 from ur10_reach_env.settings import ArmSettings
 from ur10_reach_env.workflow import judge
 from ur10_rl.options import run_command
+from ur10_rl.studies.workflow import report_study
 
 
 def report(folder: Positional[Path]) -> None:
-    """Evaluate a run's latest policy on MuJoCo and write the run's report, also of an unfinished one.
+    """Write the report of a run, a study or a search, also of an unfinished one. A run's policy is evaluated anew.
 
     Args:
-        folder: The run's folder.
+        folder: Its folder.
     """
-    judge(Run(folder), [ArmSettings()])
+    trials = TrialFolder(folder)
+    if not trials.plan.exists():
+        judge(Run(folder), [ArmSettings()])
+    else:
+        report_study(trials)
 
 
 def main(args: list[str]) -> None:

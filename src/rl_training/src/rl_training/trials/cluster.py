@@ -1,0 +1,110 @@
+"""Starting Ray so that it talks to nobody else, or joining a cluster."""
+
+import logging
+import os
+import secrets
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from ipaddress import ip_address
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from rl_training.settings import Settings
+
+CONNECT_SECONDS = 10
+OBJECT_STORE_BYTES = 100_000_000
+WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAY_worker_niceness": "0"}
+"""One thread each, at the user's own priority: at Ray's low one, any other job starves the trials."""
+QUIET = {"include_dashboard": False, "logging_level": logging.ERROR, "log_to_driver": False}
+
+
+class Cluster(Settings):
+    """Where trials run. Each takes one core."""
+
+    workers: int | None = Field(None, ge=1, le=1024)
+    """Trials at a time on this machine; by default one for each core."""
+    ray_address: str | None = None
+    """The host:port of a Ray cluster to run on instead."""
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        if not (find_spec("ray") and find_spec("optuna")):
+            raise OSError("studies and tuning run on Ray, which is an extra: pip install 'ur10-rl[tune]'")
+        if self.workers and self.ray_address:
+            raise ValueError("workers is for this machine; on a cluster every free core takes a trial")
+        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        import ray
+
+        with _joined(self.ray_address) if self.ray_address else _started(self.cores()):
+            try:
+                yield
+            finally:
+                ray.shutdown()
+
+    def cores(self) -> int:
+        """A cluster's are known once connected."""
+        if not self.ray_address:
+            return self.workers or len(os.sched_getaffinity(0))
+        import ray
+
+        return int(ray.cluster_resources().get("CPU", 0))
+
+
+@contextmanager
+def on_loopback() -> Iterator[None]:
+    """Ray nodes that start in this block listen on loopback alone, and contact no other host.
+
+    Ray has no public switch for either. Should a release rename what is patched here, the start fails.
+    """
+    with (
+        # With clusters enabled, Ray swaps 127.0.0.1 for the address that routes to 8.8.8.8, and listens on all.
+        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # This server starts even with dashboard and usage reports off, and queries three clouds' metadata addresses.
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield
+
+
+@contextmanager
+def _started(workers: int) -> Iterator[None]:
+    # Keeps the machine's other users out. Ray reads it once in a process, so it stays.
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
+    import ray
+
+    with (
+        tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as scratch,
+        patch.dict(os.environ, WORKER_ENVIRONMENT, TMPDIR=scratch),
+        on_loopback(),
+    ):
+        # Ray asks Google's metadata address about any TPU that it is left to find.
+        resources = {"num_cpus": workers, "num_gpus": 0, "resources": {"TPU": 0}}
+        ray.init("local", object_store_memory=OBJECT_STORE_BYTES, _temp_dir=scratch, **resources, **QUIET)  # type: ignore[arg-type]
+        yield
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    import ray
+
+    own = _own_address_toward(address)
+    with patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", not ip_address(own).is_loopback):
+        ray.init(address, _node_ip_address=own, **QUIET)  # type: ignore[arg-type]
+        yield
+
+
+def _own_address_toward(address: str) -> str:
+    """It also finds out at once that nothing listens there, which takes Ray minutes."""
+    parts = urlsplit(f"//{address}")
+    if "/" in address or not parts.hostname or not address.rpartition(":")[2].isdecimal() or not parts.port:
+        raise ValueError(f"ray_address must be the head node's host:port, not '{address}'")
+    try:
+        with socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS) as connection:
+            return connection.getsockname()[0]
+    except OSError as error:
+        raise ConnectionError(f"no Ray cluster answers at {address}: {error}") from None

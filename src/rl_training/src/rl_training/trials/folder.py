@@ -1,0 +1,112 @@
+"""The folder of a study or a search: its plan, and a file for each trial that has ended."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rl_training.files import atomic_write
+from rl_training.formats import check_version
+from rl_training.run import Run
+
+FORMAT = 1
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    parameters: Json
+    rows: list[Json] = field(default_factory=list)
+    cpu_seconds: float = 0
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class TrialFolder:
+    path: Path
+
+    @property
+    def plan(self) -> Path:
+        return self.path / "plan.json"
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+    @property
+    def results(self) -> Path:
+        return self.path / "results.csv"
+
+    @contextmanager
+    def claimed(self, identity: Json) -> Iterator[None]:
+        """Keeps other processes out, and this one out of a folder whose plan differs in anything of `identity`."""
+        if self.plan.exists():
+            stored = self.read_plan()
+            for key, value in as_json(identity).items():
+                if stored.get(key) != value:
+                    difference = f"{key} {stored.get(key)!s:.80}, not {value!s:.80}"
+                    raise FileExistsError(f"{self.path} holds results for {difference}; choose another --out")
+        elif any(self.path.glob("[!.]*")):
+            raise FileExistsError(f"{self.path} holds other files; choose another --out")
+        with Run(self.path).claimed(resume=True):
+            yield
+
+    def write_plan(self, plan: Json) -> None:
+        _write(self.plan, plan)
+
+    def read_plan(self) -> Json:
+        return _read(self.plan)
+
+    def write(self, trial: str, outcome: Outcome) -> None:
+        _write(self.path / "trials" / f"{trial}.json", asdict(outcome))
+
+    def outcomes(self) -> dict[str, Outcome]:
+        found = {}
+        for path in sorted(self.path.glob("trials/*.json")):
+            try:
+                found[path.stem] = Outcome(**_read(path))
+            except TypeError:
+                raise ValueError(f"{path} is damaged; delete it to run that trial again") from None
+        return found
+
+    def write_results(self, rows: Sequence[Json]) -> None:
+        columns = list(dict.fromkeys(key for row in rows for key in row))
+        text = io.StringIO()
+        lines = [columns, *([row.get(column) for column in columns] for row in rows)]
+        csv.writer(text).writerows([_cell(value) for value in line] for line in lines)
+        with atomic_write(self.results) as file:
+            file.write(text.getvalue().encode())
+
+
+def as_json(value: Any) -> Any:
+    """What `value` is once it has been stored and read again."""
+    return json.loads(json.dumps(value))
+
+
+def rows_of(outcomes: Mapping[str, Outcome]) -> list[Json]:
+    return [{"trial": trial, **row} for trial, outcome in outcomes.items() for row in outcome.rows]
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+
+
+def _write(path: Path, content: Json) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps({"format": FORMAT, **content}).encode())
+
+
+def _read(path: Path) -> Json:
+    try:
+        content = dict(json.loads(path.read_bytes()))
+    except (TypeError, ValueError):
+        raise ValueError(f"{path} is damaged; delete it to have it made again") from None
+    check_version(path, content.pop("format", None), FORMAT)
+    return content

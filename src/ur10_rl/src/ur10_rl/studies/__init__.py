@@ -1,0 +1,1 @@
+"""Experiments over several seeds, and the search for better settings."""

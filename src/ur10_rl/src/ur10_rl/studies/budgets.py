@@ -1,0 +1,65 @@
+"""What each budget does to a training's settings, and what the training then costs."""
+
+from itertools import pairwise
+from typing import Any
+
+from rl_training.learners import PPOSettings, TD3Settings
+from ur10_reach_env.recipes import Recipe
+
+STEPS_BETWEEN_EVALUATIONS = 20_000
+QUICK_FACTORS = {
+    "td3": {"steps": 0.2, "buffer_size": 0.2, "train_freq": 32, "batch_size": 2},
+    "ppo": {"steps": 0.2, "batch_size": 8},
+}
+"""What drives the cost is scaled, so that agents which differ in it stay in proportion."""
+_QUICK = {"num_envs": 64, "net_arch": [64, 64], "evaluations": 10, "eval_episodes": 20}
+QUICK = {
+    "td3": _QUICK | {"learning_rate": 1e-3, "tau": 0.05, "gamma": 0.95},
+    "ppo": _QUICK | {"learning_rate": 3e-3, "gamma": 0.98, "n_epochs": 4, "log_std_init": -1},
+}
+"""These give way to what a study sets."""
+_SMOKE = {"steps": 512, "num_envs": 16, "net_arch": [16], "batch_size": 64, "evaluations": 2, "eval_episodes": 2}
+SMOKE = {
+    "td3": _SMOKE | {"buffer_size": 512, "learning_starts": 128, "train_freq": 128, "gradient_steps": 2},
+    "ppo": _SMOKE | {"n_steps": 128, "n_epochs": 1},
+}
+SMOKE_EPISODES = 4
+
+# Processor seconds on a 3 GHz core, fitted to the shipped studies.
+SECONDS_PER_CYCLE = 6e-4
+SECONDS_PER_ARM_STEP = {"mujoco": 2e-5, "gazebo": 1.5e-3}
+SECONDS_PER_UPDATE = 1.3e-3
+SECONDS_PER_WEIGHT_AND_SAMPLE = 3e-10
+
+
+def within(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings of a training under that budget. Only the published preset is slow enough to be cut by quick."""
+    recipe = Recipe.resolve(settings)
+    algo, learner = recipe.procedure.algo, recipe.learner
+    if budget == "smoke":
+        return settings | SMOKE[algo]
+    if recipe.task.preset != "published":
+        return settings
+    if budget == "full":
+        return {"evaluations": min(max(learner.steps // STEPS_BETWEEN_EVALUATIONS, 1), 1000)} | settings
+    scaled = {key: max(round(getattr(learner, key) * factor), 1) for key, factor in QUICK_FACTORS[algo].items()}
+    return QUICK[algo] | settings | scaled
+
+
+def training_seconds(settings: dict[str, Any]) -> float:
+    recipe = Recipe.resolve(settings)
+    learner = recipe.learner
+    if isinstance(learner, TD3Settings):
+        updates_per_step = learner.gradient_steps / learner.train_freq
+    else:
+        assert isinstance(learner, PPOSettings)
+        updates_per_step = learner.n_epochs / learner.batch_size
+    weights = sum(a * b for a, b in pairwise((18, *learner.net_arch, 1)))
+    update = SECONDS_PER_UPDATE + SECONDS_PER_WEIGHT_AND_SAMPLE * weights * learner.batch_size
+    step = SECONDS_PER_CYCLE / learner.num_envs + SECONDS_PER_ARM_STEP[recipe.arm.sim] + updates_per_step * update
+    evaluation = evaluation_seconds(learner.eval_episodes, recipe.task.max_steps, "mujoco")
+    return learner.steps * step + (learner.evaluations + 1) * evaluation
+
+
+def evaluation_seconds(episodes: int, max_steps: int, sim: str) -> float:
+    return max_steps * (SECONDS_PER_CYCLE + episodes * SECONDS_PER_ARM_STEP[sim])
