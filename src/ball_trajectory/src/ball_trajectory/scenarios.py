@@ -80,7 +80,7 @@ def load_scenario(name_or_path: str | Path) -> Scenario:
         raise ValueError(f"the throws '{name_or_path}' are neither a file nor one of {', '.join(SCENARIOS)}")
     if path.suffix.lower() == ".npz":
         return _load_saved(path)
-    throws = _replay(read_flight(path, frame=BASE_FRAME))
+    throws = replay(read_flight(path, frame=BASE_FRAME))
     return Scenario(str(path), lambda numbers, _: throws[numbers], size=1)
 
 
@@ -107,7 +107,7 @@ def _load_saved(path: Path) -> Scenario:
     return Scenario(str(path), lambda numbers, _: throws[numbers], count, *terms)
 
 
-def _replay(flight: Flight) -> Throws:
+def replay(flight: Flight) -> Throws:
     """The truth is the recording without its outliers, and the filter's forecast from where it stops."""
     from scipy.interpolate import CubicSpline
 

@@ -1,0 +1,1 @@
+../src/ball_catch/launch/demo.launch

@@ -1,0 +1,101 @@
+<launch>
+  <!-- An empty argument leaves the choice to the policy, the throws or the node. -->
+  <arg name="policy" default="catch" doc="The shipped policy, a run folder or a policy file, trained for the task catch"/>
+  <arg name="sim" default="gazebo" doc="gazebo, mujoco, or ros_control for a real arm whose driver is running"/>
+  <arg name="throws" default="published" doc="published, hard, or a file of saved throws or of a recorded flight"/>
+  <arg name="episodes" default="20" doc="How many throws; 0 goes on until Ctrl-C"/>
+  <arg name="seed" default="0" doc="Picks the throws"/>
+  <arg name="predictor" default="" doc="polyfit or filter"/>
+  <arg name="min_samples" default="" doc="Samples of a ball before the arm may move"/>
+  <arg name="calibration" default="" doc="A file from ur10-rl calibrate, for the filter"/>
+  <arg name="action_cycle_rate" default="" doc="Actions a second"/>
+  <arg name="catch_radius" default="" doc="A catch is the tool coming this near the ball, in m"/>
+  <arg name="delay" default="" doc="The simulated arm's command delay, in s"/>
+  <arg name="real_time_factor" default="" doc="Below 1 the simulation runs in slow motion"/>
+  <arg name="rviz" default="true" doc="Open RViz, if there is a display"/>
+  <arg name="gui" default="false" doc="Open gzclient, if there is a display"/>
+  <arg name="result" default="" doc="A JSON file for the results"/>
+  <arg name="ball" default="thrown" doc="thrown, or tracker for your own on ball/position or ball/pose"/>
+  <arg name="mounting_height" default="" doc="Of the base above the floor, in m. A real arm needs it"/>
+  <arg name="max_tool_speed" default="" doc="The guard's limit, in m/s. A real arm needs it"/>
+  <arg name="joint_prefix" default="" doc="What stands before the names of a real arm's joints and links"/>
+  <arg name="config" default="" doc="A YAML file with the guard's other settings"/>
+
+  <arg name="real" value="$(eval sim == 'ros_control')"/>
+  <arg name="display" value="$(eval bool(optenv('DISPLAY')))"/>
+  <arg name="height" value="$(eval 1.0 if mounting_height == '' else mounting_height)"/>
+  <arg name="frame" value="$(arg joint_prefix)base_link"/>
+  <arg name="directory" value="$(optenv PWD .)"/>
+
+  <!-- This ends roslaunch with a failure, before any node starts, if the arguments do not fit. -->
+  <param name="$(eval 'ball_catch/delay' if real else 'robot_server/delay')" type="double"
+         command='rosrun ball_catch preflight "policy=$(arg policy)" "throws=$(arg throws)" sim=$(arg sim) ball=$(arg ball)
+                  gui=$(arg gui) delay=$(arg delay) mounting_height=$(arg mounting_height) max_tool_speed=$(arg max_tool_speed)'/>
+
+  <group unless="$(arg real)">
+    <param name="/use_sim_time" value="true"/>
+    <node name="robot_server" pkg="ur10_reach_env" type="robot_server" output="screen" required="true" clear_params="true">
+      <param name="directory" type="str" value="$(arg directory)"/>
+      <param name="mode" value="driver"/>
+      <param name="sim" value="$(arg sim)"/>
+      <param name="gui" value="$(eval gui and display)"/>
+      <param name="policy" type="str" value="$(arg policy)"/>
+      <param name="base_height" value="$(arg height)"/>
+      <param name="real_time_factor" value="$(arg real_time_factor)"/>
+    </node>
+  </group>
+
+  <node name="rl_agent_node" pkg="rl_agent_node" type="rl_agent_node" output="screen" required="true" clear_params="true">
+    <param name="directory" type="str" value="$(arg directory)"/>
+    <param name="policy" type="str" value="$(arg policy)"/>
+    <param name="action_cycle_rate" value="$(arg action_cycle_rate)"/>
+    <param name="mounting_height" value="$(arg height)"/>
+    <param name="max_tool_speed" value="$(arg max_tool_speed)"/>
+    <param name="joint_prefix" type="str" value="$(arg joint_prefix)"/>
+    <param name="config" type="str" value="$(arg config)"/>
+    <param unless="$(arg real)" name="simulator" value="robot_server"/>
+  </node>
+
+  <node if="$(eval ball == 'thrown')" name="objects_controller" pkg="ball_trajectory" type="objects_controller"
+        output="screen" required="true" clear_params="true">
+    <param name="directory" type="str" value="$(arg directory)"/>
+    <param name="throws" type="str" value="$(arg throws)"/>
+    <param name="seed" value="$(arg seed)"/>
+    <param name="frame" value="$(arg frame)"/>
+  </node>
+
+  <node name="trajectory_prediction" pkg="ball_trajectory" type="trajectory_prediction" output="screen" required="true"
+        clear_params="true">
+    <param name="directory" type="str" value="$(arg directory)"/>
+    <param if="$(eval ball == 'thrown')" name="throws" type="str" value="$(arg throws)"/>
+    <param name="predictor" value="$(arg predictor)"/>
+    <param name="min_samples" value="$(arg min_samples)"/>
+    <param name="calibration" type="str" value="$(arg calibration)"/>
+    <param name="frame" value="$(arg frame)"/>
+  </node>
+
+  <node name="judge" pkg="ball_catch" type="judge" output="screen" required="true" clear_params="true">
+    <param name="directory" type="str" value="$(arg directory)"/>
+    <param name="throws" type="str" value="$(arg throws)"/>
+    <param name="catch_radius" value="$(arg catch_radius)"/>
+    <param name="episodes" value="$(arg episodes)"/>
+    <param name="ball" value="$(arg ball)"/>
+    <param name="mounting_height" value="$(arg height)"/>
+    <param name="joint_prefix" type="str" value="$(arg joint_prefix)"/>
+    <param name="result" type="str" value="$(arg result)"/>
+    <!-- A person has to enable the arm, or to fetch the ball. -->
+    <param if="$(eval real or ball == 'tracker')" name="timeout" value="1800"/>
+  </node>
+
+  <group if="$(eval rviz and display)">
+    <!-- A real arm's driver brings its own description and TF. -->
+    <include unless="$(arg real)" file="$(find ur10_reach_env)/launch/view.launch">
+      <arg name="rviz" value="false"/>
+    </include>
+    <node name="rviz" pkg="rviz" type="rviz" args="-d '$(find ball_catch)/rviz/catch.rviz' -f $(arg frame)"/>
+    <node name="scene" pkg="ball_catch" type="scene" output="screen" clear_params="true">
+      <param name="mounting_height" value="$(arg height)"/>
+      <param name="frame" value="$(arg frame)"/>
+    </node>
+  </group>
+</launch>

@@ -1,0 +1,1 @@
+"""The catching demo: its judge and its view."""

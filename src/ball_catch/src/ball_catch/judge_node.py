@@ -1,0 +1,158 @@
+"""Conducts the demo: sends the arm home, asks for a ball, scores the throw, and at the end gives the catch rate."""
+
+import json
+import threading
+import time
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import numpy as np
+import rospy
+from geometry_msgs.msg import PointStamped, PoseStamped
+from pydantic import Field
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from ball_catch.referee import FlightRecorder, Referee
+from ball_catch.tally import Tally, describe
+from ball_trajectory.flight import Flight
+from ball_trajectory.ros.frames import FrameListener
+from ball_trajectory.ros.node import given_parameters, run_node
+from ball_trajectory.scenarios import load_scenario
+from ball_trajectory.transforms import BASE_FRAME
+from rl_training.settings import Settings
+from ur10_reach_env.guard.description import Description
+from ur10_reach_env.robot import JOINTS
+from ur10_reach_env.ros import topics
+from ur10_reach_env.tasks import TASKS
+
+REST_S = 0.5
+"""The arm stands this long before a ball is thrown."""
+POLL_S = 0.02
+RETRY_S = 0.5
+
+_T = TypeVar("_T")
+
+
+class Parameters(Settings):
+    throws: str = "published"
+    """Gives the catch radius."""
+    catch_radius: float | None = Field(default=None, gt=0, le=1)
+    episodes: int = Field(default=20, ge=0)
+    """0 goes on until the node is stopped."""
+    ball: Literal["thrown", "tracker"] = "thrown"
+    mounting_height: float = Field(default=TASKS["catch"].base_height, ge=0, le=5)
+    joint_prefix: str = ""
+    timeout: float = Field(default=120, gt=0)
+    """For each thing that the judge waits for, in s of the wall clock."""
+    result: Path | None = None
+
+
+class Judge:
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters, prefix = parameters, parameters.joint_prefix
+        radius = parameters.catch_radius or load_scenario(parameters.throws).catch_radius
+        urdf = rospy.get_param(rospy.search_param("robot_description") or "robot_description", None)
+        description = Description.parse(urdf, prefix) if urdf else Description.nominal()
+        self._referee = Referee(description.kinematics, parameters.mounting_height, radius)
+        self._tracked = parameters.ball == "tracker"
+        self._tally = Tally(parameters.result, "tracked" if self._tracked else parameters.throws, radius)
+        self._names = [prefix + name for name in JOINTS]
+        self._frames = FrameListener(prefix + BASE_FRAME)
+        self._lock = threading.Lock()
+        self._recorder: FlightRecorder | None = None
+        self._results = rospy.Publisher("catch/result", String, queue_size=10, latch=True)
+        rospy.Subscriber(topics.JOINT_STATES, JointState, self._on_joints, tcp_nodelay=True)
+        tracker = {"ball/position": PointStamped, "ball/pose": PoseStamped}
+        self._balls = [
+            rospy.Subscriber(topic, kind, self._on_ball, tcp_nodelay=True)
+            for topic, kind in (tracker if self._tracked else {"ball/truth": PointStamped}).items()
+        ]
+        self._predictor = rospy.Subscriber("ball/status", String)
+
+    def run(self) -> None:
+        try:
+            self._await("joint states", lambda: self._referee.latest_time > -np.inf)
+            self._await("the ball's topic", lambda: any(each.get_num_connections() for each in self._balls))
+            self._await("trajectory_prediction", self._predictor.get_num_connections)
+            for _ in range(self._parameters.episodes) or count():
+                self._call("arm/home")
+                self._judge(self._next_flight())
+            self._call("arm/home")
+        finally:
+            rospy.loginfo(self._tally.verdict())
+
+    def _next_flight(self) -> Flight:
+        recorder = FlightRecorder(self._tracked)
+        self._recorder = recorder
+        if self._tracked:
+            rospy.loginfo("ready: throw the ball")
+        else:
+            start = rospy.get_time()
+            self._await("the clock", lambda: abs(rospy.get_time() - start) >= REST_S)
+            self._call("ball/throw")
+
+        def finished() -> Flight | None:
+            with self._lock:
+                return recorder.finished(rospy.get_time())
+
+        return self._await("a ball's flight", finished)
+
+    def _judge(self, flight: Flight) -> None:
+        self._await("joint states as late as the ball's", lambda: self._referee.latest_time >= flight.times[-1])
+        with self._lock:
+            row = self._referee.judge(flight)
+        result = self._tally.add(row)
+        rospy.loginfo(describe(result))
+        self._results.publish(json.dumps(result))
+
+    def _call(self, service: str) -> None:
+        """Asks until it succeeds: a real arm refuses for as long as it is not enabled."""
+        proxy, said = rospy.ServiceProxy(service, Trigger), set()
+
+        def succeeded() -> bool:
+            try:
+                answer = proxy()
+            except rospy.ServiceException:  # Its node is starting or ending.
+                return False
+            if not answer.success and answer.message not in said:
+                said.add(answer.message)
+                rospy.logwarn("waiting for %s: %s", service, answer.message)
+            return answer.success
+
+        self._await(service, succeeded, RETRY_S)
+
+    def _await(self, what: str, poll: Callable[[], _T | None], period: float = POLL_S) -> _T:
+        """On the wall clock, as a simulated one may stand still."""
+        deadline = time.monotonic() + self._parameters.timeout
+        while not (value := poll()):
+            if rospy.core.is_shutdown_requested():
+                raise rospy.ROSInterruptException
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"gave up after waiting {self._parameters.timeout:g} s for {what}")
+            time.sleep(period)
+        return value
+
+    def _on_joints(self, message: JointState) -> None:
+        # A gripper's joints come on the same topic.
+        if set(self._names) <= set(message.name) and len(message.name) == len(message.position) == len(message.velocity):
+            order = [message.name.index(name) for name in self._names]
+            with self._lock:
+                self._referee.measure(message.header.stamp.to_sec(), *np.take([message.position, message.velocity], order, 1))
+
+    def _on_ball(self, message: PointStamped | PoseStamped) -> None:
+        try:
+            position = self._frames.position(message)
+        except ValueError as error:
+            rospy.logwarn_throttle(5, f"the ball is refused: {error}")
+            return
+        with self._lock:
+            if self._recorder:
+                self._recorder.update((message.header.stamp or rospy.Time.now()).to_sec(), position)
+
+
+def main() -> None:
+    run_node("judge", lambda: Judge(Parameters.parse(given_parameters())).run())

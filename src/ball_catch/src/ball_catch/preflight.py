@@ -1,0 +1,48 @@
+"""Checks demo.launch's arguments before it starts a node, and tells it the command delay of the throws."""
+
+import sys
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from rl_training.settings import Settings
+from ur10_reach_env.catching.evaluation import catch_settings
+from ur10_reach_env.policy import load_policy
+
+
+class Arguments(Settings):
+    policy: str
+    sim: Literal["gazebo", "mujoco", "ros_control"]
+    ball: Literal["thrown", "tracker"]
+    throws: str
+    delay: float | None = None
+    gui: bool = False
+    mounting_height: float | None = Field(default=None, ge=0, le=5)
+    max_tool_speed: float | None = Field(default=None, gt=0)
+
+    @model_validator(mode="after")
+    def _fit_the_arm(self) -> Self:
+        if self.sim == "ros_control" and None in (self.mounting_height, self.max_tool_speed):
+            raise ValueError(
+                "to catch with a real arm, state mounting_height:= (of its base above the floor, in m) and "
+                "max_tool_speed:= (in m/s; start at 0.25)"
+            )
+        if self.sim == "ros_control" and self.delay is not None:
+            raise ValueError("delay is for a simulated arm")
+        if self.gui and self.sim != "gazebo":
+            raise ValueError("gui needs sim 'gazebo'")
+        return self
+
+
+def command_delay(words: list[str]) -> float:
+    """For words of the form name=value, in which an empty value is not given."""
+    arguments = Arguments.parse({name: value for name, _, value in (word.partition("=") for word in words) if value})
+    given = arguments.model_dump(include={"throws", "delay"}, exclude_none=True)
+    return catch_settings(load_policy(arguments.policy), **given).delay[0]
+
+
+def main() -> None:
+    try:
+        print(command_delay(sys.argv[1:]))
+    except (ValueError, OSError) as error:
+        sys.exit(f"demo.launch: {error}")

@@ -1,0 +1,88 @@
+"""Scores throws from what is seen of the ball and measured of the joints, and from nothing else."""
+
+from collections import deque
+
+import numpy as np
+
+from ball_trajectory.flight import MAX_GAP_S, Flight
+from ball_trajectory.prediction import Status
+from ball_trajectory.scenarios import replay
+from ball_trajectory.stream import BallStream
+from ball_trajectory.throws import DEPTH_M
+from rl_training.evaluation import Table
+from ur10_reach_env.arms.mujoco import MujocoArm
+from ur10_reach_env.catching.scoring import Motion, score
+from ur10_reach_env.kinematics import Kinematics
+from ur10_reach_env.robot import Array
+
+QUIET_S = 0.3
+"""A ball that was below the plane and is not seen for this long has ended its flight."""
+MAX_JOINT_GAP_S = 0.25
+CHECKED_POSES = 256
+_KEPT_STATES = 10_000  # 20 s of an e-Series arm
+
+
+class FlightRecorder:
+    """Collects the next flight. A `tracked` ball is also seen before and after it, in a hand or on the floor."""
+
+    def __init__(self, tracked: bool) -> None:
+        self._stream = BallStream() if tracked else None
+        self._rows: list[Array] = []
+        self._ended = False
+
+    def update(self, time: float, position: Array) -> None:
+        if self._ended:
+            return
+        if self._stream is not None:
+            prediction = self._stream.update(time, position)
+            if prediction is None:
+                return
+            if prediction.status[0] == Status.NOT_IN_FLIGHT:
+                # What was taken for a flight, and ended before it could be judged, was none.
+                self._ended = len(self._rows) >= self._stream.predictor.min_samples
+                self._rows = self._rows if self._ended else []
+                return
+        self._ended = self._is_low() and position[2] < -DEPTH_M
+        self._rows.append(np.array([time, *position]))
+
+    def _is_low(self) -> bool:
+        """Whether the ball was last seen falling, below the plane."""
+        return len(self._rows) > 2 and self._rows[-1][3] < min(self._rows[-2][3], 0)
+
+    def finished(self, now: float) -> Flight | None:
+        """The flight, once it is over."""
+        if self._rows and (self._ended or now - self._rows[-1][0] > (QUIET_S if self._is_low() else MAX_GAP_S)):
+            return Flight.from_rows("the ball's flight", np.array(self._rows))
+        return None
+
+
+class Referee:
+    def __init__(self, kinematics: Kinematics, base_height: float, catch_radius: float) -> None:
+        self._kinematics, self._catch_radius = kinematics, catch_radius
+        # A real arm reports no contacts, so the measured poses are tried on the model.
+        self._model = MujocoArm(CHECKED_POSES, 1.0, base_height)
+        self._states: deque[Array] = deque(maxlen=_KEPT_STATES)
+
+    @property
+    def latest_time(self) -> float:
+        return self._states[-1][0] if self._states else -np.inf
+
+    def measure(self, time: float, position: Array, velocity: Array) -> None:
+        state = np.concatenate([[time], position, velocity])
+        if time < self.latest_time - MAX_JOINT_GAP_S:  # The clock jumped back.
+            self._states.clear()
+        if time > self.latest_time and np.isfinite(state).all():
+            self._states.append(state)
+
+    def judge(self, flight: Flight) -> Table:
+        """One row of `score`. Raises a ValueError if the joints are not known throughout the flight."""
+        states = np.reshape(self._states, (-1, 13))
+        start, end = flight.times[[0, -1]]
+        inside = states[(states[:, 0] > start) & (states[:, 0] < end), 0]
+        if (gap := np.diff([start, *inside, end]).max()) > MAX_JOINT_GAP_S or not len(states):
+            raise ValueError(f"for {gap:.2f} s of the flight there is no joint state; are arm and ball on one clock?")
+        throw = replay(flight)
+        motion = Motion(states[:, 0] - start, states[:, None, 1:7], states[:, None, 7:])
+        poses = motion.at(np.linspace(0, throw.end_time, CHECKED_POSES))[:, 0]
+        collision = self._model.reset(np.arange(CHECKED_POSES), poses).collision.any(keepdims=True)
+        return score(throw, motion, collision, self._catch_radius, self._kinematics)

@@ -1,0 +1,55 @@
+"""The demo's results so far, as text and in its result file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rl_training.evaluation import Table
+from rl_training.files import atomic_write
+from rl_training.statistics import clopper_pearson
+from rl_training.tables import share
+from ur10_reach_env.catching.scoring import Outcome
+from ur10_reach_env.catching.summary import summarize
+
+Result = dict[str, Any]
+
+
+class Tally:
+    """The file is written after each throw, so a demo that is stopped loses none."""
+
+    def __init__(self, file: Path | None, throws: str, catch_radius: float) -> None:
+        self._file = file.expanduser() if file else None
+        self._conditions = {"throws": throws, "catch_radius": catch_radius}
+        self._table: Table = {}
+        self._results: list[Result] = []
+        self._caught = 0
+
+    def add(self, row: Table) -> Result:
+        """Takes one row of `score`, and gives it as JSON values with the counts so far."""
+        self._table = {name: np.concatenate([self._table.get(name, new[:0]), new]) for name, new in row.items()}
+        outcome = Outcome(row["outcome"][0])
+        self._caught += outcome == Outcome.CAUGHT
+        result = {name: value[0].tolist() if np.isfinite(value).all() else None for name, value in row.items()}
+        self._results.append(result | {"outcome": outcome.text})
+        if self._file:
+            with atomic_write(self._file) as file:
+                file.write(json.dumps(summarize(self._table, **self._conditions) | {"results": self._results}).encode())
+        return self._results[-1] | {"episodes": len(self._results), "caught": self._caught}
+
+    def verdict(self) -> str:
+        caught, episodes = self._caught, len(self._results)
+        if not episodes:
+            return "no throw was judged"
+        rate = share(caught / episodes, clopper_pearson(caught, episodes))
+        collisions = np.count_nonzero(self._table["outcome"] == Outcome.COLLISION)
+        where = f"; results in {self._file}" if self._file else ""
+        return f"caught {caught} of {episodes}: {rate} at 95% confidence, with {collisions} collisions{where}"
+
+
+def describe(result: Result) -> str:
+    return (
+        f"throw {result['episodes']}: {result['outcome']}, {result['closest_approach'] * 1000:.1f} mm from the ball "
+        f"with the tool at {result['tool_speed']:.2f} m/s"
+    )
