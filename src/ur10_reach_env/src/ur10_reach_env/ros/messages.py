@@ -10,11 +10,14 @@ from visualization_msgs.msg import Marker
 from ur10_reach_env.robot import JOINTS, Array
 
 FRAME = "base_link"
+_NAMES = sorted(JOINTS)
+_ORDER = [JOINTS.index(name) for name in _NAMES]
 
 
-def joint_state(position: Array, velocity: Array) -> JointState:
-    message = JointState(name=JOINTS, position=position.tolist(), velocity=velocity.tolist())
-    message.header.stamp = rospy.Time.now()
+def joint_state(position: Array, velocity: Array, stamp: rospy.Time | None = None) -> JointState:
+    """In alphabetical order, as ros_control has it."""
+    message = JointState(name=_NAMES, position=position[_ORDER].tolist(), velocity=velocity[_ORDER].tolist())
+    message.header.stamp = rospy.Time.now() if stamp is None else stamp
     return message
 
 

@@ -1,0 +1,1 @@
+../src/rl_agent_node/launch/reach.launch

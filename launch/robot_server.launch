@@ -1,0 +1,1 @@
+../src/ur10_reach_env/launch/robot_server.launch

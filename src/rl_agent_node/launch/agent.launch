@@ -1,0 +1,40 @@
+<launch>
+  <!-- rl_agent_node and the arm that it drives. An empty argument takes its default. -->
+  <arg name="sim" default="gazebo" doc="gazebo or mujoco starts a simulator; ros_control takes the driver that runs"/>
+  <arg name="policy" default="reach" doc="A shipped policy, a run folder or a policy file"/>
+  <arg name="action_cycle_rate" default="" doc="Actions a second; by default as the policy was trained"/>
+  <arg name="config" default="" doc="A YAML file with the guard's settings"/>
+  <arg name="max_tool_speed" default="" doc="In m/s; 0.25 on a real arm"/>
+  <arg name="max_joint_acceleration" default="" doc="In rad/s²; 5 on a real arm"/>
+  <arg name="mounting_height" default="" doc="Of the base above the floor, in m; 0 on a real arm"/>
+  <arg name="controller_topic" default="" doc="Where the trajectory controller takes its commands"/>
+  <arg name="joint_prefix" default="" doc="The driver's tf_prefix"/>
+  <arg name="gui" default="" doc="Show the simulated arm in gzclient"/>
+  <arg name="real_time_factor" default="" doc="Simulated seconds a second, at most"/>
+  <arg name="delay" default="" doc="Of the simulated arm's commands, in s"/>
+  <arg name="speed_scaling" default="" doc="The simulated teach pendant's slider, from 0 to 1"/>
+
+  <include unless="$(eval sim == 'ros_control')" file="$(find ur10_reach_env)/launch/robot_server.launch">
+    <arg name="mode" value="driver"/>
+    <arg name="sim" value="$(arg sim)"/>
+    <arg name="policy" value="$(arg policy)"/>
+    <arg name="gui" value="$(arg gui)"/>
+    <arg name="real_time_factor" value="$(arg real_time_factor)"/>
+    <arg name="delay" value="$(arg delay)"/>
+    <arg name="speed_scaling" value="$(arg speed_scaling)"/>
+  </include>
+
+  <node name="rl_agent_node" pkg="rl_agent_node" type="rl_agent_node" output="screen" required="true" clear_params="true">
+    <env name="OMP_NUM_THREADS" value="1"/>
+    <param name="directory" type="str" value="$(env PWD)"/>
+    <param unless="$(eval sim == 'ros_control')" name="simulator" value="robot_server"/>
+    <param name="policy" type="str" value="$(arg policy)"/>
+    <param name="action_cycle_rate" value="$(arg action_cycle_rate)"/>
+    <param name="config" type="str" value="$(arg config)"/>
+    <param name="max_tool_speed" value="$(arg max_tool_speed)"/>
+    <param name="max_joint_acceleration" value="$(arg max_joint_acceleration)"/>
+    <param name="mounting_height" value="$(arg mounting_height)"/>
+    <param name="controller_topic" type="str" value="$(arg controller_topic)"/>
+    <param name="joint_prefix" type="str" value="$(arg joint_prefix)"/>
+  </node>
+</launch>

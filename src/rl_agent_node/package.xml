@@ -1,0 +1,19 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>rl_agent_node</name>
+  <version>0.1.0</version>
+  <description>Runs a trained policy on a UR10 at its action cycle rate.</description>
+  <maintainer email="maintainers@ur10-rl.invalid">The ur10-rl maintainers</maintainer>
+  <license>BSD-3-Clause</license>
+
+  <buildtool_depend>catkin</buildtool_depend>
+  <exec_depend>ball_trajectory</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>interactive_markers</exec_depend>
+  <exec_depend>rl_training</exec_depend>
+  <exec_depend>rospy</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>ur10_reach_env</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
+  <test_depend>rostest</test_depend>
+</package>

@@ -1,0 +1,1 @@
+"""Runs a trained policy on a UR10 at its action cycle rate."""

@@ -1,0 +1,74 @@
+<launch>
+  <!-- An empty argument takes its default. One that belongs to the other mode is refused. -->
+  <arg name="mode" default="grpc" doc="grpc: robo-gym's protocol, in lock-step. driver: the UR driver's topics, paced"/>
+  <arg name="sim" default="gazebo" doc="gazebo or mujoco"/>
+  <arg name="gui" default="" doc="Show the arm in gzclient"/>
+  <arg name="rviz_gui" default="false" doc="Open RViz"/>
+  <arg name="rviz_config" default="$(find ur10_reach_env)/rviz/reach.rviz" doc="What RViz shows"/>
+  <arg name="config" default="" doc="A YAML file with any other settings, such as the guard's"/>
+
+  <!-- mode:=driver -->
+  <arg name="policy" default="" doc="The arm stands and starts as this policy was trained (reach)"/>
+  <arg name="real_time_factor" default="" doc="Simulated seconds a second, at most (1)"/>
+  <arg name="delay" default="" doc="From the controller to the joints, in s (0)"/>
+  <arg name="speed_scaling" default="" doc="The teach pendant's slider, from 0 to 1 (1)"/>
+
+  <!-- mode:=grpc -->
+  <arg name="real_robot" default="" doc="Drive a real arm, behind the guard (false)"/>
+  <arg name="task" default="" doc="Gives the rate, the speed and z where they are not set (reach)"/>
+  <arg name="host" default="" doc="The address to listen on (127.0.0.1)"/>
+  <arg name="server_port" default="" doc="The port to listen on (50051)"/>
+  <arg name="ur_model" default="" doc="Only ur10"/>
+  <arg name="world_name" default="" doc="empty.world or tabletop_sphere50_no_collision.world"/>
+  <arg name="action_cycle_rate" default="" doc="Actions a second"/>
+  <arg name="max_velocity_scale_factor" default="" doc="Share of the joints' full speed"/>
+  <arg name="reference_frame" default="" doc="base_link or base"/>
+  <arg name="rs_mode" default="" doc="only_robot or 1object"/>
+  <arg name="gazebo_gui" default="" doc="Whether gui opens gzclient (true)"/>
+  <arg name="x" default="" doc="Of the base, in m"/>
+  <arg name="y" default="" doc="Of the base, in m"/>
+  <arg name="z" default="" doc="Of the base above the ground, in m"/>
+  <arg name="objects_controller" default="" doc="Accepted for robo-gym's sake"/>
+  <arg name="n_objects" default="" doc="Accepted for robo-gym's sake"/>
+  <arg name="object_0_model_name" default="" doc="Accepted for robo-gym's sake"/>
+  <arg name="object_0_frame" default="" doc="Accepted for robo-gym's sake"/>
+
+  <param if="$(eval mode == 'driver')" name="/use_sim_time" value="true"/>
+
+  <node name="robot_server" pkg="ur10_reach_env" type="robot_server" output="screen" required="true" clear_params="true">
+    <param name="directory" type="str" value="$(env PWD)"/>
+    <param name="config" type="str" value="$(arg config)"/>
+    <param name="mode" value="$(arg mode)"/>
+    <param name="sim" value="$(arg sim)"/>
+    <param if="$(eval mode == 'grpc')" name="rviz_gui" value="$(arg rviz_gui)"/>
+    <param name="gui" value="$(arg gui)"/>
+    <param name="policy" type="str" value="$(arg policy)"/>
+    <param name="real_time_factor" value="$(arg real_time_factor)"/>
+    <param name="delay" value="$(arg delay)"/>
+    <param name="speed_scaling" value="$(arg speed_scaling)"/>
+    <param name="real_robot" value="$(arg real_robot)"/>
+    <param name="task" value="$(arg task)"/>
+    <param name="host" type="str" value="$(arg host)"/>
+    <param name="server_port" value="$(arg server_port)"/>
+    <param name="ur_model" value="$(arg ur_model)"/>
+    <param name="world_name" value="$(arg world_name)"/>
+    <param name="action_cycle_rate" value="$(arg action_cycle_rate)"/>
+    <param name="max_velocity_scale_factor" value="$(arg max_velocity_scale_factor)"/>
+    <param name="reference_frame" value="$(arg reference_frame)"/>
+    <param name="rs_mode" value="$(arg rs_mode)"/>
+    <param name="gazebo_gui" value="$(arg gazebo_gui)"/>
+    <param name="x" value="$(arg x)"/>
+    <param name="y" value="$(arg y)"/>
+    <param name="z" value="$(arg z)"/>
+    <param name="objects_controller" value="$(arg objects_controller)"/>
+    <param name="n_objects" value="$(arg n_objects)"/>
+    <param name="object_0_model_name" value="$(arg object_0_model_name)"/>
+    <param name="object_0_frame" value="$(arg object_0_frame)"/>
+  </node>
+
+  <include if="$(eval mode == 'driver' or rviz_gui)" file="$(find ur10_reach_env)/launch/view.launch">
+    <arg name="describe" value="$(eval not real_robot and sim != 'ros_control')"/>
+    <arg name="rviz" value="$(arg rviz_gui)"/>
+    <arg name="rviz_config" value="$(arg rviz_config)"/>
+  </include>
+</launch>

@@ -1,0 +1,1 @@
+"""A simulated arm that behaves as one behind the UR driver does. No ROS."""

@@ -1,0 +1,111 @@
+"""The rules by which ros_controllers' joint_trajectory_controller follows its command topic."""
+
+import bisect
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ur10_reach_env.motion import Reference
+from ur10_reach_env.robot import JOINTS, Array
+
+STOP_S = 0.5
+MAX_POINTS = 20_000
+_POWERS = np.arange(6)
+_FACTORS = np.array([np.ones(6), _POWERS, _POWERS * (_POWERS - 1)])
+
+
+def _basis(share: float) -> Array:
+    """From a quintic's coefficients to its value and first two derivatives."""
+    return _FACTORS * share ** np.maximum(_POWERS - np.arange(3)[:, None], 0)
+
+
+# From 1, 2 or 3 derivatives at both ends to the coefficients of a line, a cubic or a quintic.
+_FITS = {n: np.linalg.inv(np.concatenate([_basis(0.0)[:n, : 2 * n], _basis(1.0)[:n, : 2 * n]])) for n in (1, 2, 3)}
+
+
+class Point(NamedTuple):
+    time: float
+    """From the trajectory's start, in s."""
+    derivatives: Sequence[Sequence[float]]
+    """Positions, and perhaps velocities, and then perhaps accelerations."""
+
+
+class Segment(NamedTuple):
+    start: float
+    duration: float
+    coefficients: Array
+
+    @classmethod
+    def between(cls, start: float, first: Array, end: float, last: Array) -> Self:
+        order, duration = min(len(first), len(last)), end - start
+        scale = duration ** _POWERS[:order, None]
+        return cls(start, duration, _FITS[order] @ np.concatenate([first[:order] * scale, last[:order] * scale]))
+
+    def at(self, time: float) -> Array:
+        """Position, velocity and acceleration. Past its end, the last two are zero at once."""
+        share = (time - self.start) / self.duration
+        state = _basis(min(share, 1.0))[:, : len(self.coefficients)] @ self.coefficients
+        return state / self.duration ** _POWERS[:3, None] if share <= 1 else state * [[1], [0], [0]]
+
+
+class TrajectoryController:
+    def __init__(self, position: Array) -> None:
+        self._time = 0.0
+        self._segments = [Segment(0.0, 1.0, position[None])]
+
+    def advance(self, seconds: float) -> Reference:
+        self._time += seconds
+        del self._segments[: self._index(self._time)]
+        return Reference(*self._state(self._time)[:2])
+
+    def stop(self, seconds: float = STOP_S) -> None:
+        position, velocity, _ = state = self._state(self._time)
+        rest = np.array([position + velocity * (seconds / 2), np.zeros(6)])
+        self._segments = [Segment.between(self._time, state, self._time + seconds, rest)]
+
+    def command(self, names: Sequence[str], points: Sequence[Point], next_update: float, start: float | None) -> None:
+        """Replaces the trajectory from `start` on, or raises a ValueError and keeps it.
+
+        Both times count from the last update. Without a start, it is the next update.
+        """
+        if not points:
+            self.stop()
+            return
+        states = _checked_states(names, points)
+        start = next_update if start is None else start
+        ahead = [
+            (self._time + start + point.time, state)
+            for point, state in zip(points, states, strict=True)
+            if start + point.time > next_update + 1e-9
+        ]
+        if not ahead:
+            raise ValueError("all of its points lie in the past")
+        # The new trajectory starts from where the old one wants the arm to be, not from where it is.
+        junction = self._time + max(start, next_update)
+        bridge = [(junction, self._state(junction))] if ahead[0][0] > junction else []
+        added = [Segment.between(*first, *last) for first, last in pairwise(bridge + ahead)]
+        self._segments[self._index(junction) + 1 :] = added or [Segment(junction, 1.0, ahead[0][1][:1])]
+
+    def _index(self, time: float) -> int:
+        return max(bisect.bisect_right(self._segments, time, key=lambda segment: segment.start) - 1, 0)
+
+    def _state(self, time: float) -> Array:
+        return self._segments[self._index(time)].at(time)
+
+
+def _checked_states(names: Sequence[str], points: Sequence[Point]) -> list[Array]:
+    if sorted(names) != sorted(JOINTS):
+        raise ValueError(f"it must name the joints {', '.join(JOINTS)}")
+    if len(points) > MAX_POINTS:
+        raise ValueError(f"it has over {MAX_POINTS} points")
+    if any(later.time <= earlier.time for earlier, later in pairwise(points)):
+        raise ValueError("its times do not increase")
+    if any({len(values) for values in point.derivatives} != {6} for point in points):
+        raise ValueError("a point lacks a value for a joint")
+    order = [list(names).index(name) for name in JOINTS]
+    states = [np.array(point.derivatives, dtype=float)[:, order] for point in points]
+    if not all(np.isfinite(state).all() for state in states):
+        raise ValueError("it holds NaN or infinity")
+    return states

@@ -1,0 +1,104 @@
+"""Whether the arm may move: the enable, and everything that takes it away."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ur10_reach_env.robot import FULL_SPEED, Array
+
+RESTING_SPEED = 0.02
+FROZEN_MESSAGES = 3
+JUMP_RAD = 0.05
+PLAUSIBLE_SPEED = 2 * FULL_SPEED
+PAUSED_SCALING = 0.01
+ROBOT_MODE_RUNNING = 7
+SAFETY_NORMAL, SAFETY_REDUCED, SAFETY_PROTECTIVE_STOP = 1, 2, 3
+
+
+class ArmStoppedError(OSError):
+    """The arm was asked to move while it is disabled."""
+
+
+class Measurement(NamedTuple):
+    stamp: float
+    """On the driver's clock, in s."""
+    controller_time: float
+    """On the trajectory controller's clock, which speed scaling slows."""
+    position: Array
+    velocity: Array
+
+
+class Interlock:
+    def __init__(self) -> None:
+        self.enabled = False
+        self.enables = 0
+        """How often it has been enabled."""
+        self.fault = ""
+        """What took the enable away."""
+        self.scaling = 1.0
+        self.latest: Measurement | None = None
+        self._problems = {"stale": "no joint states have come"}
+        self._repeats = 0
+
+    @property
+    def problem(self) -> str:
+        """What keeps the arm from being enabled now."""
+        return "; ".join(self._problems.values())
+
+    def enable(self) -> None:
+        if self.enabled:
+            return
+        if self.problem or self.latest is None:
+            raise ArmStoppedError(self.problem)
+        if np.abs(self.latest.velocity).max() > RESTING_SPEED:
+            raise ArmStoppedError("the arm is still moving")
+        self.enabled, self.fault = True, ""
+        self.enables += 1
+
+    def trip(self, fault: str) -> None:
+        if self.enabled:
+            self.enabled, self.fault = False, fault
+
+    def note(self, subject: str, problem: str) -> None:
+        """A problem lasts until an empty one is noted for its subject. The fault that it causes lasts longer."""
+        if problem:
+            self._problems[subject] = problem
+            self.trip(problem)
+        else:
+            self._problems.pop(subject, None)
+
+    def note_program(self, running: bool) -> None:
+        self.note("program", "" if running else "the robot program is not running")
+
+    def note_robot_mode(self, mode: int) -> None:
+        self.note("mode", "" if mode == ROBOT_MODE_RUNNING else f"the robot is in mode {mode}, not running")
+
+    def note_safety_mode(self, mode: int) -> None:
+        stop = "a protective stop" if mode == SAFETY_PROTECTIVE_STOP else f"safety mode {mode}"
+        self.note("safety", "" if mode in (SAFETY_NORMAL, SAFETY_REDUCED) else f"the robot is in {stop}")
+
+    def note_scaling(self, scaling: float) -> None:
+        moving = PAUSED_SCALING <= scaling < 2
+        self.scaling = scaling if moving else 0.0
+        self.note("scaling", "" if moving else f"the robot is paused: its speed scaling is {scaling:g}")
+
+    def measure(self, stamp: float, position: Array, velocity: Array) -> bool:
+        """Takes in a joint state, and tells whether it can be acted on."""
+        last = self.latest or Measurement(stamp, 0.0, position, np.zeros(6))
+        elapsed, moved, speed = stamp - last.stamp, np.abs(position - last.position), np.abs(velocity)
+        if not ((speed <= PLAUSIBLE_SPEED).all() and np.isfinite(position).all()):
+            self.note("implausible", "the joint states are implausible: a NaN, or a speed that no UR10 has")
+            return False
+        # A driver that has lost its robot goes on publishing the last values.
+        self._repeats = self._repeats + 1 if self.latest and speed.max() > RESTING_SPEED and not moved.any() else 0
+        if self._repeats:
+            if self._repeats >= FROZEN_MESSAGES:
+                self.note("implausible", "the joint states are frozen")
+            return False
+        if elapsed < 0:
+            self.trip("the joint states' clock jumped back")
+        elif (moved > JUMP_RAD + PLAUSIBLE_SPEED * elapsed).any():
+            self.trip(f"the joint states are implausible: a jump of {moved.max():.2f} rad")
+        self.latest = Measurement(stamp, last.controller_time + self.scaling * max(elapsed, 0), position, velocity)
+        self.note("implausible", "")
+        return True

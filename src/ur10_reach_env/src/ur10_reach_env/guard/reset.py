@@ -1,0 +1,54 @@
+"""A checked way to a pose."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ur10_reach_env.guard.guard import Guard
+from ur10_reach_env.motion import Reference
+from ur10_reach_env.robot import Array
+
+DETOURS = 300
+BRAKING_SHARE = 0.9
+ARRIVED_RAD = 1e-6
+
+
+def move_to(guard: Guard, goal: Array, start: Reference, step: Callable[[Array], Reference]) -> None:
+    """Calls `step` with the velocity for each cycle until the reference that it gives back rests at `goal`."""
+    guard.check_pose(goal)
+    cycles = iter(range(math.ceil(guard.settings.reset_timeout / guard.period)))
+    now = start
+    while now.velocity.any():
+        now = step(np.zeros(6))
+    for corner in _route(guard, now.position, goal):
+        while (velocity := _velocity(guard, now, corner)).any() or now.velocity.any():
+            if next(cycles, None) is None:
+                cause = guard.obstacle or "raise reset_timeout"
+                raise TimeoutError(f"the reset took over {guard.settings.reset_timeout:g} s: {cause}")
+            now = step(velocity)
+
+
+def _route(guard: Guard, start: Array, goal: Array) -> list[Array]:
+    """The ends of straight lines in joint space: one if that is free, or else the shortest detour that is found."""
+    blocked = guard.clearance.along_line
+    if not (obstruction := blocked(start, goal)):
+        return [goal]
+    rng = np.random.default_rng(0)
+    corners = (start + goal) / 2 + rng.normal(size=(DETOURS, 6)) * np.linspace(0.1, 2, DETOURS)[:, None]
+    corners[:, 5] = goal[5]
+    for corner in np.clip(corners, guard.lower, guard.upper):
+        if not blocked(goal, corner) and not blocked(start, corner):
+            return [corner, goal]
+    cause = guard.clearance.describe(obstruction.pair)
+    raise OSError(f"found no free way to the pose {goal.round(3).tolist()}, as {cause}: move the arm by hand")
+
+
+def _velocity(guard: Guard, now: Reference, goal: Array) -> Array:
+    way = goal - now.position - now.velocity * (guard.period / 2)
+    if (longest := np.abs(way).max()) < ARRIVED_RAD:
+        return np.zeros(6)
+    braking = BRAKING_SHARE * guard.acceleration
+    half = braking * guard.period / 2
+    stoppable = math.sqrt(half * half + 2 * braking * longest) - half
+    return way / max(guard.period, longest / stoppable, (np.abs(way) / guard.reset_speed).max())

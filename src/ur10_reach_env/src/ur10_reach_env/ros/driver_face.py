@@ -1,0 +1,154 @@
+"""The robot server's paced mode: a simulated arm behind the UR driver's topics."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from itertools import takewhile
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+import rospy
+from geometry_msgs.msg import PointStamped
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool, Float64, Int8, UInt8
+from std_srvs.srv import SetBool, SetBoolRequest
+from trajectory_msgs.msg import JointTrajectory
+
+from ball_trajectory.ros.frames import FrameListener
+from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.arms.factory import make_arm
+from ur10_reach_env.driver.controller import Point
+from ur10_reach_env.driver.settings import DriverSettings
+from ur10_reach_env.driver.simulated import SimulatedDriver
+from ur10_reach_env.guard.interlock import ROBOT_MODE_RUNNING, SAFETY_NORMAL, SAFETY_PROTECTIVE_STOP
+from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
+from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
+from ur10_reach_env.ros import topics
+from ur10_reach_env.ros.messages import joint_state
+from ur10_reach_env.settings import ArmSettings
+
+SHOW_EVERY = 4
+"""Control cycles between two updates of gzclient's markers."""
+
+
+class DriverFace:
+    """Callbacks only queue their work: the simulation's thread does it between two control cycles."""
+
+    def __init__(self, driver: SimulatedDriver, gui: bool) -> None:
+        self._driver = driver
+        self._work: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._silent = False
+        self._markers: dict[str, PointStamped] = {}
+        self._frames = FrameListener() if gui else None
+        stream = partial(rospy.Publisher, queue_size=100, tcp_nodelay=True)
+        self._clock = stream("/clock", Clock)
+        self._joints = stream(topics.JOINT_STATES, JointState)
+        self._true_joints = stream(topics.TRUE_JOINT_STATES, JointState)
+        self._scaling = stream(topics.SPEED_SCALING, Float64)
+        # ur_dashboard_msgs comes with the driver only. These types are the same on the wire.
+        kinds = {topics.PROGRAM_RUNNING: Bool, topics.ROBOT_MODE: Int8, topics.SAFETY_MODE: UInt8, topics.CONTACT: Bool}
+        self._latched = {topic: stream(topic, kind, latch=True) for topic, kind in kinds.items()}
+        self._said: dict[str, object] = {}
+        self._subscribe(CONTROLLER_TOPIC, JointTrajectory, self._command)
+        self._subscribe("sim/speed_slider", Float64, self._slide)
+        for marker, topic in {"target": "target", "ball": "ball/truth"}.items() if gui else ():
+            self._subscribe(topic, PointStamped, partial(self._markers.__setitem__, marker))
+        self._offer("sim/run_program", driver, "program_running")
+        self._offer("sim/protective_stop", driver, "protective_stop")
+        self._offer("sim/freeze_joint_states", driver, "frozen")
+        self._offer("sim/drop_joint_states", self, "_silent")
+
+    def run(self, real_time_factor: float) -> None:
+        due, cycles = time.monotonic(), 0
+        while not rospy.is_shutdown():
+            for _ in range(self._work.qsize()):
+                self._work.get()()
+            self._driver.step()
+            self._publish()
+            if (cycles := cycles + 1) % SHOW_EVERY == 0:
+                self._show()
+            # Lost time is not made up for: a burst of cycles would be a jump to the other nodes.
+            now = time.monotonic()
+            due = max(due + CONTROL_PERIOD_S / real_time_factor, now)
+            time.sleep(due - now)
+
+    def _publish(self) -> None:
+        driver = self._driver
+        stamp = rospy.Time(nsecs=round(driver.time * 1e9))
+        for topic, value in (
+            (topics.PROGRAM_RUNNING, driver.program_running),
+            (topics.ROBOT_MODE, ROBOT_MODE_RUNNING),
+            (topics.SAFETY_MODE, SAFETY_PROTECTIVE_STOP if driver.protective_stop else SAFETY_NORMAL),
+            (topics.CONTACT, bool(driver.state.collision[0])),
+        ):
+            if self._said.get(topic) != value:
+                self._said[topic] = value
+                self._latched[topic].publish(value)
+        self._scaling.publish(driver.scaling)
+        if not self._silent:
+            self._joints.publish(_joint_state(driver.reported, stamp))
+        if self._true_joints.get_num_connections():
+            self._true_joints.publish(_joint_state(driver.state, stamp))
+        self._clock.publish(stamp)
+
+    def _show(self) -> None:
+        while self._frames and self._markers:
+            marker, point = self._markers.popitem()
+            try:
+                if np.isfinite(position := self._frames.position(point)).all():
+                    self._driver.arm.show(marker, position[None])
+            except ValueError as error:
+                rospy.logwarn_throttle(5, f"the {marker} is not shown: {error}")
+
+    def _command(self, message: JointTrajectory) -> None:
+        points = [
+            Point(
+                each.time_from_start.to_sec(), [*takewhile(len, (each.positions, each.velocities, each.accelerations))]
+            )
+            for each in message.points
+        ]
+        try:
+            self._driver.command(message.joint_names, points, message.header.stamp.to_sec())
+        except ValueError as error:
+            rospy.logwarn_throttle(1, f"a trajectory is dropped: {error}")
+
+    def _slide(self, message: Float64) -> None:
+        if 0 <= message.data <= 1:
+            self._driver.slider = message.data
+        else:
+            rospy.logwarn("the speed slider goes from 0 to 1, not to %s", message.data)
+
+    def _subscribe(self, topic: str, kind: type, handle: Callable[[Any], None]) -> None:
+        rospy.Subscriber(topic, kind, lambda message: self._work.put(partial(handle, message)), tcp_nodelay=True)
+
+    def _offer(self, service: str, owner: object, flag: str) -> None:
+        def switch(request: SetBoolRequest) -> tuple[bool, str]:
+            setattr(owner, flag, request.data)
+            return True, f"at {self._driver.time:.3f} s"
+
+        rospy.Service(service, SetBool, switch)
+
+
+def _joint_state(state: ArmState, stamp: rospy.Time) -> JointState:
+    return joint_state(state.position[0], state.velocity[0], stamp)
+
+
+def run(parameters: dict[str, Any]) -> None:
+    settings = DriverSettings.parse(parameters)
+    scene = settings.scene()
+    if not rospy.get_param("/use_sim_time", False):
+        raise ValueError("the driver mode publishes /clock: set /use_sim_time, as robot_server.launch does")
+    if others := topics.publishers(topics.PROGRAM_RUNNING) - {rospy.get_name()}:
+        raise ConnectionError(f"{', '.join(sorted(others))} is a driver on this ROS master already: use another master")
+    with closing(make_arm(ArmSettings.among(settings), 1, CONTROL_PERIOD_S, scene.base_height)) as arm:
+        driver = SimulatedDriver(arm, np.array(scene.start_pose), settings.delay, settings.speed_scaling)
+        face = DriverFace(driver, settings.gui)
+        rospy.loginfo("a UR10 on %s stands behind the driver's topics", settings.sim)
+        try:
+            face.run(settings.real_time_factor)
+        except rospy.ROSException:  # Shutdown closes the topics under the loop.
+            if not rospy.core.is_shutdown_requested():
+                raise

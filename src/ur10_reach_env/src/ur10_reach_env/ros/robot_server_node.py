@@ -1,0 +1,20 @@
+"""The robot server, in one of its two modes."""
+
+from importlib import import_module
+
+from rl_training.settings import unknown
+from ur10_reach_env.ros.node import configured_parameters, run_node
+
+FACES = {"grpc": "ur10_reach_env.ros.grpc_face", "driver": "ur10_reach_env.ros.driver_face"}
+
+
+def serve() -> None:
+    parameters = configured_parameters()
+    mode = parameters.pop("mode", "grpc")
+    if mode not in FACES:
+        raise unknown("mode", mode, FACES)
+    import_module(FACES[mode]).run(parameters)
+
+
+def main() -> None:
+    run_node("robot_server", serve)

@@ -1,0 +1,19 @@
+"""The names that the UR driver and the simulated one share."""
+
+import rosgraph
+import rospy
+
+JOINT_STATES = "joint_states"
+SPEED_SCALING = "speed_scaling_factor"
+PROGRAM_RUNNING = "ur_hardware_interface/robot_program_running"
+ROBOT_MODE = "ur_hardware_interface/robot_mode"
+SAFETY_MODE = "ur_hardware_interface/safety_mode"
+# Only a simulator knows these.
+CONTACT = "sim/collision"
+TRUE_JOINT_STATES = "sim/joint_states"
+
+
+def publishers(topic: str) -> set[str]:
+    """The nodes that the master lists for it."""
+    published, _, _ = rosgraph.Master(rospy.get_name()).getSystemState()
+    return set(dict(published).get(rospy.resolve_name(topic), ()))
