@@ -25,6 +25,7 @@ lint: venv
 	$(BIN)/mypy
 
 unit: setup
+	@tools/setup.sh robo_gym
 	$(IN_WORKSPACE) pytest
 
 # run_tests exits 0 when a test fails, so the results decide. One at a time: they share the cores with a simulator.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the named parts, in the order given: venv, ros, gazebo, workspace. A part that is up to date is skipped.
+# Installs the named parts, in the order given: venv, ros, gazebo, workspace, robo_gym.
+# A part that is up to date is skipped.
 #   PYTHON       the interpreter for the venv (default: the first Python 3.11 or later that can make one)
 #   TORCH_INDEX  a package index to take torch from, such as PyTorch's index of CPU builds
 set -euo pipefail
@@ -63,6 +64,16 @@ part_workspace() {
     mkdir -p catkin_ws/build
     flock catkin_ws/build catkin_make -C catkin_ws -DPYTHON_EXECUTABLE="$VENV/bin/python" -DCMAKE_BUILD_TYPE=Release \
         > catkin_ws/build/setup.log 2>&1 || { tail -n 40 catkin_ws/build/setup.log >&2; fail "the workspace did not build"; }
+}
+
+# The stock client, for the tests. It needs an old protobuf, so it cannot share the project's venv.
+part_robo_gym() {
+    local venv=$VENV/robo-gym lock=tools/robo-gym.lock
+    cmp -s $lock "$venv/installed" && return
+    echo "setup: installing robo-gym into .venv/robo-gym"
+    "$VENV/bin/python" -m venv --clear "$venv"
+    "$venv/bin/pip" install -q --use-pep517 -r $lock
+    cp $lock "$venv/installed"
 }
 
 for part in "$@"; do

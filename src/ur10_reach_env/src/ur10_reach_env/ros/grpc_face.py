@@ -46,8 +46,7 @@ def run(parameters: dict[str, Any]) -> None:
     parameters = dict(parameters)
     if source := parameters.pop("settings_from", None):
         parameters |= wait_for_parameter(source)
-    if parameters.get("sim") != "remote":
-        parameters.pop("address", None)  # Left by this node's last run.
+    parameters.pop("address", None)  # Left by this node's last run.
     settings, view = ServerSettings.parse(parameters), View()
     with serving(settings, view.watch) as listener:
         rospy.set_param("~address", listener.address)

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import rospy
 from std_msgs.msg import Float64, String
@@ -9,12 +10,14 @@ from std_msgs.msg import Float64, String
 from rl_training.progress import Progress
 from rl_training.run import read_config
 from ur10_reach_env.ros.node import given_parameters, run_node
-from ur10_reach_env.workflow import train_and_judge
+from ur10_reach_env.server.settings import scene_of
+from ur10_reach_env.settings import TaskSettings
+from ur10_reach_env.workflow import task_of, train_and_judge
 
 
 def train() -> None:
     settings = given_parameters()
-    out, resume, config = (settings.pop(name, None) for name in ("out", "resume", "config"))
+    out, resume, config, server = (settings.pop(name, None) for name in ("out", "resume", "config", "robot_server"))
     done, success, policy = (
         rospy.Publisher(f"training/{name}", kind, queue_size=1, latch=True)
         for name, kind in (("progress", Float64), ("success_rate", Float64), ("policy", String))
@@ -30,8 +33,23 @@ def train() -> None:
             policy.publish(str(latest.resolve()))
 
     settings = {"task": "reach"} | (read_config(Path(config)) if config else {}) | settings
-    train_and_judge(settings, Path(out) if out else None, bool(resume), publish)
+    folder = Path(out) if out else None
+    if server:
+        settings |= _order_arm(server, task_of(settings, folder, bool(resume)))
+    try:
+        train_and_judge(settings, folder, bool(resume), publish)
+    except KeyboardInterrupt as interrupt:
+        interrupt.__notes__ = ["To go on, launch again with the same arguments and resume:=true"]
+        raise
     sys.stdout.flush()
+
+
+def _order_arm(server: str, task: TaskSettings) -> dict[str, Any]:
+    """Tells the robot server node what the task needs, and gives the settings that lead to it."""
+    from ur10_reach_env.ros.grpc_face import wait_for_parameter
+
+    rospy.set_param("~scene", scene_of(task))
+    return {"sim": "remote", "address": wait_for_parameter(f"{server}/address"), "gui": False}
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """A gRPC server with the project's limits, and the way that errors reach its clients."""
 
 import signal
+import socket
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -29,17 +30,16 @@ class Listener:
     """Takes its port at once, and answers from `start` on."""
 
     def __init__(self, host: str, port: int) -> None:
-        host = f"[{host}]" if ":" in host else host
+        family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
         self._server = grpc.server(
             ThreadPoolExecutor(MAX_CALLS), options=list(OPTIONS.items()), maximum_concurrent_rpcs=MAX_CALLS
         )
         try:
-            self.port: int = self._server.add_insecure_port(f"{host}:{port}")
-        except RuntimeError:
-            raise OSError(
-                f"cannot listen on {host}:{port}: the port is taken, or the host is not this machine. Choose another"
-            ) from None
-        self.address = f"{host}:{self.port}"
+            socket.create_server((host, port), family=family).close()  # gRPC would only log the cause.
+            self.port: int = self._server.add_insecure_port(f"{shown}:{port}")
+        except (OSError, RuntimeError) as error:
+            raise OSError(f"cannot listen on {shown}:{port}: {error}. Choose another port or host") from None
+        self.address = f"{shown}:{self.port}"
         self._started = False
 
     def start(self, services: dict[str, Methods]) -> None:

@@ -90,6 +90,8 @@ class ServerSettings(RoboGymSettings, ArmSettings):
     @model_validator(mode="before")
     @classmethod
     def _fill_in(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if values.get("sim") == "remote":
+            raise ValueError("a robot server needs an arm of its own: choose sim mujoco, gazebo or ros_control")
         is_set = TypeAdapter(bool).validate_python
         values = scene_of(TaskSettings.parse({"task": values.get("task", "reach")})) | values
         if is_set(values.get("real_robot", False)):
@@ -97,9 +99,7 @@ class ServerSettings(RoboGymSettings, ArmSettings):
         return values if is_set(values.get("gazebo_gui", True)) else values | {"gui": False}
 
     @model_validator(mode="after")
-    def _can_be_served(self) -> Self:
-        if self.sim == "remote":
-            raise ValueError("a robot server needs an arm of its own: choose sim mujoco, gazebo or ros_control")
+    def _table_is_simulated(self) -> Self:
         if self.sim == "ros_control" and self.table:
             raise ValueError("a real arm has no world_name: give its guard the table's height with z")
         return self

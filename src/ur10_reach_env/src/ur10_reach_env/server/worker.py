@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
 from ur10_reach_env.server.settings import ServerSettings
 
@@ -35,7 +36,8 @@ class Worker:
         return self.port
 
     def close(self) -> None:
-        self._socket.close()
+        with self._socket, suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)  # It also wakes a thread that waits for the port.
         try:
             self._process.wait(STOP_TIMEOUT_S)
         except subprocess.TimeoutExpired:
@@ -46,7 +48,7 @@ class Worker:
 def _work() -> None:
     from ur10_reach_env.server.serving import serving
 
-    with socket.socket(fileno=sys.stdin.fileno()) as owner:
+    with socket.socket(fileno=sys.stdin.fileno()) as owner, suppress(BrokenPipeError):
         try:
             with serving(ServerSettings.model_validate_json(owner.recv(MAX_PACKET_BYTES))) as listener:
                 owner.send(str(listener.port).encode())

@@ -1,0 +1,63 @@
+import grpc
+import psutil
+import pytest
+
+from ur10_reach_env.server.manager import ManagerSettings, managing
+from ur10_reach_env.server.messages import MANAGER_SERVICE, RobotServer
+
+LAUNCH = "roslaunch ur_robot_server ur_robot_server.launch"
+
+
+@pytest.fixture
+def ask(request):
+    settings = ManagerSettings(sim=getattr(request, "param", "mujoco"), port=0, max_servers=2)
+    with managing(settings) as listener, grpc.insecure_channel(listener.address) as channel:
+
+        def ask(method, **fields):
+            call = channel.unary_unary(f"/{MANAGER_SERVICE}/{method}", None, RobotServer.FromString)
+            return call(RobotServer(**fields).SerializeToString(), timeout=120)
+
+        yield ask
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("roslaunch mir100_robot_server sim_robot_server.launch", "only a UR10"),
+        ("", "only a UR10"),
+        (f"{LAUNCH} ur_model:=ur5", "'ur10', not 'ur5'"),
+        (f"{LAUNCH} rs_mode:=1moving2points", "rs_mode"),
+        (f"{LAUNCH} world_name:=../box.world", "unknown world"),
+        (f"{LAUNCH} action_cycle_rate:=nan", "finite"),
+        (f"{LAUNCH} action_cycle_rat:=10", "did you mean 'action_cycle_rate'"),
+        (f"{LAUNCH} real_robot:=True", "simulations only"),
+        (f"{LAUNCH} sim:=ros_control", "unknown launch argument"),
+        (f"{LAUNCH} host:=127.0.0.2", "unknown launch argument"),
+        (f"{LAUNCH} && true", "name:=value"),
+        (LAUNCH + " " * 5000, "longer than"),
+    ],
+    ids=lambda text: text[-24:].strip(),
+)
+def test_what_cannot_be_provided_is_refused_with_the_reason(ask, command, reason):
+    answer = ask("StartNewServer", cmd=command)
+    assert not answer.success
+    assert reason in answer.info
+
+
+@pytest.mark.parametrize("ask", ["gazebo"], indirect=True)
+def test_a_server_that_cannot_start_says_why(ask, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    assert "DISPLAY is not set" in ask("StartNewServer", cmd=LAUNCH, gui=True).info
+
+
+def test_servers_are_limited_and_stopped(ask):
+    before = psutil.Process().children()
+    first, second, third = (ask("StartNewServer", cmd=f"{LAUNCH}   n_objects:=1.0 rviz_gui:=True") for _ in range(3))
+    assert first.port != second.port
+    assert (first.success, second.success, third.success) == (True, True, False)
+    assert "--max-servers" in third.info
+    assert ask("KillServer", port=first.port).success
+    assert "no server" in ask("KillServer", port=first.port).info
+    assert ask("StartNewServer", cmd=LAUNCH).success
+    assert ask("KillAllServers").success
+    assert psutil.Process().children() == before
