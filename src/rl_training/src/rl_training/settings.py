@@ -1,6 +1,7 @@
 """Typed settings whose errors are short and name the cause."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -73,6 +74,10 @@ class _UniqueKeyLoader(yaml.SafeLoader):
                 raise yaml.YAMLError(f"'{key.value}' is given twice, again on line {key.start_mark.line + 1}")
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+
+# YAML 1.1 takes 1e6 for text.
+_UniqueKeyLoader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), None)
 
 
 def read_settings_file(path: Path, max_bytes: int = 1_000_000) -> dict[str, Any]:

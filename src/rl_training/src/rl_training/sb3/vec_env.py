@@ -9,16 +9,18 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 
 class SB3VecEnv(VecEnv):
-    """An environment's `info` is filled at the end of its episodes, and empty in between."""
+    """An environment's `info` is empty until its episode ends. It then has `episode` too, as under a Monitor."""
 
     def __init__(self, env: VectorEnv) -> None:
         if env.metadata["autoreset_mode"] != AutoresetMode.DISABLED:
             raise ValueError("make the vector environment with autoreset_mode='Disabled'; this class does the resets")
         self.env = env
+        self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, dtype=int)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
 
     def reset(self) -> np.ndarray:
         observation, _ = self.env.reset(seed=self._seeds[0], options=self._options[0] or None)
+        self._returns[:] = self._lengths[:] = 0
         self._reset_seeds()
         self._reset_options()
         return observation
@@ -29,12 +31,16 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observation, reward, terminated, truncated, info = self.env.step(self._actions)
         ended = terminated | truncated
+        self._returns += reward
+        self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if ended.any():
             for index in np.flatnonzero(ended):
                 infos[index] = {key: value[index] for key, value in info.items() if not key.startswith("_")}
                 infos[index]["terminal_observation"] = observation[index].copy()
                 infos[index]["TimeLimit.truncated"] = not terminated[index]
+                infos[index]["episode"] = {"r": self._returns[index], "l": self._lengths[index]}
+            self._returns[ended] = self._lengths[ended] = 0
             observation, _ = self.env.reset(options={"reset_mask": ended})
         return observation, reward.astype(np.float32), ended, infos
 

@@ -1,0 +1,72 @@
+import json
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rl_training.files import atomic_write
+from rl_training.policy import Network, read_policy, write_policy
+
+
+def network(*widths):
+    rng = np.random.default_rng(0)
+    layers = [(rng.normal(size=(a, b)).astype("f"), rng.normal(size=b).astype("f")) for a, b in pairwise(widths)]
+    return Network(layers, "relu", "tanh")
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("policy") / "policy.npz"
+    write_policy(path, network(3, 4, 2), {"task": "any"})
+    return path
+
+
+def test_a_policy_survives_save_and_load(saved):
+    loaded, about = read_policy(saved)
+    observations = np.random.default_rng(1).normal(size=(5, 3))
+    np.testing.assert_array_equal(loaded(observations), network(3, 4, 2)(observations))
+    assert about == {"task": "any"}
+
+
+@given(st.data())
+def test_a_damaged_file_is_refused_or_acts_as_before(saved, data):
+    content = bytearray(saved.read_bytes())
+    at = data.draw(st.integers(0, len(content) - 1))
+    if data.draw(st.booleans()):
+        del content[at:]
+    else:
+        content[at] ^= 0xFF
+    (damaged := saved.with_name("damaged.npz")).write_bytes(content)
+    try:
+        loaded, _ = read_policy(damaged)
+    except ValueError as error:
+        assert "damaged" in str(error)
+    else:
+        np.testing.assert_array_equal(loaded(np.ones(3)), network(3, 4, 2)(np.ones(3)))
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    np.savez(tmp_path / "new.npz", header=json.dumps({"format": 2}))
+    with pytest.raises(ValueError, match="format version 2, newer"):
+        read_policy(tmp_path / "new.npz")
+
+
+def test_pickled_content_is_never_loaded(tmp_path):
+    np.savez(tmp_path / "pickled.npz", header=np.array({"format": 1}, dtype=object))
+    with pytest.raises(ValueError, match="no policy file"):
+        read_policy(tmp_path / "pickled.npz")
+
+
+def test_a_misshapen_observation_is_refused():
+    with pytest.raises(ValueError, match="observes 3 numbers"):
+        network(3, 2)(np.ones(4))
+
+
+def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
+    (path := tmp_path / "file").write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt), atomic_write(path) as file:
+        file.write(b"new")
+        raise KeyboardInterrupt
+    assert [entry.read_bytes() for entry in tmp_path.iterdir()] == [b"old"]

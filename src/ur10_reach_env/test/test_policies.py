@@ -1,0 +1,106 @@
+"""The shipped policies, and the training that makes them."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from rl_training.policy import read_policy, write_policy
+from ur10_reach_env import load_policy
+from ur10_reach_env.evaluation import evaluate_policy
+from ur10_reach_env.policy import SHIPPED
+from ur10_reach_env.recipes import Recipe
+from ur10_reach_env.training import train
+
+TINY = {"steps": 300, "num_envs": 4, "evaluations": 1, "eval_episodes": 2, "max_steps": 5, "learning_starts": 100}
+
+
+def test_the_shipped_reach_policy_is_quick_and_settles():
+    touched, held = evaluate_policy("reach", 1000, 7), evaluate_policy("reach", 256, 7, hold=True, threshold=0.01)
+    assert touched["success_rate"] >= 0.995 and touched["mean_steps"] <= 50
+    assert held["success_rate"] >= 0.97 and held["median_final_distance"] < 0.001
+
+
+def test_the_shipped_reach_policy_goes_from_target_to_target():
+    env, policy = load_policy("reach").make_env(chain=1, threshold=0.01), load_policy("reach")
+    observation, info = env.reset(seed=7)
+    successes = 0
+    for _ in range(100):
+        ended = False
+        while not ended:
+            observation, _, terminated, truncated, info = env.step(policy(observation))
+            ended = terminated or truncated
+        successes += info["is_success"]
+        observation, start = env.reset()
+        assert info["collision"] or (start["joint_positions"] == info["joint_positions"]).all()
+    assert successes >= 98
+
+
+def test_the_shipped_catch_policy_is_there_within_1_2_s():
+    assert evaluate_policy("catch", 1000, 7, max_steps=36)["success_rate"] >= 0.995
+
+
+@pytest.mark.parametrize("algo", ["td3", "ppo"])
+def test_a_short_training_learns_to_catch(tmp_path, algo):
+    run = train(tmp_path, task="catch", algo=algo, steps=30_000, evaluations=1, eval_episodes=50, max_steps=60)
+    first, *_, last = run.read_progress()
+    assert first["success_rate"] < 0.2 and last["success_rate"] > 0.8
+
+
+def test_the_published_recipes_are_tables_3_5_and_3_6():
+    td3, ppo = (Recipe.resolve({"preset": "published", "algo": algo}) for algo in ("td3", "ppo"))
+    both = {"learning_rate": 3e-4, "gamma": 0.995, "net_arch": [256, 256], "num_envs": 1, "imitation": 0}
+    table_3_5 = {"buffer_size": 10**6, "learning_starts": 10**4, "batch_size": 128, "tau": 0.005, "train_freq": 100}
+    table_3_5 |= {"gradient_steps": 100, "action_noise": 0.2, "policy_delay": 2, "learning_rate_decay": 0}
+    table_3_6 = {"n_steps": 2048, "batch_size": 64, "n_epochs": 10, "gae_lambda": 0.95, "learning_rate_decay": 1}
+    for recipe, table in ((td3, table_3_5), (ppo, table_3_6)):
+        assert {key: recipe.as_json()[key] for key in both | table} == both | table
+        assert dict(recipe.task).items() <= dict(recipe.training_env()).items()
+
+
+def test_a_setting_of_the_other_algorithm_is_refused():
+    with pytest.raises(ValueError, match="n_epochs is no setting of td3"):
+        Recipe.resolve({"n_epochs": 3})
+
+
+def test_a_reward_of_ones_own_trains_without_the_teacher_and_is_not_needed_to_run(tmp_path):
+    paid = []
+
+    def height(step):
+        paid.append(len(step.action))
+        return step.after.tool_position[:, 2]
+
+    run = train(tmp_path, reward=height, **TINY)
+    assert paid.count(4) >= 75 and run.read_settings()["imitation"] == 0
+    assert load_policy(tmp_path).settings.reward == "progress"
+
+
+def test_a_run_goes_on_only_with_its_own_settings(tmp_path):
+    run = train(tmp_path, **TINY)
+    with pytest.raises(ValueError, match="started with seed 0"):
+        train(tmp_path, resume=True, seed=1)
+    assert train(tmp_path, resume=True, steps=900).read_progress()[-1]["steps"] >= 900
+    assert run.read_settings()["max_steps"] == 5
+
+
+def test_a_shipped_name_wins_over_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "reach").mkdir()
+    shutil.copy(SHIPPED / "catch.npz", "reach/policy.npz")
+    assert (load_policy("reach").settings.task, load_policy("./reach").settings.task) == ("reach", "catch")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"task": "cartpole"}, "policy for cartpole"), ({"preset": "published"}, "does not fit")]
+)
+def test_a_file_for_something_else_is_refused(tmp_path, change, message):
+    network, about = read_policy(SHIPPED / "reach.npz")
+    write_policy(tmp_path / "other.npz", network, about | change)
+    with pytest.raises(ValueError, match=message):
+        load_policy(tmp_path / "other.npz")
+
+
+def test_another_rate_takes_effect_and_the_log_names_both(caplog):
+    env = load_policy("reach").make_env(action_cycle_rate=25)
+    assert "25 Hz" in caplog.text and "12.5 Hz" in caplog.text
+    np.testing.assert_allclose(env.unwrapped.episodes.arm.period, 0.04)
