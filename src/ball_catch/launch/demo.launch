@@ -18,6 +18,8 @@
   <arg name="ball" default="thrown" doc="thrown, or tracker for your own on ball/position or ball/pose"/>
   <arg name="mounting_height" default="" doc="Of the base above the floor, in m. A real arm needs it"/>
   <arg name="max_tool_speed" default="" doc="The guard's limit, in m/s. A real arm needs it"/>
+  <arg name="max_joint_acceleration" default="" doc="The guard's limit, in rad/s²; 5 on a real arm"/>
+  <arg name="controller_topic" default="" doc="Where a real arm's trajectory controller takes its commands"/>
   <arg name="joint_prefix" default="" doc="What stands before the names of a real arm's joints and links"/>
   <arg name="config" default="" doc="A YAML file with the guard's other settings"/>
 
@@ -25,36 +27,28 @@
   <arg name="display" value="$(eval bool(optenv('DISPLAY')))"/>
   <arg name="height" value="$(eval 1.0 if mounting_height == '' else mounting_height)"/>
   <arg name="frame" value="$(arg joint_prefix)base_link"/>
-  <arg name="directory" value="$(optenv PWD .)"/>
+  <arg name="directory" value="$(env PWD)"/>
 
-  <!-- This ends roslaunch with a failure, before any node starts, if the arguments do not fit. -->
+  <include file="$(find rl_agent_node)/launch/agent.launch">
+    <arg name="sim" value="$(arg sim)"/>
+    <arg name="policy" value="$(arg policy)"/>
+    <arg name="action_cycle_rate" value="$(arg action_cycle_rate)"/>
+    <arg name="gui" value="$(eval gui and display)"/>
+    <arg name="real_time_factor" value="$(arg real_time_factor)"/>
+    <arg name="mounting_height" value="$(arg height)"/>
+    <arg name="max_tool_speed" value="$(arg max_tool_speed)"/>
+    <arg name="max_joint_acceleration" value="$(arg max_joint_acceleration)"/>
+    <arg name="controller_topic" value="$(arg controller_topic)"/>
+    <arg name="joint_prefix" value="$(arg joint_prefix)"/>
+    <arg name="config" value="$(arg config)"/>
+  </include>
+  <param unless="$(arg real)" name="robot_server/base_height" value="$(arg height)"/>
+  <!-- If the arguments do not fit, this ends roslaunch with a failure before any node starts. -->
   <param name="$(eval 'ball_catch/delay' if real else 'robot_server/delay')" type="double"
          command='rosrun ball_catch preflight "policy=$(arg policy)" "throws=$(arg throws)" sim=$(arg sim) ball=$(arg ball)
-                  gui=$(arg gui) delay=$(arg delay) mounting_height=$(arg mounting_height) max_tool_speed=$(arg max_tool_speed)'/>
-
-  <group unless="$(arg real)">
-    <param name="/use_sim_time" value="true"/>
-    <node name="robot_server" pkg="ur10_reach_env" type="robot_server" output="screen" required="true" clear_params="true">
-      <param name="directory" type="str" value="$(arg directory)"/>
-      <param name="mode" value="driver"/>
-      <param name="sim" value="$(arg sim)"/>
-      <param name="gui" value="$(eval gui and display)"/>
-      <param name="policy" type="str" value="$(arg policy)"/>
-      <param name="base_height" value="$(arg height)"/>
-      <param name="real_time_factor" value="$(arg real_time_factor)"/>
-    </node>
-  </group>
-
-  <node name="rl_agent_node" pkg="rl_agent_node" type="rl_agent_node" output="screen" required="true" clear_params="true">
-    <param name="directory" type="str" value="$(arg directory)"/>
-    <param name="policy" type="str" value="$(arg policy)"/>
-    <param name="action_cycle_rate" value="$(arg action_cycle_rate)"/>
-    <param name="mounting_height" value="$(arg height)"/>
-    <param name="max_tool_speed" value="$(arg max_tool_speed)"/>
-    <param name="joint_prefix" type="str" value="$(arg joint_prefix)"/>
-    <param name="config" type="str" value="$(arg config)"/>
-    <param unless="$(arg real)" name="simulator" value="robot_server"/>
-  </node>
+                  gui=$(arg gui) delay=$(arg delay) mounting_height=$(arg mounting_height) max_tool_speed=$(arg max_tool_speed)
+                  predictor=$(arg predictor) min_samples=$(arg min_samples) catch_radius=$(arg catch_radius)
+                  seed=$(arg seed) episodes=$(arg episodes)'/>
 
   <node if="$(eval ball == 'thrown')" name="objects_controller" pkg="ball_trajectory" type="objects_controller"
         output="screen" required="true" clear_params="true">
@@ -88,10 +82,6 @@
   </node>
 
   <group if="$(eval rviz and display)">
-    <!-- A real arm's driver brings its own description and TF. -->
-    <include unless="$(arg real)" file="$(find ur10_reach_env)/launch/view.launch">
-      <arg name="rviz" value="false"/>
-    </include>
     <node name="rviz" pkg="rviz" type="rviz" args="-d '$(find ball_catch)/rviz/catch.rviz' -f $(arg frame)"/>
     <node name="scene" pkg="ball_catch" type="scene" output="screen" clear_params="true">
       <param name="mounting_height" value="$(arg height)"/>

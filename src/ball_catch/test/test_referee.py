@@ -44,7 +44,9 @@ def test_it_sees_a_brief_collision_in_the_joints(pose):
     assert referee_of(lambda time: pose if 0.5 < time < 0.52 else START).judge(FLIGHT)["outcome"] == Outcome.COLLISION
 
 
-@pytest.mark.parametrize("times", [[], np.arange(0, 0.5, 0.01), np.arange(100, 102, 0.01)], ids=["none", "end", "clock"])
+@pytest.mark.parametrize(
+    "times", [[], np.arange(0, 0.5, 0.01), np.arange(100, 102, 0.01)], ids=["none", "end", "clock"]
+)
 def test_it_does_not_guess_at_joints_that_it_has_not_seen(times):
     with pytest.raises(ValueError, match="no joint state"):
         referee_of(lambda _: START, times).judge(FLIGHT)

@@ -13,12 +13,12 @@ import rospy
 from geometry_msgs.msg import PointStamped, PoseStamped
 from pydantic import Field
 from sensor_msgs.msg import JointState
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 
 from ball_catch.referee import FlightRecorder, Referee
 from ball_catch.tally import Tally, describe
-from ball_trajectory.flight import Flight
+from ball_trajectory.flight import MAX_GAP_S, Flight
 from ball_trajectory.ros.frames import FrameListener
 from ball_trajectory.ros.node import given_parameters, run_node
 from ball_trajectory.scenarios import load_scenario
@@ -33,6 +33,7 @@ REST_S = 0.5
 """The arm stands this long before a ball is thrown."""
 POLL_S = 0.02
 RETRY_S = 0.5
+MAX_VOID_IN_A_ROW = 3
 
 _T = TypeVar("_T")
 
@@ -65,6 +66,7 @@ class Judge:
         self._lock = threading.Lock()
         self._recorder: FlightRecorder | None = None
         self._results = rospy.Publisher("catch/result", String, queue_size=10, latch=True)
+        self._ready = rospy.Publisher("catch/ready", Bool, queue_size=10, latch=True)
         rospy.Subscriber(topics.JOINT_STATES, JointState, self._on_joints, tcp_nodelay=True)
         tracker = {"ball/position": PointStamped, "ball/pose": PoseStamped}
         self._balls = [
@@ -79,15 +81,25 @@ class Judge:
             self._await("the ball's topic", lambda: any(each.get_num_connections() for each in self._balls))
             self._await("trajectory_prediction", self._predictor.get_num_connections)
             for _ in range(self._parameters.episodes) or count():
-                self._call("arm/home")
-                self._judge(self._next_flight())
+                self._play()
             self._call("arm/home")
         finally:
             rospy.loginfo(self._tally.verdict())
 
+    def _play(self) -> None:
+        """Judges one throw. One that cannot be judged is counted apart, and made up for."""
+        for _ in range(MAX_VOID_IN_A_ROW):
+            self._call("arm/home")
+            try:
+                return self._judge(self._next_flight())
+            except ValueError as error:
+                rospy.logwarn("a throw is void: %s", error)
+                self._tally.void += 1
+        raise ValueError(f"{MAX_VOID_IN_A_ROW} throws in a row could not be judged")
+
     def _next_flight(self) -> Flight:
-        recorder = FlightRecorder(self._tracked)
-        self._recorder = recorder
+        self._recorder = recorder = FlightRecorder(self._tracked)
+        self._ready.publish(True)
         if self._tracked:
             rospy.loginfo("ready: throw the ball")
         else:
@@ -99,10 +111,15 @@ class Judge:
             with self._lock:
                 return recorder.finished(rospy.get_time())
 
-        return self._await("a ball's flight", finished)
+        try:
+            return self._await("a ball's flight", finished)
+        finally:
+            self._recorder = None
+            self._ready.publish(False)
 
     def _judge(self, flight: Flight) -> None:
-        self._await("joint states as late as the ball's", lambda: self._referee.latest_time >= flight.times[-1])
+        end = flight.times[-1]
+        self._await("joint states", lambda: self._referee.latest_time >= end or abs(rospy.get_time() - end) > MAX_GAP_S)
         with self._lock:
             row = self._referee.judge(flight)
         result = self._tally.add(row)
@@ -138,10 +155,14 @@ class Judge:
 
     def _on_joints(self, message: JointState) -> None:
         # A gripper's joints come on the same topic.
-        if set(self._names) <= set(message.name) and len(message.name) == len(message.position) == len(message.velocity):
+        if set(self._names) <= set(message.name) and len(message.name) == len(message.position) == len(
+            message.velocity
+        ):
             order = [message.name.index(name) for name in self._names]
             with self._lock:
-                self._referee.measure(message.header.stamp.to_sec(), *np.take([message.position, message.velocity], order, 1))
+                self._referee.measure(
+                    message.header.stamp.to_sec(), *np.take([message.position, message.velocity], order, 1)
+                )
 
     def _on_ball(self, message: PointStamped | PoseStamped) -> None:
         try:
@@ -150,8 +171,8 @@ class Judge:
             rospy.logwarn_throttle(5, f"the ball is refused: {error}")
             return
         with self._lock:
-            if self._recorder:
-                self._recorder.update((message.header.stamp or rospy.Time.now()).to_sec(), position)
+            if recorder := self._recorder:
+                recorder.update((message.header.stamp or rospy.Time.now()).to_sec(), position)
 
 
 def main() -> None:

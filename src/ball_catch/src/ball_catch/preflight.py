@@ -14,8 +14,8 @@ class Arguments(Settings):
     policy: str
     sim: Literal["gazebo", "mujoco", "ros_control"]
     ball: Literal["thrown", "tracker"]
-    throws: str
-    delay: float | None = None
+    seed: int = Field(ge=0)
+    episodes: int = Field(ge=0)
     gui: bool = False
     mounting_height: float | None = Field(default=None, ge=0, le=5)
     max_tool_speed: float | None = Field(default=None, gt=0)
@@ -27,8 +27,6 @@ class Arguments(Settings):
                 "to catch with a real arm, state mounting_height:= (of its base above the floor, in m) and "
                 "max_tool_speed:= (in m/s; start at 0.25)"
             )
-        if self.sim == "ros_control" and self.delay is not None:
-            raise ValueError("delay is for a simulated arm")
         if self.gui and self.sim != "gazebo":
             raise ValueError("gui needs sim 'gazebo'")
         return self
@@ -36,9 +34,12 @@ class Arguments(Settings):
 
 def command_delay(words: list[str]) -> float:
     """For words of the form name=value, in which an empty value is not given."""
-    arguments = Arguments.parse({name: value for name, _, value in (word.partition("=") for word in words) if value})
-    given = arguments.model_dump(include={"throws", "delay"}, exclude_none=True)
-    return catch_settings(load_policy(arguments.policy), **given).delay[0]
+    given = {name: value for name, _, value in (word.partition("=") for word in words) if value}
+    arguments = Arguments.among(given.items())
+    if arguments.sim == "ros_control" and "delay" in given:
+        raise ValueError("delay is for a simulated arm")
+    others = {name: value for name, value in given.items() if name not in Arguments.model_fields}
+    return catch_settings(load_policy(arguments.policy), **others).delay[0]
 
 
 def main() -> None:

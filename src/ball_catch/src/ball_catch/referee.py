@@ -3,9 +3,10 @@
 from collections import deque
 
 import numpy as np
+import scipy.interpolate  # noqa: F401  # `replay` would import it while the first score is awaited.
 
 from ball_trajectory.flight import MAX_GAP_S, Flight
-from ball_trajectory.prediction import Status
+from ball_trajectory.prediction import MIN_SAMPLES, Status
 from ball_trajectory.scenarios import replay
 from ball_trajectory.stream import BallStream
 from ball_trajectory.throws import DEPTH_M
@@ -38,22 +39,25 @@ class FlightRecorder:
             if prediction is None:
                 return
             if prediction.status[0] == Status.NOT_IN_FLIGHT:
-                # What was taken for a flight, and ended before it could be judged, was none.
-                self._ended = len(self._rows) >= self._stream.predictor.min_samples
-                self._rows = self._rows if self._ended else []
+                self._ended = bool(self._rows)
                 return
         self._ended = self._is_low() and position[2] < -DEPTH_M
         self._rows.append(np.array([time, *position]))
 
     def _is_low(self) -> bool:
         """Whether the ball was last seen falling, below the plane."""
-        return len(self._rows) > 2 and self._rows[-1][3] < min(self._rows[-2][3], 0)
+        return len(self._rows) >= MIN_SAMPLES and self._rows[-1][3] < min(self._rows[-2][3], 0)
 
     def finished(self, now: float) -> Flight | None:
-        """The flight, once it is over."""
-        if self._rows and (self._ended or now - self._rows[-1][0] > (QUIET_S if self._is_low() else MAX_GAP_S)):
-            return Flight.from_rows("the ball's flight", np.array(self._rows))
-        return None
+        """The flight, once it is over. Raises a ValueError if the clock has jumped back since it began."""
+        if not self._rows:
+            return None
+        if now < self._rows[0][0] - MAX_GAP_S:
+            raise ValueError("the ball's stamps lie ahead of the clock, which jumped back or is not the tracker's")
+        if not self._ended and now - self._rows[-1][0] < (QUIET_S if self._is_low() else MAX_GAP_S):
+            return None
+        rows, self._rows, self._ended = self._rows, [], False
+        return Flight.from_rows("the ball's flight", np.array(rows)) if len(rows) >= MIN_SAMPLES else None
 
 
 class Referee:
@@ -84,5 +88,5 @@ class Referee:
         throw = replay(flight)
         motion = Motion(states[:, 0] - start, states[:, None, 1:7], states[:, None, 7:])
         poses = motion.at(np.linspace(0, throw.end_time, CHECKED_POSES))[:, 0]
-        collision = self._model.reset(np.arange(CHECKED_POSES), poses).collision.any(keepdims=True)
+        collision = np.array([self._model.reset(np.arange(CHECKED_POSES), poses).collision.any()])
         return score(throw, motion, collision, self._catch_radius, self._kinematics)

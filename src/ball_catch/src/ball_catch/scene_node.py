@@ -25,13 +25,15 @@ BALL_DIAMETER = 0.1  # Twice Pereira's, to be seen from across the room.
 TRAIL_S = 0.5
 LINGER_S = 0.5
 SHOWN_THROWS = 500
-SCORE_AT = (0.2, 0.0, 1.45)
+SCORE_AT = (-0.3, -0.5, 1.25)
 ORIGIN = (0.0, 0.0, 0.0)
 BALL, INTERCEPT, AREA = (1.0, 0.6, 0.1), (0.2, 0.7, 1.0), (0.55, 0.7, 0.85)
 CAUGHT, MISSED, PLAIN, STAND = (0.3, 0.9, 0.5, 1), (1.0, 0.3, 0.25, 1), (1, 1, 1, 1), (0.42, 0.46, 0.5, 1)
 
 
-def _shape(name: str, kind: int, points: Iterable[Sequence[float]], size: float, rgba: Sequence[float]) -> Marker:
+def _shape(
+    name: str, kind: int, points: Iterable[Sequence[float] | Array], size: float, rgba: Sequence[float]
+) -> Marker:
     shape = marker(name, kind, ORIGIN, size, rgba)
     shape.points = [Point(*map(float, point)) for point in points]
     if kind == Marker.LINE_STRIP:
@@ -51,10 +53,14 @@ def _room(base_height: float) -> list[Marker]:
     stand.scale.z = base_height
     along = [(x, y) for y in np.linspace(-2, 2, 9) for x in (-1, 6)]
     across = [(x, y) for x in np.linspace(-1, 6, 15) for y in (-2, 2)]
-    floor = _shape("floor", Marker.LINE_LIST, [(*end, -base_height) for end in along + across], 0.008, (*STAND[:3], 0.6))
+    floor = _shape(
+        "floor", Marker.LINE_LIST, [(*end, -base_height) for end in along + across], 0.008, (*STAND[:3], 0.6)
+    )
     floor.scale.y = floor.scale.z = 0
+    area = _shape("area", Marker.TRIANGLE_LIST, triangles.reshape(-1, 3), 1, (*AREA, 0.18))
+    area.colors = [area.color] * len(area.points)  # RViz shades triangles that have no colours of their own.
     return [
-        _shape("area", Marker.TRIANGLE_LIST, triangles.reshape(-1, 3), 1, (*AREA, 0.25)),
+        area,
         _shape("outline", Marker.LINE_STRIP, [*inner, *outer[::-1], inner[0]], 0.012, (*AREA, 1)),
         stand,
         floor,
@@ -93,11 +99,11 @@ class Scene:
         colour = CAUGHT if result["outcome"] == "caught" else MISSED
         if result["intercept"] is not None:
             self._landings.append((result["intercept"], ColorRGBA(*colour)))
-        last = f"{result['outcome']}, {result['closest_approach'] * 1000:.1f} mm from the ball"
+        last = f"last: {result['outcome']}, {result['closest_approach'] * 1000:.1f} mm off"
         self._show_score(f"{result['caught']} of {result['episodes']} caught\n{last}", colour)
 
     def _show_score(self, text: str, colour: Sequence[float]) -> None:
-        score = marker("score", Marker.TEXT_VIEW_FACING, SCORE_AT, 0.16, colour)
+        score = marker("score", Marker.TEXT_VIEW_FACING, SCORE_AT, 0.12, colour)
         score.text, score.scale.x, score.scale.y = text, 0, 0
         markers = [*self._room, score]
         if self._landings:

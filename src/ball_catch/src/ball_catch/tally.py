@@ -25,6 +25,8 @@ class Tally:
         self._table: Table = {}
         self._results: list[Result] = []
         self._caught = 0
+        self.void = 0
+        """How many throws could not be judged."""
 
     def add(self, row: Table) -> Result:
         """Takes one row of `score`, and gives it as JSON values with the counts so far."""
@@ -34,8 +36,9 @@ class Tally:
         result = {name: value[0].tolist() if np.isfinite(value).all() else None for name, value in row.items()}
         self._results.append(result | {"outcome": outcome.text})
         if self._file:
+            summary = summarize(self._table, **self._conditions) | {"void": self.void, "results": self._results}
             with atomic_write(self._file) as file:
-                file.write(json.dumps(summarize(self._table, **self._conditions) | {"results": self._results}).encode())
+                file.write(json.dumps(summary).encode())
         return self._results[-1] | {"episodes": len(self._results), "caught": self._caught}
 
     def verdict(self) -> str:
@@ -44,8 +47,9 @@ class Tally:
             return "no throw was judged"
         rate = share(caught / episodes, clopper_pearson(caught, episodes))
         collisions = np.count_nonzero(self._table["outcome"] == Outcome.COLLISION)
+        void = f" and {self.void} void throws" if self.void else ""
         where = f"; results in {self._file}" if self._file else ""
-        return f"caught {caught} of {episodes}: {rate} at 95% confidence, with {collisions} collisions{where}"
+        return f"caught {caught} of {episodes}: {rate} at 95% confidence, with {collisions} collisions{void}{where}"
 
 
 def describe(result: Result) -> str:

@@ -1,0 +1,75 @@
+"""The figures of docs/catching.md. Gazebo needs `make setup`, and the demo a sourced workspace."""
+
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import tyro
+
+from rl_training.tables import TextTable, share
+from ur10_reach_env import load_policy
+from ur10_reach_env.catching.evaluation import evaluate_catching
+from ur10_reach_env.catching.grid import reach_grid
+from ur10_reach_env.catching.summary import Summary
+
+SEED = 2027
+CASES: dict[str, dict[str, Any]] = {
+    "published": {},
+    "published, 30 samples": {"min_samples": 30},
+    "hard": {"throws": "hard"},
+}
+HEADER = ["throws", "arm", "count", "caught", "collisions", "to intercept, 95%", "tool speed, median", "throws/s"]
+
+
+def main(policy: str = "catch", mujoco: int = 2000, gazebo: int = 0, demo: int = 0) -> None:
+    """Measures how many balls a policy catches, and how fast that is found out.
+
+    Args:
+        policy: A run folder, a policy file or the shipped policy.
+        mujoco: Throws of each kind on MuJoCo.
+        gazebo: Throws of each kind on Gazebo.
+        demo: Published throws through the ROS nodes, in real time on Gazebo.
+    """
+    evaluate_catching(policy, episodes=1)  # Imports are not timed.
+    rows = []
+    for sim, episodes in (("mujoco", mujoco), ("gazebo", gazebo)):
+        for name, settings in CASES.items() if episodes else ():
+            start = time.perf_counter()
+            summary = evaluate_catching(policy, episodes, SEED, sim=sim, **settings)
+            rows.append(_row(name, sim, summary, time.perf_counter() - start))
+    if demo:
+        start = time.perf_counter()
+        summary = _run_demo(policy, demo)
+        rows.append(_row("published", "demo", summary, time.perf_counter() - start))
+    TextTable(f"{policy}, seed {SEED}", HEADER, rows).print()
+    grid = reach_grid(load_policy(policy))
+    print(f"Grid: {grid.reached} of {len(grid.targets)} targets reached, {grid.in_time} in time")
+
+
+def _run_demo(policy: str, episodes: int) -> Summary:
+    with tempfile.TemporaryDirectory() as folder:
+        result = Path(folder, "result.json")
+        arguments = {"policy": policy, "episodes": episodes, "seed": SEED, "rviz": "false", "result": result}
+        command = ["roslaunch", "ball_catch", "demo.launch", *(f"{key}:={value}" for key, value in arguments.items())]
+        subprocess.run(command, check=True, timeout=120 + 10 * episodes)
+        return json.loads(result.read_bytes())
+
+
+def _row(name: str, arm: str, summary: Summary, seconds: float) -> list[str]:
+    return [
+        name,
+        arm,
+        f"{summary['episodes']:,}",
+        share(summary["catch_rate"], summary["catch_ci"]),
+        str(summary["outcomes"]["collision"]),
+        f"{summary['intercept_error']['p95'] * 1000:.1f} mm",
+        f"{summary['tool_speed']['median'] * 1000:.0f} mm/s" if summary["tool_speed"] else "-",
+        f"{summary['episodes'] / seconds:,.1f}",
+    ]
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

@@ -1,0 +1,27 @@
+import pytest
+
+from ball_catch.preflight import command_delay
+
+USUAL = ["policy=catch", "throws=published", "sim=gazebo", "ball=thrown", "seed=0", "episodes=20", "delay="]
+
+
+@pytest.mark.parametrize(("words", "delay"), [("", 0), ("throws=hard", 0.035), ("throws=hard delay=0.01", 0.01)])
+def test_the_delay_is_that_of_the_throws_unless_it_is_given(words, delay):
+    assert command_delay(USUAL + words.split()) == delay
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("policy=reach", "trained for 'reach'"),
+        ("sim=ros_control", "state mounting_height"),
+        ("sim=ros_control mounting_height=1", "max_tool_speed"),
+        ("sim=ros_control mounting_height=1 max_tool_speed=1 delay=0.1", "simulated arm"),
+        ("sim=mujoco gui=true", "gui needs"),
+        ("min_samples=1", "min_samples"),
+        ("throws=soft", "neither a file"),
+    ],
+)
+def test_arguments_that_do_not_fit_are_named(words, message):
+    with pytest.raises(ValueError, match=message):
+        command_delay(USUAL + words.split())
