@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from ipaddress import ip_address
 from unittest.mock import patch
-from urllib.parse import urlsplit
 
 from pydantic import Field
 
@@ -100,11 +99,11 @@ def _joined(address: str) -> Iterator[None]:
 
 def _own_address_toward(address: str) -> str:
     """It also finds out at once that nothing listens there, which takes Ray minutes."""
-    parts = urlsplit(f"//{address}")
-    if "/" in address or not parts.hostname or not address.rpartition(":")[2].isdecimal() or not parts.port:
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
         raise ValueError(f"ray_address must be the head node's host:port, not '{address}'")
     try:
-        with socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS) as connection:
+        with socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS) as connection:
             return connection.getsockname()[0]
     except OSError as error:
         raise ConnectionError(f"no Ray cluster answers at {address}: {error}") from None

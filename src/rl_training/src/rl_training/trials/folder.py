@@ -75,6 +75,14 @@ class TrialFolder:
                 raise ValueError(f"{path} is damaged; delete it to run that trial again") from None
         return found
 
+    def finished(self) -> dict[str, Outcome]:
+        return {name: outcome for name, outcome in self.outcomes().items() if not outcome.error}
+
+    def planned(self) -> dict[str, Outcome]:
+        """Of the plan's `trials`, in their order. An earlier plan, with more seeds, may have left others."""
+        stored = self.outcomes()
+        return {name: stored[name] for name in self.read_plan()["trials"] if name in stored}
+
     def write_results(self, rows: Sequence[Json]) -> None:
         columns = list(dict.fromkeys(key for row in rows for key in row))
         text = io.StringIO()
@@ -94,7 +102,9 @@ def rows_of(outcomes: Mapping[str, Outcome]) -> list[Json]:
 
 
 def _cell(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
+    """A curve is JSON. Text that starts like a formula gets a quote, or a spreadsheet would run it."""
+    if isinstance(value, list):
+        return json.dumps(value)
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 

@@ -15,7 +15,7 @@ Trial = Callable[[Json], list[Json]]
 
 def unfinished(folder: TrialFolder, trials: Mapping[str, Json]) -> dict[str, Json]:
     """The trials that have not run yet, or have failed."""
-    finished = {name: outcome for name, outcome in folder.outcomes().items() if not outcome.error}
+    finished = folder.finished()
     for name, parameters in trials.items():
         if name in finished and (before := finished[name].parameters) != (now := as_json(parameters)):
             changed = ", ".join(key for key in before | now if before.get(key) != now.get(key))
@@ -29,13 +29,10 @@ def run_trials(folder: TrialFolder, trial: Trial, trials: Mapping[str, Json]) ->
 
     task = ray.remote(num_cpus=1, max_retries=RETRIES, scheduling_strategy="SPREAD")(_attempt)
     waiting = {task.remote(trial, parameters): name for name, parameters in trials.items()}
-    had_cores_at = time.monotonic()
+    check_cores = core_watch()
     while waiting:
         ready, _ = ray.wait(list(waiting), timeout=POLL_SECONDS)
-        if ray.cluster_resources().get("CPU"):
-            had_cores_at = time.monotonic()
-        elif time.monotonic() - had_cores_at > NO_CORES_SECONDS:
-            raise TimeoutError(f"the cluster has had no cores for {NO_CORES_SECONDS} s; add a node and run again")
+        check_cores()
         for reference in ready:
             name = waiting.pop(reference)
             try:
@@ -44,6 +41,22 @@ def run_trials(folder: TrialFolder, trial: Trial, trials: Mapping[str, Json]) ->
                 outcome = Outcome(trials[name], error=describe(error))
             folder.write(name, outcome)
             yield name, outcome
+
+
+def core_watch() -> Callable[[], None]:
+    """Ray would wait for ever on a cluster that has lost its last worker node. Call the result now and then."""
+    import ray
+
+    had_cores_at = time.monotonic()
+
+    def check() -> None:
+        nonlocal had_cores_at
+        if ray.cluster_resources().get("CPU"):
+            had_cores_at = time.monotonic()
+        elif time.monotonic() - had_cores_at > NO_CORES_SECONDS:
+            raise TimeoutError(f"the cluster has had no cores for {NO_CORES_SECONDS} s; add a node and run again")
+
+    return check
 
 
 def describe(error: BaseException) -> str:

@@ -7,6 +7,7 @@ from rl_training.trials.folder import TrialFolder
 from ur10_reach_env.settings import ArmSettings
 from ur10_reach_env.workflow import judge
 from ur10_rl.options import run_command
+from ur10_rl.studies.search_report import report_search
 from ur10_rl.studies.workflow import report_study
 
 
@@ -19,6 +20,8 @@ def report(folder: Positional[Path]) -> None:
     trials = TrialFolder(folder)
     if not trials.plan.exists():
         judge(Run(folder), [ArmSettings()])
+    elif "space" in trials.read_plan():
+        report_search(trials)
     else:
         report_study(trials)
 

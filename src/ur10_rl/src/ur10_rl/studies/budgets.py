@@ -46,6 +46,14 @@ def within(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
     return QUICK[algo] | settings | scaled
 
 
+def known_values(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Every setting, at the value that a study could give it without changing anything under that budget."""
+    recipe = Recipe.resolve(settings)
+    if budget == "quick" and recipe.task.preset == "published":
+        recipe = Recipe.resolve(QUICK[recipe.procedure.algo] | settings)
+    return recipe.as_json()
+
+
 def training_seconds(settings: dict[str, Any]) -> float:
     recipe = Recipe.resolve(settings)
     learner = recipe.learner

@@ -106,19 +106,20 @@ class Definition(Tests):
                 raise ValueError("the correlation needs the published preset, on mujoco")
 
     @model_validator(mode="after")
-    def _names_exist(self) -> Self:
+    def _mentions_make_sense(self) -> Self:
         cases, known = self.cases(), metrics(self.measure)
-        claimed = [side for claim in self.claims for side in (*claim.higher, *claim.lower) if isinstance(side, str)]
-        for case in (*self.published, *claimed):
-            if case not in cases:
-                raise unknown("case", case, cases)
-        for name in (*(name for row in self.published.values() for name in row), *(c.metric for c in self.claims)):
-            if name not in known:
-                raise unknown("metric", name, known)
-        for claim in self.claims:
-            low, high = known[claim.metric].bounds
-            if not all(isinstance(side, str) or low <= side <= high for side in (*claim.higher, *claim.lower)):
-                raise ValueError(f"claim '{claim.says}': {claim.metric} lies between {low:g} and {high:g}")
+        mentions = [(claim.metric, side) for claim in self.claims for side in (*claim.higher, *claim.lower)]
+        for case, figures in self.published.items():
+            mentions += [(metric, side) for metric, value in figures.items() for side in (case, value)]
+        for metric, side in mentions:
+            if metric not in known:
+                raise unknown("metric", metric, known)
+            low, high = known[metric].bounds
+            if isinstance(side, str):
+                if side not in cases:
+                    raise unknown("case", side, cases)
+            elif not low <= side <= high:
+                raise ValueError(f"{metric} lies between {low:g} and {high:g}, so it cannot be {side:g}")
         return self
 
 

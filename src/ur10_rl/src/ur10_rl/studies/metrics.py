@@ -2,11 +2,8 @@
 
 from typing import NamedTuple
 
-STATE = ("r", "polar", "azimuth") + tuple(
-    f"{joint}_{quantity}"
-    for quantity in ("position", "velocity")
-    for joint in ("base", "shoulder", "elbow", "wrist1", "wrist2")
-)
+JOINTS = ("base", "shoulder", "elbow", "wrist1", "wrist2")
+STATE = ("r", "polar", "azimuth", *(f"{joint}_{what}" for what in ("position", "velocity") for joint in JOINTS))
 """The published preset's observation."""
 GROUPS = ("all", "success", "failure")
 
@@ -58,7 +55,7 @@ TABLES = {
             "inner_correlation_r": _correlation("r, without the last step"),
         },
         "Joint positions' correlation, without the last step": {
-            f"inner_correlation_{name}": _correlation(name.removesuffix("_position")) for name in STATE[3:8]
+            f"inner_correlation_{joint}_position": _correlation(joint) for joint in JOINTS
         },
         **EPISODE_TABLES,
     },

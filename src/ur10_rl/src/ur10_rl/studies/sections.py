@@ -11,7 +11,7 @@ from rl_training.trials.folder import Json
 from ur10_rl.studies import figures
 from ur10_rl.studies.definition import Definition
 from ur10_rl.studies.metrics import EPISODE_MEANS, TABLES, Metric, metrics
-from ur10_rl.studies.verdicts import RULE, Cases, compare, difference, verdict
+from ur10_rl.studies.verdicts import RULE, Cases, Mean, compare, difference, mean, verdict
 
 
 def sections(definition: Definition, cases: Cases) -> dict[str, list[Block]]:
@@ -59,8 +59,9 @@ def _table(title: str, columns: dict[str, Metric], definition: Definition, cases
 
 
 def _over_seeds(rows: Sequence[Json], name: str, metric: Metric) -> str:
-    values = [row[name] for row in rows if row.get(name) is not None]
-    return format(Estimate(*np.clip(difference(values), *metric.bounds)), metric.spec) if values else "-"
+    if not (having := [row for row in rows if row.get(name) is not None]):
+        return "-"
+    return format(Estimate(*np.clip(difference(mean(having, name), Mean(0)), *metric.bounds)), metric.spec)
 
 
 def _each_seed(cases: Cases) -> TextTable:

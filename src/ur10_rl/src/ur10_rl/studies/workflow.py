@@ -34,8 +34,8 @@ def run_study(found: Json, budget: str, seeds: int | None, folder: TrialFolder, 
         with cluster.connected() if left else nullcontext():
             folder.write_plan(found | identity | {"seeds": seeds, "trials": trials})
             if left:
-                say(f"{len(left)} of {len(trials)} trials to run: {estimate(study, left, cluster.cores())}")
-                run_and_tell(study, left, folder)
+                say(f"{len(left)} of {len(trials)} trials to run: {_estimate(study, left, cluster.cores())}")
+                _run_and_tell(study, left, folder)
         failed = report_study(folder)
     if failed:
         raise ChildProcessError(f"{failed} of {len(trials)} trials failed; the same command tries them again")
@@ -56,12 +56,12 @@ def resumable() -> Iterator[None]:
         raise
 
 
-def estimate(study: Study, trials: Mapping[str, Json], cores: int) -> str:
+def _estimate(study: Study, trials: Mapping[str, Json], cores: int) -> str:
     costs = [study.seconds(parameters) for parameters in trials.values()]
     return f"about {duration(max(*costs, sum(costs) / max(cores, 1)))}, {cores} at a time"
 
 
-def run_and_tell(study: Study, trials: Mapping[str, Json], folder: TrialFolder) -> None:
+def _run_and_tell(study: Study, trials: Mapping[str, Json], folder: TrialFolder) -> None:
     # The longest first, so that no core idles beside a long one at the end.
     ordered = dict(sorted(trials.items(), key=lambda item: -study.seconds(item[1])))
     for count, (name, outcome) in enumerate(run_trials(folder, study.run_trial, ordered), 1):
@@ -70,38 +70,42 @@ def run_and_tell(study: Study, trials: Mapping[str, Json], folder: TrialFolder) 
 
 def report_study(folder: TrialFolder) -> int:
     """Writes the report and the CSV of whatever has finished, and prints the first table. Gives the failures' count."""
-    plan, stored = folder.read_plan(), folder.outcomes()
-    outcomes = {name: stored[name] for name in plan["trials"] if name in stored}
+    plan, outcomes = folder.read_plan(), folder.planned()
     rows = rows_of(outcomes)
-    sections = load(plan).sections(rows) if rows else {}
+    sections = {
+        "Budget": [f"{budget_text(plan['budget'], len(plan['trials']), outcomes)} Seeds: {plan['seeds']}."],
+        **(load(plan).sections(rows) if rows else {}),
+        "Trials": [_trial_table(plan["trials"], outcomes)],
+    }
+    publish(folder, f"{plan['study']} ({plan['budget']})", sections, rows)
+    return sum(bool(outcome.error) for outcome in outcomes.values())
+
+
+def budget_text(budget: str, trials: int, outcomes: Mapping[str, Outcome]) -> str:
     failed = sum(bool(outcome.error) for outcome in outcomes.values())
-    summary = (
-        f"Budget: {plan['budget']}. {BUDGETS[plan['budget']]} Seeds: {plan['seeds']}. Of {len(plan['trials'])} trials, "
-        f"{len(outcomes) - failed} finished and {failed} failed. They took "
-        f"{duration(sum(outcome.cpu_seconds for outcome in outcomes.values()))} of processor time."
+    return (
+        f"Budget: {budget}. {BUDGETS[budget]} Of {trials} trials, {len(outcomes) - failed} finished and {failed} "
+        f"failed, in {duration(sum(outcome.cpu_seconds for outcome in outcomes.values()))} of processor time."
     )
-    trials = trial_tables(plan["trials"], outcomes)
-    publish(folder, f"{plan['study']} ({plan['budget']})", {"Budget": [summary], **sections, "Trials": trials}, rows)
-    return failed
 
 
-def publish(folder: TrialFolder, title: str, sections: dict[str, "Sequence[Block]"], rows: list[Json]) -> None:
+def publish(folder: TrialFolder, title: str, sections: Mapping[str, "Sequence[Block]"], rows: list[Json]) -> None:
     from rl_training.report import write_page
 
     folder.write_results(rows)
-    write_page(folder.report, title, sections)
+    write_page(folder.report, title, dict(sections))
     next(block for blocks in sections.values() for block in blocks if isinstance(block, TextTable)).print()
     print(f"Results: {folder.results}\nReport: {folder.report}")
 
 
-def trial_tables(trials: Mapping[str, Json], outcomes: Mapping[str, Outcome]) -> list[TextTable]:
+def _trial_table(trials: Mapping[str, Json], outcomes: Mapping[str, Outcome]) -> TextTable:
     first, *others = trials.values()
     common = {key: value for key, value in first.items() if all(other.get(key) == value for other in others)}
     rows = [
         [name, state(outcomes.get(name)), listed({key: own[key] for key in own if key not in common})]
         for name, own in trials.items()
     ]
-    return [TextTable(f"In all: {listed(common)}" if common else "", ["trial", "state", "parameters"], rows)]
+    return TextTable(f"In all: {listed(common)}" if common else "", ["trial", "state", "parameters"], rows)
 
 
 def listed(values: Mapping[str, Any]) -> str:
