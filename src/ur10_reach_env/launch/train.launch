@@ -15,15 +15,16 @@
   <arg name="rviz" default="false" doc="Watch the latest policy in RViz"/>
 
   <!-- The names and the port are each launch's own, so that several can run at once. -->
-  <node if="$(eval arg('sim') == 'gazebo')" name="$(anon robot_server)" pkg="ur10_reach_env" type="robot_server"
-        output="screen" required="true">
+  <arg name="trainer" value="$(anon train)"/>
+  <node if="$(eval arg('sim') == 'gazebo')" name="$(arg trainer)_robot_server" pkg="ur10_reach_env"
+        type="robot_server" output="screen" required="true">
     <param name="sim" value="gazebo"/>
     <param name="gui" type="bool" value="$(arg gui)"/>
     <param name="server_port" value="0"/>
-    <param name="settings_from" value="$(anon train)/scene"/>
+    <param name="settings_from" value="$(arg trainer)/scene"/>
   </node>
 
-  <node name="$(anon train)" pkg="ur10_reach_env" type="train" output="screen" required="true" clear_params="true">
+  <node name="$(arg trainer)" pkg="ur10_reach_env" type="train" output="screen" required="true" clear_params="true">
     <param name="directory" type="str" value="$(env PWD)"/>
     <param name="task" value="$(arg task)"/>
     <param name="algo" value="$(arg algo)"/>
@@ -31,7 +32,7 @@
     <param name="sim" value="$(arg sim)"/>
     <param name="address" type="str" value="$(arg address)"/>
     <param if="$(arg gui)" name="gui" value="true"/>
-    <param if="$(eval arg('sim') == 'gazebo')" name="robot_server" value="$(anon robot_server)"/>
+    <param if="$(eval arg('sim') == 'gazebo')" name="robot_server" value="$(arg trainer)_robot_server"/>
     <param name="action_cycle_rate" value="$(arg action_cycle_rate)"/>
     <param name="seed" value="$(arg seed)"/>
     <param name="steps" value="$(arg steps)"/>

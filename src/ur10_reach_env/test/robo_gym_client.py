@@ -1,4 +1,4 @@
-"""Runs in robo-gym's venv: an episode toward a fixed pose and one into the ground. The last line says how they ended."""
+"""Runs in robo-gym's venv: an episode toward a fixed pose and one into the ground. Prints how they ended."""
 
 import json
 import sys

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ur10_reach_env.robot import JOINTS, Array
 from ur10_reach_env.server.listener import Methods, unary
@@ -86,7 +86,9 @@ class RoboGymService:
     def _state(self) -> Any:
         arm = self._robot.state
         tool = self._robot.arm.kinematics.tool_pose(arm.position)[0, :3] * self._signs[:, None]
-        rotation = Rotation.from_matrix(tool[:, :3]).as_quat()
+        wxyz = np.empty(4)
+        mujoco.mju_mat2Quat(wxyz, tool[:, :3].ravel())  # SciPy takes a good share of a Gazebo step for this.
+        rotation = wxyz[[1, 2, 3, 0]]
         parts = [arm.position[0, ALPHABETICAL], arm.velocity[0, ALPHABETICAL], tool[:, 3], rotation, [self._collided]]
         if self._has_object:
             parts = [self._robot.markers.get("target", np.zeros((1, 3)))[0] * self._signs, [0, 0, 0, 1], *parts]

@@ -3,7 +3,7 @@ from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
 from ur10_rl.options import given, options_for, run_command
 
-Options = options_for(ServerSettings, without=["server_port", "address", "allow_exploration", "rviz_gui"])
+Options = options_for(ServerSettings, without=["server_port", "address", "allow_exploration", "rviz_gui", "simulator"])
 
 
 def serve(settings: Options, port: int = 50051) -> None:  # type: ignore[valid-type]
