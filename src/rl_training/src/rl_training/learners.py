@@ -57,6 +57,8 @@ class TD3Settings(LearnerSettings):
     """TD3: bound of that smoothing."""
     return_steps: int = Field(1, ge=1, le=100)
     """TD3: rewards summed before the critic's estimate takes over."""
+    bfloat16: bool = False
+    """TD3: update with the hidden layers' products in bfloat16, where the processor has it."""
 
 
 class PPOSettings(LearnerSettings):

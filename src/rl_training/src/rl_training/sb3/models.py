@@ -58,6 +58,7 @@ def _td3(settings: TD3Settings, env: VecEnv, common: dict[str, Any]) -> TD3:
         **common,
     )
     model.exploration = settings.action_noise
+    model.bfloat16 = settings.bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return model
 
 

@@ -1,0 +1,40 @@
+"""Several networks of one shape as one."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+Layers = list[tuple[Tensor, Tensor]]
+
+
+class Stack:
+    """Equally shaped ReLU networks, run as one batched product. The modules go on sharing their weights with it."""
+
+    def __init__(self, networks: Sequence[nn.Sequential]) -> None:
+        self._layers: Layers = []
+        for layers in zip(*([m for m in network if isinstance(m, nn.Linear)] for network in networks), strict=True):
+            weight = torch.stack([layer.weight.data.T for layer in layers])
+            bias = torch.stack([layer.bias.data[None] for layer in layers])
+            for index, layer in enumerate(layers):
+                layer.weight.data, layer.bias.data = weight[index].T, bias[index, 0]
+            self._layers.append((weight.requires_grad_(), bias.requires_grad_()))
+        self.weights, self.biases = (list(part) for part in zip(*self._layers, strict=True))
+        self.parameters = self.weights + self.biases
+        self._first = [(weight.detach()[:1], bias.detach()[:1]) for weight, bias in self._layers]
+
+    def __call__(self, inputs: Tensor, inner: torch.dtype = torch.float32) -> Tensor:
+        """From (batch, inputs) to (networks, batch, outputs). The products between hidden layers are in `inner`."""
+        return _forward(self._layers, inputs, inner)
+
+    def first(self, inputs: Tensor, inner: torch.dtype = torch.float32) -> Tensor:
+        """The first network alone, with no gradient for its weights."""
+        return _forward(self._first, inputs, inner)
+
+
+def _forward(layers: Layers, inputs: Tensor, inner: torch.dtype) -> Tensor:
+    (weight, bias), *hidden, (last_weight, last_bias) = layers
+    x = torch.baddbmm(bias, inputs.expand(len(weight), -1, -1), weight).to(inner).relu_()
+    for weight, bias in hidden:
+        x = torch.baddbmm(bias.to(inner), x, weight.to(inner)).relu_()
+    return torch.baddbmm(last_bias, x.float(), last_weight)
