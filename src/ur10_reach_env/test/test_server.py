@@ -247,6 +247,14 @@ def test_a_newer_server_is_refused(serve, connect, monkeypatch):
         connect(serve())
 
 
+def test_another_arm_at_the_same_address_is_not_driven(serve, connect, real_arm):
+    real_arm.real = False
+    arm = connect(serve())
+    real_arm.real = True
+    with pytest.raises(ConnectionError, match="another arm"):
+        arm.reset(FIRST, START)
+
+
 def test_an_absent_server_is_named_with_the_fix(connect):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

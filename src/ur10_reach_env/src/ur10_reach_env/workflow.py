@@ -64,7 +64,8 @@ def judge(run: Run, arms: Sequence[ArmSettings], check_in_gazebo: bool = False) 
     tables = [evaluate(arm, episodes) for arm in arms]
     try:
         if check_in_gazebo:
-            evaluate(ArmSettings(sim="gazebo"), _episodes_to_check(tables[0], policy.settings.action_cycle_rate))
+            gazebo = ArmSettings.parse({"sim": "gazebo"})
+            evaluate(gazebo, _episodes_to_check(tables[0], policy.settings.action_cycle_rate))
     except (ValueError, OSError) as error:
         logging.getLogger(__name__).warning("The check in Gazebo failed: %s", error)
     finally:  # Also after Ctrl-C.

@@ -33,7 +33,9 @@ class RemoteArm(Arm):
         super().__init__(count, period)
         with ExitStack() as stack:
             self._servers = [_Server(address, timeout, stack) for address in addresses[:count]]
-            descriptions = [server.describe(period, base_height) for server in self._servers]
+            for server in self._servers:
+                server.require_fit(period, base_height)
+            descriptions = [server.description for server in self._servers]
             if len({tuple(description.kinematics) for description in descriptions}) > 1:
                 raise ValueError("these servers' arms are calibrated differently: use one at a time")
             self._cleanup = stack.pop_all()
@@ -99,15 +101,10 @@ class _Server:
         self._stream: Any = None
         self._deadline = math.inf
         """For the reply that is due, if one is."""
+        self.description = self._describe()
 
-    def describe(self, period: float, base_height: float) -> Any:
-        """The server's description, unless it does not fit the task."""
-        call = self._channel.unary_unary(f"/{ARM_SERVICE}/Describe", Empty.SerializeToString, Description.FromString)
-        try:
-            found = call(Empty(), timeout=CONNECT_TIMEOUT_S)
-        except grpc.RpcError as error:
-            raise self._explain(error) from None
-        server = f"the robot server at {self._address}"
+    def require_fit(self, period: float, base_height: float) -> None:
+        found, server = self.description, f"the robot server at {self._address}"
         if found.protocol > ARM_PROTOCOL:
             raise ValueError(f"{server} speaks version {found.protocol}, newer than {ARM_PROTOCOL}: upgrade ur10-rl")
         if found.table or not np.allclose([found.period, found.base_height], [period, base_height], 1e-9, 0):
@@ -116,8 +113,6 @@ class _Server:
                 f"{' on a table' * found.table}, which does not fit the task: start it with "
                 f"--action-cycle-rate {1 / period:.12g} --z {base_height:.12g} --world-name empty.world"
             )
-        self._fits = period, base_height, found
-        return found
 
     def send(self, command: Any) -> None:
         if self._stream is None or self._deadline < math.inf:  # The last reply never came.
@@ -135,12 +130,17 @@ class _Server:
         self._deadline = math.inf
         return reply
 
+    def _describe(self) -> Any:
+        call = self._channel.unary_unary(f"/{ARM_SERVICE}/Describe", Empty.SerializeToString, Description.FromString)
+        try:
+            return call(Empty(), timeout=CONNECT_TIMEOUT_S)
+        except grpc.RpcError as error:
+            raise self._explain(error) from None
+
     def _call(self) -> None:
-        if self._stream is not None:
-            self._hang_up()
-            period, base_height, before = self._fits
-            if self.describe(period, base_height) != before:
-                raise ConnectionError(f"{self._address} now serves another kind of arm: make the environment anew")
+        self._hang_up()
+        if self._describe() != self.description:  # It might be a real one now.
+            raise ConnectionError(f"{self._address} now serves another arm or scene: make the environment anew")
         self._commands, self._deadline = queue.SimpleQueue(), math.inf
         drive = self._channel.stream_stream(f"/{ARM_SERVICE}/Drive", Command.SerializeToString, Reply.FromString)
         self._stream = drive(self._feed(self._commands))

@@ -21,7 +21,7 @@ class Worker:
         with theirs:
             # In a session of its own, Ctrl-C reaches it only through its owner.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__], stdin=theirs, start_new_session=True
+                [sys.executable, "-P", "-m", __name__], stdin=theirs.fileno(), start_new_session=True
             )
 
     @property
