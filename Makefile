@@ -3,7 +3,7 @@ SHELL := bash
 BIN := .venv/bin
 IN_WORKSPACE := source catkin_ws/devel/setup.bash &&
 
-.PHONY: run demo setup test lint unit rostest venv lock
+.PHONY: run demo setup test lint unit rostest venv benchmark lock
 
 run: venv  ## Train reach, evaluate it and write the report. Needs no root and no ROS.
 	$(BIN)/ur10-rl train reach
@@ -32,6 +32,10 @@ unit: setup
 rostest: setup
 	rm -rf catkin_ws/build/test_results
 	$(IN_WORKSPACE) catkin_make -C catkin_ws -j1 run_tests && catkin_test_results catkin_ws/build/test_results
+
+benchmark: setup  ## Every timing in one run, beside the peers. Leave the machine alone meanwhile.
+	@tools/setup.sh peers
+	$(IN_WORKSPACE) python -m benchmarks
 
 lock:  ## Resolve pyproject.toml anew into requirements.lock.
 	tools/lock.sh

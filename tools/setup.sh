@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Installs the named parts, in the order given: venv, ros, gazebo, workspace, robo_gym.
+# Installs the named parts, in the order given: venv, ros, gazebo, workspace, robo_gym, peers.
 # A part that is up to date is skipped.
-#   PYTHON       the interpreter for the venv (default: the first Python 3.11 or later that can make one)
+#   PYTHON       the interpreter for the venv (default: the first Python 3.11 or later that can make one, else
+#                conda-forge's, fetched into .python)
 #   TORCH_INDEX  a package index to take torch from, such as PyTorch's index of CPU builds
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -18,7 +19,12 @@ find_python() {
             return
         fi
     done
-    fail "no Python 3.11 with venv support. Install one (Debian: apt install python3-venv), or set PYTHON."
+    [[ -z ${PYTHON:-} ]] || fail "$PYTHON is no Python 3.11 or later with venv support"
+    echo "setup: fetching Python 3.11 into .python" >&2
+    python3 -m pip install -q --upgrade --target .python/installer py-rattler >&2 \
+        || fail "no Python 3.11 with venv support, and no pip to fetch one. Install python3-venv or python3-pip."
+    PYTHONPATH=.python/installer python3 tools/conda_forge.py "$PWD/.python/3.11" python=3.11 >&2 || exit
+    echo "$PWD/.python/3.11/bin/python"
 }
 
 part_venv() {
@@ -51,6 +57,9 @@ part_ros() {
     fi
     # ROS belongs to the system's Python. Its folder goes last on the venv's path, so the locked packages win.
     echo /usr/lib/python3/dist-packages > "$(echo "$VENV"/lib/python3*/site-packages)/system_ros.pth"
+    # These two of its dependencies are compiled, and fit no other release of Python.
+    "$VENV/bin/python" -c 'import netifaces, Cryptodome.Cipher.AES' 2>/dev/null \
+        || "$VENV/bin/pip" install -q --ignore-installed netifaces pycryptodomex
 }
 
 part_gazebo() {
@@ -74,6 +83,11 @@ part_robo_gym() {
     "$VENV/bin/python" -m venv --clear "$venv"
     "$venv/bin/pip" install -q --use-pep517 -r $lock
     cp $lock "$venv/installed"
+}
+
+part_peers() {
+    [[ -x $VENV/peers/bin/pip ]] || "$VENV/bin/python" -m venv "$VENV/peers"
+    "$VENV/peers/bin/pip" install -q "$(grep '^torch==' requirements.lock)" sbx-rl -e .
 }
 
 for part in "$@"; do

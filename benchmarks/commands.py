@@ -1,0 +1,70 @@
+"""Time and memory of whole commands, small and large: `python -m benchmarks.commands`, in a sourced workspace."""
+
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.process import UR10_RL, run
+from rl_training.tables import TextTable
+from ur10_rl.cli import COMMANDS
+
+SEED = 5521
+READY_TOPICS = {
+    "ur10_reach_env train.launch out:={folder}/run": "training/progress",
+    "ur10_reach_env robot_server.launch mode:=driver sim:=gazebo": "joint_states",
+    "rl_agent_node reach.launch rviz:=false": "diagnostics",
+    "ball_catch demo.launch rviz:=false": "ball/position",
+}
+
+
+def write_flight(path: Path, rows: int) -> Path:
+    t = np.linspace(0, 0.8, rows)
+    flight = np.column_stack([t, 5.3 - 4 * t, 0.2 * t, 5.4 * t - 4.9 * t * t])
+    np.savetxt(path, flight, "%.7f", ",", header="time,x,y,z", comments="")
+    return path
+
+
+def launch_seconds(arguments: str, topic: str) -> float:
+    """From the start of roslaunch to the first message that shows it at work."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        master = ["env", f"ROS_MASTER_URI=http://127.0.0.1:{(port := probe.getsockname()[1])}"]
+    start = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*master, "roslaunch", "-p", str(port), *arguments.split()], **quiet) as launch:  # type: ignore[call-overload]
+        try:
+            listen = [*master, "rostopic", "echo", "-n1", topic]
+            while subprocess.run(listen, capture_output=True, timeout=60).returncode and launch.poll() is None:
+                pass
+            return time.perf_counter() - start
+        finally:
+            launch.send_signal(signal.SIGINT)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        commands = [
+            "--help",
+            *(f"{name} --help" for name in COMMANDS),
+            *(f"predict {write_flight(Path(folder, f'{rows}.csv'), rows)}" for rows in (1000, 100_000, 1_000_000)),
+            *(f"evaluate reach --seed {SEED} --episodes {count}" for count in (100, 10_000, 100_000)),
+            *(f"catch --seed {SEED} --episodes {count}" for count in (100, 1000, 10_000)),
+        ]
+        rows = []
+        for command in commands:
+            cost = run(UR10_RL, *command.split())
+            name = f"ur10-rl {command}".replace(f"{folder}/", "").replace(f" --seed {SEED}", "")
+            rows.append([name, f"{cost.seconds:.2f}", f"{cost.peak_mb:.0f}"])
+        for arguments, topic in READY_TOPICS.items():
+            seconds = launch_seconds(arguments.format(folder=folder), topic)
+            rows.append([f"{arguments.split()[1]}, until {topic}", f"{seconds:.2f}", ""])
+    TextTable("Whole commands", ["", "seconds", "peak MB"], rows).print()
+
+
+if __name__ == "__main__":
+    main()
