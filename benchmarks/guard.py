@@ -48,27 +48,28 @@ class TimedGuard(Guard):
         return f"{mean:.2f} ms a cycle, {p99:.2f} ms at the 99th percentile"
 
 
-def abuse(sim: Sim = "gazebo", cycles: int = 100_000, seed: int = 0) -> None:
-    """Random and bang-bang actions at full speed, in four set-ups and with no reset. Measures the simulated joints."""
+def abuse(sim: Sim = "gazebo", cycles: int = 25_000, only: str | None = None) -> None:
+    """Random and bang-bang actions at full speed: `cycles` in each of four set-ups, with no reset."""
     setups = {
         "reach": (AS_TRAINED, "reach"),
         "catch": (AS_TRAINED, "catch"),
-        "tool and boxes": (CELL, "reach-eval"),
+        "cell": (CELL, "reach-eval"),
         "cautious": (RealArmSettings(), "reach"),
     }
-    rng = np.random.default_rng(seed)
-    for name, (settings, task_name) in setups.items():
-        task = TASKS[task_name]
+    for seed, (name, (settings, task_name)) in enumerate(setups.items()):
+        if only not in (None, name):
+            continue
+        rng, task = np.random.default_rng(seed), TASKS[task_name]
         period = 1 / task.action_cycle_rate
         guard = TimedGuard(settings, period, task.base_height)
         ground = max(guard.mounting_height, 0.001)  # The base itself must not touch it.
         states, hindered = [], 0
         with closing(GuardedArm(make_arm(ArmSettings(sim=sim), 1, period, ground), guard)) as arm:
             state = arm.reset(np.arange(1), np.array([task.start_pose]))
-            while len(states) < cycles // len(setups):
+            while len(states) < cycles:
                 action = rng.uniform(-1, 1, (1, 6))
                 velocity = FULL_SPEED * (np.sign(action) if rng.random() < 0.5 else action)
-                for _ in range(min(rng.choice([1, 1, 3, 10, 60]), cycles // len(setups) - len(states))):
+                for _ in range(min(rng.choice([1, 1, 3, 10, 60]), cycles - len(states))):
                     states.append(state := arm.step(Reference(state.position, velocity)))
                     hindered += bool(guard.obstacle)
         position, velocity = np.array([(state.position[0], state.velocity[0]) for state in states]).swapaxes(0, 1)
@@ -80,7 +81,8 @@ def abuse(sim: Sim = "gazebo", cycles: int = 100_000, seed: int = 0) -> None:
         gaps = np.array([guard.clearance.distances(joints) for joints in position])
         usual = guard.clearance.wanted == settings.clearance
         print(
-            f"{name}: {len(states)} cycles, {hindered} hindered, {sum(state.collision[0] for state in states)} contacts\n"
+            f"{name}: {len(states)} cycles, {hindered} hindered, {np.mean(commanded.any(axis=1)):.0%} in motion, "
+            f"{sum(state.collision[0] for state in states)} contacts\n"
             f"  least gap {gaps[:, usual].min():.4f} m, between neighbours {gaps[:, ~usual].min():.4f} m; "
             f"to a joint's end {(JOINT_RANGE - np.abs(position)).min():.4f} rad\n"
             f"  share of the limit, commanded (measured): joint speed {np.abs(commanded / FULL_SPEED).max():.4f} "

@@ -36,5 +36,9 @@
     <param name="mounting_height" value="$(arg mounting_height)"/>
     <param name="controller_topic" type="str" value="$(arg controller_topic)"/>
     <param name="joint_prefix" type="str" value="$(arg joint_prefix)"/>
+    <!-- The node refuses these, so that nobody believes that they slow a real arm. -->
+    <param if="$(eval sim == 'ros_control')" name="speed_scaling" value="$(arg speed_scaling)"/>
+    <param if="$(eval sim == 'ros_control')" name="real_time_factor" value="$(arg real_time_factor)"/>
+    <param if="$(eval sim == 'ros_control')" name="delay" value="$(arg delay)"/>
   </node>
 </launch>

@@ -106,11 +106,13 @@ class AgentNode:
 
 def serve() -> None:
     parameters = Parameters.parse(configured_parameters())
-    agent = Agent(load_policy(parameters.policy), parameters.action_cycle_rate)
+    policy = load_policy(parameters.policy)
+    agent = Agent(policy, parameters.action_cycle_rate)
     task = agent.settings
     with closing(RosControlArm(parameters, 1, task.limits.period, task.base_height)) as arm:
         node = AgentNode(agent, arm)
-        rospy.loginfo("running the policy '%s' at %g Hz", parameters.policy, task.action_cycle_rate)
+        rates = task.action_cycle_rate, policy.settings.action_cycle_rate
+        rospy.loginfo("running the policy '%s' at %g Hz; it was trained at %g Hz", parameters.policy, *rates)
         gc.freeze()  # A full collection of what the imports made would take several cycles.
         node.run()
 

@@ -21,7 +21,9 @@ REACH = 1.4
 JOINT_MARGIN = 0.02
 ATTEMPTS = 4
 SPEED_SAMPLE_S = 0.02
-# Shares of the tool's speed limit. What is left is for the servo's error and the time between samples.
+INSTANT_S = 1e-4
+# Shares of the limits. What is left is for the servo's error, and for the time between two samples of the tool's speed.
+JOINT_SPEED_SHARE, ACCELERATION_SHARE = 0.985, 0.98
 AIMED_SPEED, ALLOWED_SPEED = 0.94, 0.97
 SLIDING_CLEARANCE = 1.25
 """A motion along an obstacle aims for this multiple of the clearance, so that a curve does not end it."""
@@ -55,7 +57,7 @@ class Guard:
         self.obstacle = ""
         velocity = self._within_speed(start.position, velocity)
         for _ in range(ATTEMPTS):
-            plan = Plan.toward(start, velocity, self.acceleration, self.period)
+            plan = Plan.toward(start, velocity, ACCELERATION_SHARE * self.acceleration, self.period)
             if (beyond := self._beyond_range(plan)).any():
                 self.obstacle = f"{JOINTS[beyond.argmax()]} would leave its range"
                 velocity = self._within_speed(start.position, velocity * ~beyond)
@@ -96,11 +98,10 @@ class Guard:
         raise ValueError(f"the guard refuses the pose {joints.round(3).tolist()}: {reason}")
 
     def _within_speed(self, position: Array, velocity: Array) -> Array:
-        share = (np.abs(velocity) / FULL_SPEED).max()
+        share = (np.abs(velocity) / FULL_SPEED).max() / JOINT_SPEED_SHARE
         if self.tool_speed < math.inf:
-            instant = 1e-4
-            step = self._longest_tool_step(np.array([position, position + instant * velocity]))
-            share = max(share, step / (instant * self.tool_speed * AIMED_SPEED))
+            step = self._longest_tool_step(np.array([position, position + INSTANT_S * velocity]))
+            share = max(share, step / (INSTANT_S * self.tool_speed * AIMED_SPEED))
         return velocity / max(share, 1)
 
     def _beyond_range(self, plan: Plan) -> np.ndarray:
@@ -115,10 +116,9 @@ class Guard:
             return 0.0
         step = self.period / math.ceil(self.period / SPEED_SAMPLE_S)
         times = np.arange(round(plan.duration / step) + 1) * step
-        instant = 1e-4
-        pairs = plan.positions(np.concatenate([times, times + instant])).reshape(2, -1, 6)
+        pairs = plan.positions(np.concatenate([times, times + INSTANT_S])).reshape(2, -1, 6)
         # The speed at the start is the last plan's affair.
-        return self._longest_tool_step(pairs[:, 1:]) / (instant * self.tool_speed)
+        return self._longest_tool_step(pairs[:, 1:]) / (INSTANT_S * self.tool_speed)
 
     def _longest_tool_step(self, pairs: Array) -> float:
         """How far flange or tip move at most from the poses `pairs[0]` to `pairs[1]`."""

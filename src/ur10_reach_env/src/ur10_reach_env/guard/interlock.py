@@ -80,7 +80,7 @@ class Interlock:
     def note_scaling(self, scaling: float) -> None:
         moving = PAUSED_SCALING <= scaling < 2
         self.scaling = scaling if moving else 0.0
-        self.note("scaling", "" if moving else f"the robot is paused: its speed scaling is {scaling:g}")
+        self.note("scaling", "" if moving else f"the robot is paused: its speed scaling is {scaling:.1f}")
 
     def measure(self, stamp: float, position: Array, velocity: Array) -> bool:
         """Takes in a joint state, and tells whether it can be acted on."""

@@ -39,7 +39,7 @@ class Stream:
         return self.due - now <= self._guard.settings.command_lead * scaling + ROUNDING_S
 
     def catch_up(self, now: float, scaling: float) -> bool:
-        """Puts the next cycle off if a command can no longer be in time for it. Tells whether that hindered a motion."""
+        """Puts the next cycle off if no command can be in time for it. Tells whether that hindered a motion."""
         if self.due - now >= CONTROL_PERIOD_S * scaling - ROUNDING_S:
             return False
         self.due = now + (self._guard.settings.command_lead - CONTROL_PERIOD_S) * scaling

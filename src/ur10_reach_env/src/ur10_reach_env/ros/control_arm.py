@@ -107,16 +107,13 @@ class RosControlArm(Arm):
         """Turns steps into braking, and reports why, until the reason is empty or another target is shown."""
         self._refusal = reason
 
-    @property
-    def held(self) -> bool:
-        return bool(self._refusal)
-
     def close(self) -> None:
         if not self._closed.is_set():
             self._closed.set()
             self._watchdog.join()
-            self._diagnostics.unregister()
             self._link.close()
+            if not rospy.core.is_shutdown_requested():
+                self._report(DiagnosticStatus.WARN, "disabled", "the arm is closed")
 
     def _cycle(self, velocity: Array) -> Reference:
         link, stream = self._link, self._prepare()
@@ -185,7 +182,7 @@ class RosControlArm(Arm):
             status = self._status()
             if status != said or time.monotonic() - when > REPORT_S:
                 if said is None or status[1] != said[1]:
-                    (rospy.loginfo if status[0] == DiagnosticStatus.OK else rospy.logwarn)("arm %s", _text(*status[1:]))
+                    rospy.logwarn("arm %s", _text(*status[1:]))  # Lower levels go to standard output, the caller's.
                 said, when = status, time.monotonic()
                 self._report(*status)
 

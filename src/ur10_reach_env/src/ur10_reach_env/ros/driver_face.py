@@ -14,7 +14,7 @@ from geometry_msgs.msg import PointStamped
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64, Int8, UInt8
-from std_srvs.srv import SetBool, SetBoolRequest
+from std_srvs.srv import SetBool, SetBoolRequest, Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from ball_trajectory.ros.frames import FrameListener
@@ -56,6 +56,7 @@ class DriverFace:
         self._subscribe("sim/speed_slider", Float64, self._slide)
         for marker, topic in {"target": "target", "ball": "ball/truth"}.items() if gui else ():
             self._subscribe(topic, PointStamped, partial(self._markers.__setitem__, marker))
+        rospy.Service("sim/time", Trigger, lambda _: (True, f"{driver.time:.3f}"))
         self._offer("sim/run_program", driver, "program_running")
         self._offer("sim/protective_stop", driver, "protective_stop")
         self._offer("sim/freeze_joint_states", driver, "frozen")
@@ -127,7 +128,7 @@ class DriverFace:
     def _offer(self, service: str, owner: object, flag: str) -> None:
         def switch(request: SetBoolRequest) -> tuple[bool, str]:
             setattr(owner, flag, request.data)
-            return True, f"at {self._driver.time:.3f} s"
+            return True, ""
 
         rospy.Service(service, SetBool, switch)
 

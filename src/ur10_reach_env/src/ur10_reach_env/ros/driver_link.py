@@ -104,9 +104,9 @@ class DriverLink:
 
     def enable(self) -> None:
         # The driver says nothing of a program that has never run.
-        silent = bool(topics.publishers(topics.PROGRAM_RUNNING))
+        announced = bool(topics.publishers(topics.PROGRAM_RUNNING))
         with self.changed:
-            if silent and topics.PROGRAM_RUNNING not in self._heard:
+            if announced and topics.PROGRAM_RUNNING not in self._heard:
                 self.interlock.note_program(False)
             self.watch()
             self.interlock.enable()
@@ -148,8 +148,9 @@ class DriverLink:
             self.interlock.note("node", "the arm is closed")
         if self._service:
             self._service.shutdown()
-        for end in (*self._subscribers, self._commands):
-            end.unregister()
+        # The publisher stays: its listeners can miss the next one, if that follows at once in the same process.
+        for subscriber in self._subscribers:
+            subscriber.unregister()
 
     def _switch(self, request: SetBoolRequest) -> tuple[bool, str]:
         if not request.data:

@@ -1,0 +1,195 @@
+#!/usr/bin/env python3
+"""The ros_control arm takes the robot server's Gazebo for a real robot here."""
+
+import json
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import gymnasium
+import numpy as np
+import rospy
+import rostest
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
+
+from ball_trajectory.ros.testing import record, wait_until
+from ur10_reach_env import load_policy
+from ur10_reach_env.guard.interlock import ArmStoppedError
+from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.motion import Reference
+from ur10_reach_env.robot import FULL_SPEED, JOINTS, urdf
+from ur10_reach_env.ros.control_arm import RosControlArm
+from ur10_reach_env.ros.testing import ArmTest, switch
+from ur10_reach_env.server.serving import serving
+from ur10_reach_env.server.settings import ServerSettings
+from ur10_reach_env.tasks import TASKS
+
+PERIOD = 0.08
+POSE = np.array(TASKS["catch"].start_pose)
+BRISK = {"max_tool_speed": 5, "max_joint_acceleration": 14, "mounting_height": 1, "reset_speed": 1}
+FIRST = np.arange(1)
+
+
+def enable():
+    wait_until(lambda: switch("arm/enable", True)[0])
+
+
+def make_arm(**settings):
+    return closing(RosControlArm(RealArmSettings(**settings), 1, PERIOD, 1))
+
+
+class Stops(ArmTest):
+    """Each cause strikes while the base turns at full speed."""
+
+    def setUp(self):
+        self.arm = self.enterContext(make_arm(**BRISK))
+        self.velocity = np.array([[FULL_SPEED[0] * (-1 if self.joints[0] > 0 else 1), 0, 0, 0, 0, 0]])
+        self.done = threading.Event()
+        enable()
+        self.turning = self.enterContext(ThreadPoolExecutor()).submit(self.turn)
+        self.addCleanup(self.done.set)
+
+    def turn(self):
+        while not self.done.is_set():
+            self.arm.step(Reference(POSE[None], self.velocity))
+
+    def check(self, cause, reason):
+        self.assert_stops(cause, 0.95 * FULL_SPEED[0], PERIOD)
+        self.assert_reported(reason)
+
+    def check_fault(self, cause, reason):
+        self.check(cause, reason)
+        self.assertIsInstance(self.turning.exception(60), ArmStoppedError)
+        self.assertIn(reason, str(self.turning.exception()))
+
+    def check_rehearsed(self, service, faulty, reason):
+        self.addCleanup(switch, service, not faulty)
+        self.check_fault(lambda: switch(service, faulty), reason)
+        self.assertFalse(switch("arm/enable", True)[0])
+        switch(service, not faulty)
+        self.assert_rests()
+        self.assertRaisesRegex(ArmStoppedError, reason, self.turn)
+        enable()
+        before = self.joints[0]
+        for _ in range(4):
+            self.arm.step(Reference(POSE[None], -self.velocity))
+        wait_until(lambda: abs(self.joints[0] - before) > 0.02)
+
+    def test_stale_joint_states(self):
+        self.check_rehearsed("sim/drop_joint_states", True, "stale")
+
+    def test_frozen_joint_states(self):
+        self.check_rehearsed("sim/freeze_joint_states", True, "frozen")
+
+    def test_a_stopped_program(self):
+        self.check_rehearsed("sim/run_program", False, "program is not running")
+
+    def test_a_protective_stop(self):
+        self.check_rehearsed("sim/protective_stop", True, "protective stop")
+
+    def test_implausible_joint_states(self):
+        publisher = rospy.Publisher("joint_states", JointState, queue_size=1)
+        self.addCleanup(publisher.unregister)
+        wait_until(lambda: publisher.get_num_connections() == 2)  # The arm and robot_state_publisher.
+        message = JointState(name=JOINTS, position=[np.nan] * 6, velocity=[0] * 6)
+        self.check_fault(lambda: publisher.publish(message), "implausible")
+
+    def test_a_nan_command(self):
+        self.check_fault(lambda: self.velocity.fill(np.nan), "NaN")
+
+    def test_disabling(self):
+        self.check_fault(lambda: switch("arm/enable", False), "disabled")
+
+    def test_an_unreachable_target(self):
+        self.check(lambda: self.arm.show("target", np.array([[2.0, 0, 0]])), "out of reach")
+        self.arm.show("target", np.array([[1.0, 0, 0]]))
+        wait_until(lambda: self.base_speed > 0.5)
+
+
+class Routes(ArmTest):
+    def test_the_arm_moves_only_once_enabled_and_then_slowly(self):
+        self.let_pass(0.5)
+        with make_arm(mounting_height=1, enable_timeout=0) as arm:
+            goal = self.joints + np.array([0.4, 0, 0, 0, 0.2, 0])
+            self.assertTrue(arm.real)
+            self.assert_reported("disabled")
+            self.assertRaisesRegex(ArmStoppedError, "arm/enable", arm.reset, FIRST, goal[None])
+            self.assertRaisesRegex(ArmStoppedError, "arm/enable", arm.step, Reference(goal[None], np.ones((1, 6))))
+            self.assert_rests()
+            enable()
+            start = self.now()
+            np.testing.assert_allclose(arm.reset(FIRST, goal[None]).position[0], goal, atol=2e-3)
+            times, joints = self.since(start, "position")
+            way = np.linalg.norm(np.diff(arm.kinematics.tool_position(joints[::10]), axis=0), axis=1)
+            self.assertTrue(0.15 < (way / np.diff(times[::10])).max() <= 0.25)
+
+    def test_the_catching_pose_needs_the_mounting_height(self):
+        with make_arm() as arm:
+            self.assertRaisesRegex(ValueError, "mounting_height", arm.reset, FIRST, POSE[None])
+
+    def test_speed_scaling_slows_a_motion_and_keeps_its_end(self):
+        slider, scalings = (
+            rospy.Publisher("sim/speed_slider", Float64, queue_size=1),
+            record("speed_scaling_factor", Float64),
+        )
+        wait_until(slider.get_num_connections)
+
+        def slide(value):
+            slider.publish(value)
+            wait_until(lambda: scalings and abs(scalings[-1].data - value) < 1e-9)
+
+        self.addCleanup(slide, 1.0)
+        with make_arm(**BRISK) as arm:
+            enable()
+            slide(0.4)
+            start, goal = self.now(), self.joints + np.array([1.5, 0, 0, 0, 0, 0])
+            np.testing.assert_allclose(arm.reset(FIRST, goal[None]).position[0], goal, atol=2e-3)
+            fastest = np.percentile(self.since(start, "velocity")[1][:, 0], 90)
+            self.assertTrue(0.3 < fastest / FULL_SPEED[0] < 0.42, fastest)
+            slide(0.0)
+            self.assert_reported("paused")
+
+    def test_another_robot_is_refused(self):
+        self.addCleanup(rospy.set_param, "robot_description", urdf())
+        rospy.set_param("robot_description", urdf().replace("0.612", "0.425"))
+        self.assertRaisesRegex(ValueError, "no UR10", make_arm)
+
+    def test_only_the_named_simulator_goes_without_an_enable(self):
+        with make_arm(simulator="robot_server") as arm:
+            self.assertEqual((arm.enabled, arm.real), (True, False))
+        driver = rospy.Publisher("joint_states", JointState, queue_size=1)
+        self.addCleanup(driver.unregister)
+        self.assertRaisesRegex(ConnectionError, "may be real", make_arm, simulator="robot_server")
+
+    def test_exploration_needs_its_flag(self):
+        with self.assertRaisesRegex(ValueError, "allow_exploration"):
+            gymnasium.make("ur10_reach_env:UR10Reach-v0", sim="ros_control")
+
+    def test_a_grpc_client_passes_the_guard(self):
+        settings = ServerSettings.parse(
+            {"real_robot": True, "task": "catch", "server_port": 0, "enable_timeout": 0, **BRISK}
+        )
+        with serving(settings) as server, load_policy("catch").make_env(sim="remote", address=server.address) as env:
+            self.assertRaisesRegex(OSError, "arm/enable", env.unwrapped.reset)
+            enable()
+            observation, _ = env.reset(options={"target": (0.7, 0.4, 0)})
+            policy, ended = load_policy("catch"), False
+            while not ended:
+                observation, _, terminated, truncated, info = env.step(policy(observation))
+                ended = terminated or truncated
+            self.assertTrue(info["is_success"])
+
+    def test_the_command_line_waits_for_the_enable(self):
+        options = [text for name, value in BRISK.items() for text in (f"--{name.replace('_', '-')}", str(value))]
+        command = ["ur10-rl", "evaluate", "catch", "--sim", "ros_control", "--episodes", "2", "--json", *options]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            self.addCleanup(process.kill)
+            enable()
+            self.assertEqual(json.loads(process.communicate(timeout=120)[0])["success_rate"], 1)
+
+
+if __name__ == "__main__":
+    rospy.init_node("control_arm_test")
+    rostest.rosrun("ur10_reach_env", "control_arm", "rostest_control_arm")

@@ -1,0 +1,191 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ur10_reach_env import load_policy
+from ur10_reach_env.arms.factory import make_arm
+from ur10_reach_env.guard.description import Description
+from ur10_reach_env.guard.guard import Guard
+from ur10_reach_env.guard.lockstep import GuardedArm
+from ur10_reach_env.guard.reset import move_to
+from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.kinematics import nominal_kinematics
+from ur10_reach_env.motion import Reference
+from ur10_reach_env.robot import FULL_SPEED, JOINT_RANGE, urdf
+from ur10_reach_env.settings import ArmSettings, EnvSettings
+from ur10_reach_env.tasks import TASKS
+
+PERIOD = 0.04
+OVER_TABLE = np.array(TASKS["reach-eval"].start_pose)
+FAST = {"max_tool_speed": 20, "max_joint_acceleration": 14, "mounting_height": 0.1}
+DOWN = np.array([0, 1.0, 0, 0, 0, 0])
+TURN = np.array([1.0, 0, 0, 0, 0, 0])
+
+
+class Rig:
+    def __init__(self, pose=OVER_TABLE, description=None, **values):
+        self.guard = Guard(RealArmSettings(**values), PERIOD, 0.1, description)
+        self.arm = GuardedArm(make_arm(ArmSettings(), 1, PERIOD, 0.1), self.guard)
+        self.states = [self.arm.reset(np.arange(1), pose[None])]
+
+    def step(self, velocity, cycles=1):
+        for _ in range(cycles):
+            self.states.append(self.arm.step(Reference(self.states[-1].position, velocity[None])))
+        return self.reference
+
+    @property
+    def reference(self):
+        return Reference(*np.array(self.states[-1].reference)[:, 0])
+
+    @property
+    def touched(self):
+        return any(state.collision[0] for state in self.states)
+
+    def path(self):
+        return np.concatenate([state.position for state in self.states])
+
+    def tool_path(self, offset=(0, 0, 0)):
+        return (nominal_kinematics().tool_pose(self.path()) @ [*offset, 1])[:, :3]
+
+
+@settings(max_examples=12, derandomize=True, deadline=None)
+@given(st.integers(0, 2**32), st.sampled_from([0.25, 1, 20]), st.sampled_from([2, 5, 14]))
+def test_bang_bang_actions_touch_nothing_and_keep_every_limit(seed, tool_speed, acceleration):
+    rng, tip = np.random.default_rng(seed), (0, 0.05, 0.2)
+    limits = {"max_tool_speed": tool_speed, "max_joint_acceleration": acceleration}
+    rig = Rig(**FAST | limits, tool_offset=tip, tool_radius=0.03)
+    for _ in range(15):
+        rig.step(2 * FULL_SPEED * rng.choice([-1, 1], 6), rng.choice([1, 5, 40]))
+    velocity = np.concatenate([state.reference.velocity for state in rig.states])
+    assert not rig.touched
+    assert np.ptp(rig.path(), axis=0).max() > 0.2
+    assert (np.abs(rig.path()) < JOINT_RANGE).all()
+    assert (np.abs(velocity) <= FULL_SPEED).all()
+    assert np.abs(np.diff(velocity, axis=0)).max() <= acceleration * PERIOD
+    assert rig.tool_path(tip)[:, 2].min() > -0.1 + 0.03
+    for offset in ((0, 0, 0), tip):
+        assert np.linalg.norm(np.diff(rig.tool_path(offset), axis=0), axis=1).max() <= tool_speed * PERIOD
+
+
+def test_by_default_the_arm_is_slow_and_stays_above_its_base():
+    rig = Rig()
+    rig.step(2 * DOWN, 150)
+    assert 0.015 < rig.tool_path()[:, 2].min() < 0.05
+    assert 0.2 < np.linalg.norm(np.diff(rig.tool_path(), axis=0), axis=1).max() / PERIOD <= 0.25
+    assert "floor" in rig.guard.obstacle
+
+
+def test_a_motion_that_is_slowed_keeps_its_direction():
+    wanted = np.array([2, -1, 0.5, 3, -2, 0])
+    rig = Rig()
+    for _ in range(10):
+        velocity = rig.step(wanted).velocity
+        np.testing.assert_allclose(velocity / velocity[0], wanted / wanted[0], atol=1e-9)
+
+
+def test_full_speed_ends_before_a_thin_wall_and_the_arm_can_leave_it():
+    rig = Rig(**FAST, boxes=[(-2, 0.7, -1, 2, 0.701, 2)], pose=OVER_TABLE + np.array([-1.5, 0.4, -0.5, 0, 0, 0]))
+    rig.step(FULL_SPEED * TURN, 40)
+    assert max(state.velocity[0, 0] for state in rig.states) > 2
+    assert 0.5 < rig.tool_path()[:, 1].max() < 0.68
+    assert "box 1" in rig.guard.obstacle
+    assert rig.step(-TURN, 10).velocity[0] == pytest.approx(-1)
+
+
+def test_an_arm_that_starts_too_near_can_leave_but_not_come_nearer():
+    height = nominal_kinematics().tool_position(OVER_TABLE[None])[0, 2]
+    rig = Rig(**FAST, boxes=[(0.4, -1, 0, 1, 1, height - 0.01)])
+    rig.step(DOWN, 10)
+    assert rig.tool_path()[:, 2].min() > height - 1e-3
+    rig.step(-DOWN, 10)
+    assert rig.tool_path()[-1, 2] > height + 0.1
+
+
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [((np.nan, 0, 1), "not finite"), ((1.5, 0, 0.1), "out of reach"), ((1, 0, 0), "floor"), ((0, 1, 0.5), "box 1")],
+)
+def test_an_unreachable_target_is_named(target, reason):
+    guard = Guard(RealArmSettings(boxes=[(-1, 0.9, 0, 1, 1.1, 1)]), PERIOD, 1)
+    with pytest.raises(ValueError, match=reason):
+        guard.check_target(np.array(target))
+
+
+@pytest.mark.parametrize("task", TASKS.values())
+def test_a_simulator_s_guard_allows_the_whole_task(task):
+    guard = Guard(RealArmSettings(simulator="robot_server"), PERIOD, task.base_height)
+    guard.check_pose(np.array(task.start_pose))
+    for target in task.targets(np.random.default_rng(0), 500):
+        guard.check_target(target)
+
+
+def test_a_reset_goes_around_a_box_and_ends_at_rest_on_its_pose():
+    start, goal = OVER_TABLE - TURN, OVER_TABLE + TURN
+    rig = Rig(start, **FAST, boxes=[(0.55, -0.1, -0.1, 1, 0.1, 0.6)])
+    assert rig.guard.clearance.along_line(start, goal)
+    move_to(rig.guard, goal, rig.reference, rig.step)
+    np.testing.assert_allclose(rig.reference, [goal, np.zeros(6)], atol=1e-5)
+    assert min(rig.guard.clearance.distances(joints).min() for joints in rig.path()) > 0
+    assert max(np.abs(state.velocity / FULL_SPEED).max() for state in rig.states) < 0.21
+
+
+@pytest.mark.parametrize(
+    ("values", "goal", "error", "reason"),
+    [
+        ({"reset_timeout": 1}, OVER_TABLE + TURN, TimeoutError, "reset_timeout"),
+        ({}, OVER_TABLE + DOWN, ValueError, "floor"),
+        ({}, OVER_TABLE + 7 * TURN, ValueError, "range"),
+    ],
+)
+def test_a_reset_that_cannot_be_done_says_why(values, goal, error, reason):
+    rig = Rig(**values)
+    with pytest.raises(error, match=reason):
+        move_to(rig.guard, goal, rig.reference, rig.step)
+
+
+def test_the_shipped_policy_arrives_at_the_cautious_defaults():
+    policy = load_policy("reach")
+    with policy.make_env(max_steps=750, threshold=0.01) as env:
+        episodes = env.unwrapped.episodes
+        episodes.arm = GuardedArm(episodes.arm, Guard(RealArmSettings(), episodes.arm.period, 0.1))
+        for target in ((0.8, 0.3, 0.2), (-0.4, -0.7, 0.6)):
+            (observation, info), ended = env.reset(options={"target": target}), False
+            while not ended:
+                observation, _, terminated, truncated, info = env.step(policy(observation))
+                ended = terminated or truncated
+            assert info["is_success"]
+
+
+def test_a_user_s_description_gives_kinematics_and_joint_limits():
+    own = urdf().replace("0.612", "0.613").replace('upper="6.28318530718"', 'upper="0.5"')
+    own = own.replace('name="', 'name="left_').replace('link="', 'link="left_')
+    description = Description.parse(own, "left_")
+    moved = description.kinematics.tool_position(OVER_TABLE[None]) - nominal_kinematics().tool_position(
+        OVER_TABLE[None]
+    )
+    assert np.linalg.norm(moved) == pytest.approx(0.001)
+    rig = Rig(description=description, **FAST)
+    rig.step(FULL_SPEED * TURN, 30)
+    assert 0.3 < rig.path()[:, 0].max() < 0.5
+
+
+def test_a_ur10e_is_refused():
+    with pytest.raises(ValueError, match="no UR10"):
+        Description.parse(urdf().replace("0.1273", "0.1807"))
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [
+        ({"sim": "gazebo", "max_tool_speed": 1}, "needs sim 'ros_control'"),
+        ({"boxes": [(0, 0, 0, 500, 500, 500)]}, "metres"),
+        ({"boxes": [(1, 0, 0, 0, 1, 1)]}, "lowest"),
+        ({"tool_offset": (0, 0, 150), "tool_radius": 0.1}, "metres"),
+        ({"tool_offset": (0, 0, 0.1)}, "tool_radius"),
+        ({"max_tool_speed": float("nan")}, "max_tool_speed"),
+    ],
+)
+def test_bad_settings_are_refused(values, reason):
+    with pytest.raises(ValueError, match=reason):
+        EnvSettings.parse({"sim": "ros_control"} | values)

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+from ur10_reach_env.arms.factory import make_arm
+from ur10_reach_env.driver.controller import Point
+from ur10_reach_env.driver.simulated import SimulatedDriver
+from ur10_reach_env.guard.guard import Guard
+from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.guard.stream import CONTROL_PERIOD_S, Stream
+from ur10_reach_env.robot import FULL_SPEED, JOINTS
+from ur10_reach_env.settings import ArmSettings
+from ur10_reach_env.tasks import TASKS
+
+POSE = np.array(TASKS["catch"].start_pose)
+TURN = np.eye(6)[0]
+
+
+def make_driver(**faults):
+    return SimulatedDriver(make_arm(ArmSettings(), 1, CONTROL_PERIOD_S, 1), POSE, **faults)
+
+
+def base_after(driver, seconds):
+    """How far the controller has turned the base, and how fast."""
+    for _ in range(round(seconds / CONTROL_PERIOD_S)):
+        driver.step()
+    position, velocity = driver.state.reference
+    return position[0, 0] - POSE[0], velocity[0, 0]
+
+
+def turning(driver):
+    driver.command(JOINTS, [Point(0.992, [POSE + 0.992 * TURN])])
+    assert base_after(driver, 0.408) == pytest.approx((0.4, 1))
+    return driver
+
+
+@pytest.mark.parametrize(("order", "middle_speed"), [(1, 1), (2, 1.5), (3, 1.875)])
+def test_points_join_as_a_line_a_cubic_or_a_quintic_with_joints_mapped_by_name(order, middle_speed):
+    driver = make_driver()
+    driver.command(JOINTS[::-1], [Point(0.8, [(POSE + 0.8 * TURN)[::-1], np.zeros(6), np.zeros(6)][:order])])
+    assert base_after(driver, 0.408) == pytest.approx((0.4, middle_speed))
+    assert base_after(driver, 0.416) == pytest.approx((0.8, 0))
+
+
+def test_an_empty_trajectory_brakes_over_half_a_second():
+    driver = turning(make_driver())
+    driver.command([], [])
+    assert base_after(driver, 0.2) == pytest.approx((0.56, 0.6))
+    assert base_after(driver, 0.4) == pytest.approx((0.65, 0))
+
+
+def test_the_old_trajectory_holds_until_the_new_one_s_stamp():
+    driver = turning(make_driver())
+    driver.command(JOINTS, [Point(0.4, [POSE])], stamp=driver.time + 0.2)
+    assert base_after(driver, 0.192) == pytest.approx((0.592, 1))
+    assert base_after(driver, 0.208) == pytest.approx((0.3, -1.5))
+
+
+@pytest.mark.parametrize(
+    ("names", "points", "stamp", "reason"),
+    [
+        (JOINTS, [Point(0, [POSE])], 0, "past"),
+        (JOINTS, [Point(0.1, [POSE])], 0.1, "past"),
+        (JOINTS, [Point(1, [POSE]), Point(1, [POSE])], 0, "increase"),
+        (JOINTS[:5], [Point(1, [POSE[:5]])], 0, "joints"),
+        (JOINTS, [Point(1, [POSE, [0]])], 0, "lacks"),
+        (JOINTS, [Point(1, [])], 0, "lacks"),
+        (JOINTS, [Point(1, [POSE * np.nan])], 0, "NaN"),
+    ],
+)
+def test_a_bad_trajectory_is_dropped_and_the_old_one_goes_on(names, points, stamp, reason):
+    driver = turning(make_driver())
+    with pytest.raises(ValueError, match=reason):
+        driver.command(names, points, stamp)
+    assert base_after(driver, 0.2) == pytest.approx((0.6, 1))
+
+
+def test_delay_holds_the_joints_back():
+    driver = turning(make_driver(delay=0.035))
+    assert driver.state.position[0, 0] - POSE[0] == pytest.approx(0.365, abs=1e-3)
+
+
+def test_a_stopped_program_halts_the_arm_and_drops_commands():
+    driver = turning(make_driver())
+    driver.program_running = False
+    assert base_after(driver, 0.2) == pytest.approx((0.43, 0), abs=0.01)
+    with pytest.raises(ValueError, match="stopped"):
+        driver.command(JOINTS, [Point(1, [POSE])])
+
+
+@pytest.mark.parametrize("scaling", [1, 0.3])
+@pytest.mark.parametrize("rate", [12.5, 30, 125])
+def test_streamed_plans_join_within_the_acceleration_limit_however_late_the_caller(rate, scaling):
+    rng, driver = np.random.default_rng(0), make_driver(slider=scaling)
+    stream = Stream(Guard(RealArmSettings(simulator="robot_server"), 1 / rate, 1), POSE, 0)
+    velocities, asleep, late = [], 0, 0
+    for cycle in range(1000):
+        if cycle % 60 == 0:
+            wanted = FULL_SPEED * rng.choice([-1, 1], 6)
+        now = driver.time * scaling
+        asleep = rng.integers(12) if rng.random() < 0.03 else asleep - 1
+        while asleep <= 0 and stream.wants_command(now, scaling):
+            late += stream.catch_up(now, scaling)
+            assert stream.is_followed(now, driver.state.position[0])
+            stamp = driver.time + stream.due - now
+            if plan := stream.advance(wanted):
+                points = [Point(plan.period, plan.end), Point(plan.duration, [plan.rest, np.zeros(6)])]
+                driver.command(JOINTS, points[: 1 + bool(plan.braking_time)], stamp)
+        driver.step()
+        velocities.append(driver.state.reference.velocity[0] / scaling)
+    assert late
+    assert np.abs(velocities).max() > 1
+    assert np.abs(np.diff(velocities, axis=0)).max() <= 14 * CONTROL_PERIOD_S * scaling
+    assert not stream.is_followed(now, driver.state.position[0] + 2)
