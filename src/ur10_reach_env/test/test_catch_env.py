@@ -3,6 +3,7 @@ from dataclasses import replace
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
 
 from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env import load_policy
@@ -34,6 +35,10 @@ def saved(path, name, change, count=20):
 
 def shifted(throws, by):
     return replace(throws, samples=throws.samples + by, path=throws.path + by)
+
+
+def test_it_passes_gymnasiums_checks():
+    check_env(make(throws="hard").unwrapped, skip_render_check=True)
 
 
 def test_an_episode_is_a_whole_flight_and_ends_with_its_score():

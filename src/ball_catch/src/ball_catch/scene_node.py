@@ -57,8 +57,8 @@ def _room(base_height: float) -> list[Marker]:
         "floor", Marker.LINE_LIST, [(*end, -base_height) for end in along + across], 0.008, (*STAND[:3], 0.6)
     )
     floor.scale.y = floor.scale.z = 0
-    area = _shape("area", Marker.TRIANGLE_LIST, triangles.reshape(-1, 3), 1, (*AREA, 0.18))
-    area.colors = [area.color] * len(area.points)  # RViz shades triangles that have no colours of their own.
+    area = _shape("area", Marker.TRIANGLE_LIST, triangles.reshape(-1, 3), 1, PLAIN)
+    area.colors = [ColorRGBA(*AREA, 0.16)] * len(area.points)  # Without colours of their own, RViz shades triangles.
     return [
         area,
         _shape("outline", Marker.LINE_STRIP, [*inner, *outer[::-1], inner[0]], 0.012, (*AREA, 1)),
@@ -77,7 +77,7 @@ class Scene:
         self._landings: deque[tuple[list[float], ColorRGBA]] = deque(maxlen=SHOWN_THROWS)
         self._lasting = rospy.Publisher("catch/scene", MarkerArray, queue_size=1, latch=True)
         self._moving = rospy.Publisher("catch/ball", MarkerArray, queue_size=1)
-        self._show_score("waiting for the first ball", PLAIN)
+        self._show_score("0 of 0 caught\nlast: none yet", PLAIN)
         rospy.Subscriber("ball/position", PointStamped, self._on_ball, tcp_nodelay=True)
         rospy.Subscriber("ball/pose", PoseStamped, self._on_ball, tcp_nodelay=True)
         rospy.Subscriber("ball/intercept", PointStamped, self._on_intercept, tcp_nodelay=True)

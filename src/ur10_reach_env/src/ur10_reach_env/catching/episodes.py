@@ -16,7 +16,9 @@ from ur10_reach_env.robot import Array
 from ur10_reach_env.situation import Situation
 
 NO_OUTCOME = -1
-_SCORES = ("closest_approach", "closest_time", "tool_speed", "tool_travel", "intercept_error")
+_MEASURES = ("closest_approach", "closest_time", "tool_speed", "tool_travel", "intercept_error")
+# Not NaN, which equals nothing: Gymnasium's checker would take two equal episodes for different ones.
+_UNSCORED = {"outcome": NO_OUTCOME} | dict.fromkeys(_MEASURES, np.inf)
 
 
 class CatchEpisodes(Episodes):
@@ -34,7 +36,7 @@ class CatchEpisodes(Episodes):
         self._throws = self._supply.example[np.zeros(count, dtype=int)]
         self._targets = np.full((count, len(self._times), 3), np.nan)
         self._motion = Motion(self._times, *np.zeros((2, len(self._times), count, 6)))
-        self._scores = {name: np.full(count, np.nan) for name in _SCORES} | {"outcome": np.full(count, NO_OUTCOME)}
+        self._scores = {name: np.full(count, value) for name, value in _UNSCORED.items()}
         self._generator: np.random.Generator | None = None
 
     def draw_from(self, rng: np.random.Generator) -> None:
@@ -58,7 +60,7 @@ class CatchEpisodes(Episodes):
         self._number[ids], self._next_throw = first + np.arange(len(ids)), first + len(ids)
         self._cycle[ids] = 0
         for name, column in self._scores.items():
-            column[ids] = NO_OUTCOME if name == "outcome" else np.nan
+            column[ids] = _UNSCORED[name]
         self._look()
 
     def step(self, action: Array) -> tuple[Array, Flags, Flags]:
