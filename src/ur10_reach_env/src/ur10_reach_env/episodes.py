@@ -8,9 +8,9 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
 from rl_training.settings import unknown
-from ur10_reach_env.arms.base import Arm
-from ur10_reach_env.arms.delayed import DelayedArm
+from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.arms.factory import make_arm
+from ur10_reach_env.perturbations import PerturbedArm
 from ur10_reach_env.presets import make_preset
 from ur10_reach_env.rewards import WITHOUT_THRESHOLD, make_reward
 from ur10_reach_env.robot import MOVING, Array
@@ -26,6 +26,9 @@ Flags = NDArray[np.bool_]
 
 class Episodes:
     now: Situation
+    """The truth, which decides reward and outcome."""
+    _measured: Situation
+    """What observation and command are made from."""
 
     def __init__(self, settings: EnvSettings, count: int) -> None:
         if not 1 <= count <= MAX_ARMS:
@@ -42,16 +45,20 @@ class Episodes:
         self._started = False
         self._target_rng = self._rng = np.random.default_rng()
         self.arm: Arm = make_arm(settings, count, self.preset.limits.period, settings.base_height)
-        if self.arm.real and not settings.allow_exploration:
+        if self.arm.real and (settings.perturbed or not settings.allow_exploration):
             self.arm.close()
-            raise ValueError("only a trained policy may move a real arm, unless allow_exploration is set")
-        if settings.delay[-1] and not self.arm.real:
-            self.arm = DelayedArm(self.arm, settings.delay[-1])
+            if not settings.allow_exploration:
+                raise ValueError("only a trained policy may move a real arm, unless allow_exploration is set")
+            settings.refuse_perturbations()
+        self._perturbed = PerturbedArm(self.arm, settings) if settings.perturbed else None
+        self.arm = self._perturbed or self.arm
 
     def draw_from(self, rng: np.random.Generator) -> None:
         """A new generator starts anew. Targets get it to themselves, so they are the same under any other setting."""
         if rng is not self._target_rng:
             self._target_rng, self._rng, self._started = rng, rng.spawn(1)[0], False
+            if self._perturbed:
+                self._perturbed.seed(rng)
 
     def reset(self, ids: NDArray[np.intp], options: dict[str, Any] | None = None) -> None:
         for key in (options or {}).keys() - {"target"}:
@@ -67,10 +74,8 @@ class Episodes:
         if self.settings.chain and self._started:
             stay = (self._rng.random(len(ids)) < self.settings.chain) & ~self.now.arm.collision[ids]
             joints[stay] = self.now.arm.position[ids[stay]]
-        if isinstance(self.arm, DelayedArm):
-            self.arm.delay[ids] = self._rng.uniform(self.settings.delay[0], self.settings.delay[-1], len(ids))
         self.arm.show("target", target)
-        self.now = Situation.of(self.arm.reset(ids, joints), target, self.arm.kinematics)
+        self._update(self.arm.reset(ids, joints), target)
         if self.now.arm.collision[ids][(joints == self.settings.start_pose).all(axis=1)].any():
             raise ValueError(f"at start_pose {list(self.settings.start_pose)} the arm touches itself or the ground")
         self._steps[ids], self._success[ids], self._started = 0, False, True
@@ -80,8 +85,8 @@ class Episodes:
         if not self._started:
             raise ResetNeeded("call reset() before step()")
         before = self.now
-        arm = self.arm.step(self.preset.command(before, action))
-        self.now = Situation.of(arm, before.target, self.arm.kinematics)
+        arm = self.arm.step(self.preset.command(self._measured, action))
+        self._update(arm, before.target)
         self._steps += 1
         out_of_time = self._steps >= self.settings.max_steps
         inside = (self.now.distance <= self.settings.threshold) & ~(arm.collision | arm.lost)
@@ -93,10 +98,14 @@ class Episodes:
     def retarget(self, target: Array) -> None:
         """Moves the targets to (n, 3) in the middle of their episodes."""
         self.arm.show("target", target)
-        self.now = Situation.of(self.now.arm, target, self.arm.kinematics)
+        self._update(self.now.arm, target)
+
+    def _update(self, arm: ArmState, target: Array) -> None:
+        self.now = Situation.of(arm, target, self.arm.kinematics)
+        self._measured = self._perturbed.measure(self.now) if self._perturbed else self.now
 
     def observe(self) -> NDArray[np.float32]:
-        return self.preset.observe(self.now)
+        return self.preset.observe(self._measured)
 
     def info(self) -> dict[str, np.ndarray]:
         now = self.now

@@ -9,7 +9,7 @@ from pydantic import Field
 from rl_training.learners import LEARNERS, Algo, LearnerSettings
 from rl_training.settings import Settings, unknown
 from ur10_reach_env.rewards import is_own
-from ur10_reach_env.settings import ArmSettings, EnvSettings, Perturbations, TaskSettings
+from ur10_reach_env.settings import PHYSICAL, ArmSettings, EnvSettings, Perturbations, TaskSettings
 
 
 class TrainingEpisodes(Perturbations):
@@ -39,14 +39,21 @@ _DEFAULT = {
     "train_threshold": 0.001,
     "train_max_steps": 120,
     "train_chain": 0.5,
-    "delay": (0, 0.05),
 }
+HARDENING = {
+    "delay": (0, 0.05),
+    "target_noise": 0.001,
+    "mass_scale": (0.8, 1.2),
+    "gain_scale": (0.8, 1.2),
+    "payload": (0, 5),
+}
+"""What the default preset trains under."""
+TD3_STEPS = {"reach": 300_000, "reach-eval": 150_000, "catch": 150_000}
 PRESETS: dict[tuple[str, str], dict[str, Any]] = {
     ("published", "td3"): _PUBLISHED | {"batch_size": 128},
     ("published", "ppo"): _PUBLISHED | {"batch_size": 64, "learning_rate_decay": 1},
     ("default", "td3"): _DEFAULT
     | {
-        "steps": 1_000_000,
         "learning_rate": 3e-3,
         "buffer_size": 300_000,
         "learning_starts": 2048,
@@ -92,7 +99,7 @@ class Recipe:
                 raise ValueError(f"{key} is no setting of {procedure.algo}")
         defaults = PRESETS[task.preset, procedure.algo]
         if task.preset == "default":
-            defaults = defaults | {"num_envs": arm.parallel_arms}
+            defaults = {"steps": TD3_STEPS[task.task], "num_envs": arm.parallel_arms} | _hardening(arm) | defaults
         if is_own(task.reward):  # The teacher knows nothing of that reward, and would drown it out.
             defaults = defaults | {"imitation": 0}
         values = (defaults | dict(given)).items()
@@ -107,3 +114,10 @@ class Recipe:
     def training_env(self) -> EnvSettings:
         changes = {key.removeprefix("train_"): value for key, value in self.episodes if value is not None}
         return EnvSettings.parse(dict(self.task) | dict(self.arm) | changes)
+
+
+def _hardening(arm: ArmSettings) -> dict[str, Any]:
+    """The part that this arm can do. With allow_exploration, a server's arm may turn out to be real."""
+    if arm.sim == "ros_control" or (arm.sim == "remote" and arm.allow_exploration):
+        return {}
+    return {name: level for name, level in HARDENING.items() if arm.sim != "remote" or name not in PHYSICAL}

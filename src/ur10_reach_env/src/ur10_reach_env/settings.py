@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, PlainSerializer, field_validator, model_validator
+from pydantic import AfterValidator, Field, PlainSerializer, field_validator, model_validator
 
+from rl_training.perturbations import Per
 from rl_training.settings import Range, Settings, unknown
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.motion import Limits
@@ -111,18 +112,46 @@ class ArmSettings(RealArmSettings):
         return {"mujoco": MUJOCO_ARMS, "gazebo": servers, "remote": len(self.addresses), "ros_control": 1}[self.sim]
 
 
+def _between(low: float, high: float) -> AfterValidator:
+    def check(bounds: tuple[float, ...]) -> tuple[float, ...]:
+        if not low <= bounds[0] <= bounds[-1] <= high:
+            raise ValueError(f"must lie between {low:g} and {high:g}, the lower bound first, not {list(bounds)}")
+        return bounds
+
+    return AfterValidator(check)
+
+
 class Perturbations(Settings):
-    """How the arm differs from the ideal one."""
+    """How the arm differs from the ideal one. Of two values, each episode draws one between them."""
 
-    delay: Range = (0.0,)
+    joint_noise: float = Field(0, ge=0, le=1)
+    """Standard deviation of each observed joint angle, in rad."""
+    target_noise: float = Field(0, ge=0, le=1)
+    """Standard deviation of each coordinate of the observed target, in m."""
+    delay: Annotated[Range, _between(0, 1)] = (0.0,)
     """Until a command takes effect, in s: a value, or the bounds between which each episode draws one."""
+    speed_limit: Annotated[Range, _between(0.01, 1)] = (1.0,)
+    """Share of the task's joint speeds that the arm grants: a value, or bounds for each joint's draw."""
+    mass_scale: Annotated[Range, _between(0.25, 5)] = (1.0,)
+    """Factor on the links' masses: a value, or bounds for each link's draw."""
+    payload: Annotated[Range, _between(0, 30)] = (0.0,)
+    """Carried at the wrist, unknown to the servos, in kg: a value or bounds."""
+    gain_scale: Annotated[Range, _between(0.001, 10)] = (1.0,)
+    """Factor on the servos' stiffness: a value, or bounds for each joint's draw."""
+    random_torque: float = Field(0, ge=0, le=1)
+    """Bound of a uniform torque on each joint, as a share of its effort limit."""
+    torque_per: Per = "step"
+    """How long a random torque lasts."""
 
-    @field_validator("delay")
-    @classmethod
-    def _at_most_a_second(cls, delay: tuple[float, ...]) -> tuple[float, ...]:
-        if not 0 <= delay[0] <= delay[-1] <= 1:
-            raise ValueError(f"must lie between 0 and 1 s, not {list(delay)}")
-        return delay
+    @property
+    def perturbed(self) -> set[str]:
+        """The names of those that have an effect."""
+        ideal = {name: field.default for name, field in Perturbations.model_fields.items() if name != "torque_per"}
+        return {name for name, value in ideal.items() if np.not_equal(getattr(self, name), value).any()}
+
+
+PHYSICAL = frozenset({"mass_scale", "payload", "gain_scale", "random_torque"})
+"""The perturbations that act inside the simulator. The others act on what goes to it and comes from it."""
 
 
 class EnvSettings(TaskSettings, ArmSettings, Perturbations):
@@ -130,3 +159,18 @@ class EnvSettings(TaskSettings, ArmSettings, Perturbations):
     """Run each episode to its last step. Success is then ending inside the threshold."""
     chain: float = Field(0, ge=0, le=1)
     """Share of the episodes that start where the last one ended, unless that was in a collision."""
+
+    @model_validator(mode="after")
+    def _arm_can_be_perturbed(self) -> Self:
+        if self.sim == "ros_control":
+            self.refuse_perturbations()
+        if self.sim == "remote" and (names := self.perturbed & PHYSICAL):
+            listed = ", ".join(sorted(names))
+            raise ValueError(f"a robot server's physics cannot be changed: use sim mujoco or gazebo for {listed}")
+        return self
+
+    def refuse_perturbations(self) -> None:
+        """For a real arm."""
+        if self.perturbed:
+            ideal = (f"{name} {np.max(Perturbations.model_fields[name].default):g}" for name in sorted(self.perturbed))
+            raise ValueError(f"a real arm is never perturbed: set {', '.join(ideal)}, or use a simulated arm")

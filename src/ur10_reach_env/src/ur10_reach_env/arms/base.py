@@ -10,6 +10,8 @@ from ur10_reach_env.kinematics import Kinematics, nominal_kinematics
 from ur10_reach_env.motion import Reference
 from ur10_reach_env.robot import Array
 
+LINKS = ("shoulder_link", "upper_arm_link", "forearm_link", "wrist_1_link", "wrist_2_link", "wrist_3_link")
+
 
 class ArmState(NamedTuple):
     """A snapshot of n arms. Later calls do not change its arrays."""
@@ -24,6 +26,17 @@ class ArmState(NamedTuple):
     """Whether the arm touched itself or the ground in the last cycle, (n,)."""
     lost: NDArray[np.bool_]
     """Whether its simulator died in the last cycle, (n,). The rest is then stale until the arm is reset."""
+
+
+class Dynamics(NamedTuple):
+    """How n arms differ from the nominal one, whose weight is all that their servos expect."""
+
+    mass_scale: Array
+    """Factors on the mass and inertia of the `LINKS`, (n, 6)."""
+    payload: Array
+    """In kg, at the last link's centre of mass, (n,)."""
+    gain_scale: Array
+    """Factors on the servos' stiffness, (n, 6)."""
 
 
 class Arm(ABC):
@@ -53,3 +66,12 @@ class Arm(ABC):
 
     def close(self) -> None:  # noqa: B027
         pass
+
+
+class PhysicsArm(Arm):
+    """An arm whose simulator is ours to change."""
+
+    dynamics: Dynamics | None = None
+    """An arm takes on its rows when it is reset."""
+    torques: Array | None = None
+    """In Nm on top of the servos', (n, 6). They act from the next step on."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.kinematics import Kinematics
 from ur10_reach_env.motion import Reference, interpolate
 from ur10_reach_env.robot import Array
 
@@ -18,6 +19,10 @@ class DelayedArm(Arm):
         self.delay = np.full(arm.count, delay)
         self._arm = arm
         self._history = np.zeros((math.floor(delay / arm.period) + 2, 2, arm.count, 6))  # Newest first.
+
+    @property
+    def kinematics(self) -> Kinematics:
+        return self._arm.kinematics
 
     def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
         self._history[:, :, ids] = Reference.at_rest(joints)

@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_lockstep import FAST_PHYSICS, Gazebo, GazeboLostError, Physics, State
-from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.arms.base import LINKS, ArmState, PhysicsArm
 from ur10_reach_env.arms.gazebo_world import MARKERS, MODEL, describe_world
+from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, STIFFNESS_NM_PER_RAD_S
 from ur10_reach_env.motion import Reference
 from ur10_reach_env.robot import JOINTS, Array
 
 MAX_SERVERS = 64
-SERVO_NM_PER_RAD_S = (10_000, 10_000, 5_000, 1_000, 1_000, 1_000)
 
 log = logging.getLogger(__name__)
 
 
-class GazeboArm(Arm):
+class GazeboArm(PhysicsArm):
     """A server that dies, or is silent for `timeout` seconds, is replaced. With `gui`, gzclient shows the first."""
 
     def __init__(
@@ -52,7 +52,7 @@ class GazeboArm(Arm):
     def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
         for arm, position in zip(ids, joints, strict=True):
             try:
-                self._record(arm, self.servers[arm].reset(position))
+                self._record(arm, self._reset(arm, position))
             except GazeboLostError as error:
                 self._record(arm, self._restart(arm, position, error))
         self._reference = self._reference.resting(ids, joints)
@@ -62,6 +62,8 @@ class GazeboArm(Arm):
         errors: dict[int, GazeboLostError] = {}
         for arm, server in enumerate(self.servers):
             try:
+                if self.torques is not None:
+                    server.set_torques(self.torques[arm])
                 server.send_step(reference.position[arm], reference.velocity[arm], self.period)
             except GazeboLostError as error:
                 errors[arm] = error
@@ -95,7 +97,7 @@ class GazeboArm(Arm):
         server = Gazebo(
             self._world, MODEL, JOINTS, markers=MARKERS, physics=self._physics, gui=gui, timeout=self._timeout
         )
-        server.set_servo(SERVO_NM_PER_RAD_S)
+        server.set_servo(STIFFNESS_NM_PER_RAD_S, POSITION_GAIN_PER_S)
         for marker, position in self._markers.items() if gui else ():
             server.move_marker(marker, position)
         return server
@@ -105,7 +107,15 @@ class GazeboArm(Arm):
             raise cause
         log.warning("Restarting the Gazebo of arm %d and dropping its episode: %s", arm, cause)
         self.servers[arm] = self._start(arm)
-        return self.servers[arm].reset(position)
+        return self._reset(arm, position)
+
+    def _reset(self, arm: int, position: Array) -> State:
+        server = self.servers[arm]
+        if self.dynamics:
+            mass_scale, payload, gain_scale = (column[arm] for column in self.dynamics)
+            server.set_masses(dict(zip(LINKS, mass_scale, strict=True)), {LINKS[-1]: payload})
+            server.set_servo(STIFFNESS_NM_PER_RAD_S * gain_scale, POSITION_GAIN_PER_S)
+        return server.reset(position)
 
     def _record(self, arm: int, state: State) -> None:
         self._position[arm], self._velocity[arm], self._collision[arm] = state.position, state.velocity, state.contact

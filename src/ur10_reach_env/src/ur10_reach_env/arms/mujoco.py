@@ -8,21 +8,30 @@ import numpy as np
 from mujoco.batch import Batch
 from numpy.typing import NDArray
 
-from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.arms.base import LINKS, ArmState, Dynamics, PhysicsArm
 from ur10_reach_env.arms.mujoco_model import describe_scene
-from ur10_reach_env.motion import Reference
+from ur10_reach_env.arms.servo import EFFORT_NM, POSITION_GAIN_PER_S, STIFFNESS_NM_PER_RAD_S, saturate
+from ur10_reach_env.motion import Reference, interpolate
 from ur10_reach_env.robot import Array
 
 MAX_TIMESTEP_S = 0.04
+STEPS_PER_TICK = 2
+"""The servo is set once a tick. The position gain is stable for ticks up to 0.08 s."""
+RUNAWAY_RAD_S = 10.0
+"""An overloaded joint is held to this speed, three times its top one, as faster falls diverge at long steps."""
 ARMS_PER_THREAD = 8  # Waking a thread for fewer costs more than it saves.
-POSITION_STAGE = mujoco.mjtStage.mjSTAGE_POS.value
+VELOCITY_STAGE = mujoco.mjtStage.mjSTAGE_VEL.value
+# MuJoCo stores the mass matrix of a chain as its lower triangle, row by row.
+_SQUARE = np.fromfunction(lambda i, j: np.maximum(i * (i + 1) // 2 + j, j * (j + 1) // 2 + i), (6, 6), dtype=int)
 
 
-class MujocoArm(Arm):
+class MujocoArm(PhysicsArm):
     def __init__(self, count: int, period: float, base_height: float, max_timestep: float = MAX_TIMESTEP_S) -> None:
         super().__init__(count, period)
-        self._substeps = math.ceil(period / max_timestep - 1e-9)
-        self._timestep = period / self._substeps
+        self._ticks = math.ceil(period / (STEPS_PER_TICK * max_timestep) - 1e-9)
+        self._tick = period / self._ticks
+        self._substeps = math.ceil(self._tick / max_timestep - 1e-9)
+        self._timestep = self._tick / self._substeps
         model = describe_scene(base_height).compile()
         model.opt.timestep = self._timestep
         threads = max(1, min(count // ARMS_PER_THREAD, len(os.sched_getaffinity(0))))
@@ -30,24 +39,69 @@ class MujocoArm(Arm):
         self._position, self._velocity, self._set_point, self._acceleration, self._contacts = (
             self._batch.bind(name) for name in ("qpos", "qvel", "act", "ctrl", "ncon")
         )
+        self._mass, self._bias, self._nominal_weight, self._applied = (
+            self._batch.bind(name) for name in ("M", "qfrc_bias", "qfrc_gravcomp", "qfrc_applied")
+        )
+        self._stiffness = np.tile(STIFFNESS_NM_PER_RAD_S, (count, 1))
         self._reference = Reference.at_rest(np.zeros((count, 6)))
         self._lost = np.zeros(count, dtype=bool)
 
     def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
+        if self.dynamics:
+            self._take_on(ids, Dynamics(*(column[ids] for column in self.dynamics)))
         self._batch.state[ids] = 0
         self._position[ids] = joints
-        self._batch.forward(ids, stage=POSITION_STAGE)
+        self._batch.forward(ids, stage=VELOCITY_STAGE)
         self._reference = self._reference.resting(ids, joints)
         return self._state()
 
     def step(self, reference: Reference) -> ArmState:
-        # The servo's set point is a ramp with the reference's slope, whose mean ends the cycle at its position.
-        self._acceleration[:] = (reference.velocity - self._reference.velocity) / self.period
-        mean_velocity = (reference.position - self._position) / self.period
-        self._set_point[:] = mean_velocity - self._acceleration * ((self.period - self._timestep) / 2)
-        self._batch.step(nstep=self._substeps, stage=POSITION_STAGE)
-        self._reference = reference
+        if self.torques is not None:
+            self._applied[:] = self.torques
+        start = self._reference
+        for tick in range(1, self._ticks):
+            self._follow(interpolate(start, reference, self.period, tick * self._tick))
+        self._follow(reference)
         return self._state()
+
+    def _follow(self, reference: Reference) -> None:
+        """One tick. The set point is a ramp with the reference's slope and mean, plus the position's feedback."""
+        start, self._reference = self._reference, reference
+        slope = (reference.velocity - start.velocity) / self._tick
+        mean = (reference.position - start.position) / self._tick
+        mean += POSITION_GAIN_PER_S * (start.position - self._position)
+        ramp = self._tick - self._timestep
+        last = mean + slope * (ramp / 2)
+        self._keep_effort_limits(last, slope)
+        self._acceleration[:], self._set_point[:] = slope, last - slope * ramp
+        self._batch.step(nstep=self._substeps, stage=VELOCITY_STAGE)
+
+    def _keep_effort_limits(self, last: Array, slope: Array) -> None:
+        """Where a ramp that ends at `last` would take too much torque, makes it the one that takes just the limit."""
+        mass, change = self._mass.take(_SQUARE, axis=1), last - self._velocity
+        load = self._bias if self.torques is None else self._bias - self.torques
+        beyond = np.abs(np.vecdot(mass, change[:, None]) / self._tick + load) > EFFORT_NM
+        if np.count_nonzero(beyond):
+            ids = np.flatnonzero(beyond.any(axis=1))
+            stiffness = self._stiffness[ids]
+            self._velocity[ids] = velocity = np.clip(self._velocity[ids], -RUNAWAY_RAD_S, RUNAWAY_RAD_S)
+            demand = stiffness * (last[ids] - velocity) + self._nominal_weight[ids]
+            acceleration, excess = saturate(mass[ids], load[ids], demand, stiffness * self._tick)
+            last[ids] -= excess / stiffness
+            slope[ids] = np.where(excess, acceleration, slope[ids])
+
+    def _take_on(self, ids: NDArray[np.intp], dynamics: Dynamics) -> None:
+        nominal, expand = self._batch.model, self._batch.expand
+        bodies = [nominal.body(link).id for link in LINKS]
+        mass = nominal.body_mass[bodies] * dynamics.mass_scale
+        mass[:, -1] += dynamics.payload
+        links = np.ix_(ids, bodies)
+        expand("body_mass")[links] = mass
+        expand("body_inertia")[links] = nominal.body_inertia[bodies] * dynamics.mass_scale[..., None]
+        expand("body_gravcomp")[links] = nominal.body_mass[bodies] / mass
+        self._stiffness[ids] = stiffness = STIFFNESS_NM_PER_RAD_S * dynamics.gain_scale
+        expand("actuator_gainprm")[ids, :, 0], expand("actuator_biasprm")[ids, :, 2] = stiffness, -stiffness
+        self._batch.set_const(ids)
 
     def _state(self) -> ArmState:
         # A semi-implicit step's velocity is the step's mean, so it trails the position by half a step.

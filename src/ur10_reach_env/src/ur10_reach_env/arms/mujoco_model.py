@@ -3,9 +3,9 @@
 import mujoco
 import numpy as np
 
+from ur10_reach_env.arms.servo import STIFFNESS_NM_PER_RAD_S
 from ur10_reach_env.robot import JOINTS, urdf
 
-SERVO_NM_PER_RAD_S = (10_000, 10_000, 5_000, 1_000, 1_000, 1_000)
 ARMATURE_KG_M2 = 0.1
 STL_HEADER_BYTES = 84
 STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -24,10 +24,10 @@ def describe_scene(base_height: float) -> mujoco.MjSpec:
     spec.add_exclude(bodyname1="base_link", bodyname2="shoulder_link")
     for link in ("upper_arm_link", "forearm_link"):
         _split_in_three(spec, link)
-    for name, gain in zip(JOINTS, SERVO_NM_PER_RAD_S, strict=True):
+    for name, gain in zip(JOINTS, STIFFNESS_NM_PER_RAD_S, strict=True):
         joint = spec.joint(name)
         joint.armature = ARMATURE_KG_M2
-        # A saturated actuator loses its implicit damping and chatters. The acceleration limit bounds the torque.
+        # A saturated actuator loses its implicit damping and chatters. MujocoArm keeps the effort limits.
         joint.actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE
         joint.parent.gravcomp = 1
         servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
