@@ -1,0 +1,49 @@
+import json as json_format
+import sys
+import time
+from pathlib import Path
+
+from rich.console import Console
+from tyro.conf import Positional
+
+from ur10_reach_env.catching.settings import CatchSettings
+from ur10_reach_env.robustness import Simulator, measure_robustness
+from ur10_reach_env.robustness_report import tables, write_report
+from ur10_rl.options import given, options_for, run_command
+
+Options = options_for(CatchSettings, without=CatchSettings.model_fields.keys() - {"threshold", "hold", "throws"})
+
+
+def robustness(
+    policy: Positional[str],
+    settings: Options,  # type: ignore[valid-type]
+    sim: Simulator | None = None,
+    episodes: int = 200,
+    seed: int = 0,
+    json: bool = False,
+    report: Path | None = None,
+) -> None:
+    """Raise each perturbation until the policy breaks. A policy for the task catch is thrown balls.
+
+    Args:
+        policy: A run folder, a policy file, or a shipped policy (reach, catch).
+        sim: With gazebo, all levels run in both simulators. By default an installed Gazebo checks two cases.
+        episodes: How many at each level.
+        seed: Picks the targets or throws, which are the same at each level.
+        json: Print one JSON object.
+        report: The HTML page with the plots; by default a new one in runs/.
+    """
+    with Console(stderr=True).status("") as status:
+        result = measure_robustness(policy, sim, episodes, seed, status.update, **given(settings))
+    if json:
+        print(json_format.dumps(result))
+    else:
+        for table in tables(result):
+            table.print()
+    report = report or Path("runs", f"robustness-{time.strftime('%Y%m%d-%H%M%S')}.html")
+    write_report(report, result)
+    print(f"Report: {report}", file=sys.stderr)
+
+
+def main(args: list[str]) -> None:
+    run_command(robustness, args)
