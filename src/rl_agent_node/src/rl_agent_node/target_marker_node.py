@@ -24,11 +24,13 @@ class TargetMarker:
         self._frames = FrameListener(frame)
         self._targets = rospy.Publisher("target", PointStamped, queue_size=1)
         self._server = InteractiveMarkerServer("target_marker")
-        self._server.insert(_handle(frame), self._on_drag, InteractiveMarkerFeedback.POSE_UPDATE)
+        self._server.insert(_handle(frame), self._on_drag)
         self._server.applyChanges()
         rospy.Subscriber("target", PointStamped, self._on_target, queue_size=1)
 
     def _on_drag(self, feedback: InteractiveMarkerFeedback) -> None:
+        if feedback.event_type != InteractiveMarkerFeedback.POSE_UPDATE:
+            return
         self._targets.publish(Header(stamp=rospy.Time.now(), frame_id=feedback.header.frame_id), feedback.pose.position)
         self._server.applyChanges()
 

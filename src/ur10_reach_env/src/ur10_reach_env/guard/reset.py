@@ -18,15 +18,19 @@ def move_to(guard: Guard, goal: Array, start: Reference, step: Callable[[Array],
     """Calls `step` with the velocity for each cycle until the reference that it gives back rests at `goal`."""
     guard.check_pose(goal)
     cycles = iter(range(math.ceil(guard.settings.reset_timeout / guard.period)))
+
+    def timed_step(velocity: Array) -> Reference:
+        if next(cycles, None) is None:
+            cause = guard.obstacle or "raise reset_timeout"
+            raise TimeoutError(f"the reset took over {guard.settings.reset_timeout:g} s: {cause}")
+        return step(velocity)
+
     now = start
     while now.velocity.any():
-        now = step(np.zeros(6))
+        now = timed_step(np.zeros(6))
     for corner in _route(guard, now.position, goal):
         while (velocity := _velocity(guard, now, corner)).any() or now.velocity.any():
-            if next(cycles, None) is None:
-                cause = guard.obstacle or "raise reset_timeout"
-                raise TimeoutError(f"the reset took over {guard.settings.reset_timeout:g} s: {cause}")
-            now = step(velocity)
+            now = timed_step(velocity)
 
 
 def _route(guard: Guard, start: Array, goal: Array) -> list[Array]:

@@ -148,8 +148,4 @@ def run(parameters: dict[str, Any]) -> None:
         driver = SimulatedDriver(arm, np.array(scene.start_pose), settings.delay, settings.speed_scaling)
         face = DriverFace(driver, settings.gui)
         rospy.loginfo("a UR10 on %s stands behind the driver's topics", settings.sim)
-        try:
-            face.run(settings.real_time_factor)
-        except rospy.ROSException:  # Shutdown closes the topics under the loop.
-            if not rospy.core.is_shutdown_requested():
-                raise
+        face.run(settings.real_time_factor)

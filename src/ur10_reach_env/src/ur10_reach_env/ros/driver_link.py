@@ -115,14 +115,14 @@ class DriverLink:
     def watch(self) -> None:
         """Notes what no message tells: that none comes."""
         with self.changed:
+            if rospy.core.is_shutdown_requested():
+                self.interlock.trip("")
             silence, age = time.monotonic() - self._arrival, self.age
             stale = age > STALE_S or silence > (STALE_S if rospy.rostime.is_wallclock() else STALLED_SIMULATION_S)
             cause = "the driver's clock is behind this one" if silence < FRESH_S else "none comes"
             self.interlock.note("stale", f"the joint states are stale: {cause}" if stale else "")
             heard = self._commands.get_num_connections()
             self.interlock.note("controller", "" if heard else f"no controller listens on {self._commands.name}")
-            if rospy.core.is_shutdown_requested():
-                self.interlock.note("node", "the node is shutting down")
 
     def wait(self, condition: Callable[[], object], timeout: float) -> bool:
         """On the wall clock, as a simulated one may stand still."""
