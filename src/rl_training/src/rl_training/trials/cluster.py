@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from ipaddress import ip_address
-from unittest.mock import patch
+from typing import Any
+from unittest.mock import DEFAULT, patch
 
 from pydantic import Field
 
@@ -19,7 +20,6 @@ CONNECT_SECONDS = 10
 OBJECT_STORE_BYTES = 100_000_000
 WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAY_worker_niceness": "0"}
 """One thread each, at the user's own priority: at Ray's low one, any other job starves the trials."""
-QUIET = {"include_dashboard": False, "logging_level": logging.ERROR, "log_to_driver": False}
 
 
 class Cluster(Settings):
@@ -74,27 +74,34 @@ def on_loopback() -> Iterator[None]:
 def _started(workers: int) -> Iterator[None]:
     # Keeps the machine's other users out. Ray reads it once in a process, so it stays.
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
-    import ray
-
     with (
         tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as scratch,
         patch.dict(os.environ, WORKER_ENVIRONMENT, TMPDIR=scratch),
         on_loopback(),
+        # Nothing here scales or streams logs, and each process that is left out makes the start quicker.
+        patch.multiple("ray._private.node.Node", start_monitor=DEFAULT, start_log_monitor=DEFAULT),
     ):
         # Ray asks Google's metadata address about any TPU that it is left to find.
         resources = {"num_cpus": workers, "num_gpus": 0, "resources": {"TPU": 0}}
-        ray.init("local", object_store_memory=OBJECT_STORE_BYTES, _temp_dir=scratch, **resources, **QUIET)  # type: ignore[arg-type]
+        _init("local", object_store_memory=OBJECT_STORE_BYTES, _temp_dir=scratch, **resources)
         yield
 
 
 @contextmanager
 def _joined(address: str) -> Iterator[None]:
-    import ray
-
     own = _own_address_toward(address)
     with patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", not ip_address(own).is_loopback):
-        ray.init(address, _node_ip_address=own, **QUIET)  # type: ignore[arg-type]
+        _init(address, _node_ip_address=own)
         yield
+
+
+def _init(address: str, **options: Any) -> None:
+    import ray
+
+    try:
+        ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False, **options)
+    except Exception as error:  # Ray raises a bare one, as when a busy machine takes too long.
+        raise ConnectionError(f"Ray ({address}) did not start: {' '.join(str(error).split())}") from None
 
 
 def _own_address_toward(address: str) -> str:

@@ -8,13 +8,16 @@ from ur10_reach_env.recipes import Recipe
 
 STEPS_BETWEEN_EVALUATIONS = 20_000
 QUICK_FACTORS = {
-    "td3": {"steps": 0.2, "buffer_size": 0.2, "train_freq": 32, "batch_size": 2},
-    "ppo": {"steps": 0.2, "batch_size": 8},
+    "td3": {"steps": 1 / 8, "buffer_size": 1 / 8, "train_freq": 16, "batch_size": 2},
+    "ppo": {"steps": 1 / 5, "batch_size": 8},
 }
 """What drives the cost is scaled, so that agents which differ in it stay in proportion."""
 _QUICK = {"num_envs": 64, "net_arch": [64, 64], "evaluations": 10, "eval_episodes": 20}
 QUICK = {
-    "td3": _QUICK | {"learning_rate": 1e-3, "tau": 0.05, "gamma": 0.95},
+    # With so few updates TD3 learns only if its critic is quick, sees far, and is well ahead of the actor.
+    "td3": _QUICK
+    | {"learning_rate": 5e-3, "learning_rate_decay": 1, "gamma": 0.98, "action_noise": 0.5}
+    | {"tau": 0.1, "return_steps": 10, "policy_delay": 10},
     "ppo": _QUICK | {"learning_rate": 3e-3, "gamma": 0.98, "n_epochs": 4, "log_std_init": -1},
 }
 """These give way to what a study sets."""
