@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import Field
 
-from ball_trajectory.formats import check_version
 from rl_training.files import atomic_write
+from rl_training.formats import check_version
 from rl_training.settings import Settings, read_settings_file
 
 VERSION = 1
@@ -38,7 +38,7 @@ class Calibration(Settings):
     @classmethod
     def load(cls, path: Path) -> Self:
         values = read_settings_file(path)
-        check_version(path, "calibration", values.pop("version", None), VERSION)
+        check_version(path, values.pop("version", None), VERSION)
         try:
             return cls.parse(values)
         except ValueError as error:

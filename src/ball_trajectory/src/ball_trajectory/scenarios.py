@@ -9,13 +9,13 @@ import numpy as np
 
 from ball_trajectory.drag_filter import DragFilter
 from ball_trajectory.flight import Flight
-from ball_trajectory.formats import check_version
 from ball_trajectory.predictors import PredictorName
 from ball_trajectory.recordings import read_flight
 from ball_trajectory.thrower import Thrower
 from ball_trajectory.throws import DEPTH_M, SAMPLE_PERIOD_S, Throws, crossing_time
 from ball_trajectory.transforms import BASE_FRAME
 from rl_training.files import atomic_write
+from rl_training.formats import check_version
 
 VERSION = 1
 MAX_SAVED_THROWS = 100_000
@@ -94,7 +94,7 @@ def _load_saved(path: Path) -> Scenario:
             saved = {name: array if array.ndim else array.item() for name, array in file.items()}
     except (zipfile.BadZipFile, ValueError, AttributeError):
         raise damaged from None
-    check_version(path, "throws", saved.get("version"), VERSION)
+    check_version(path, saved.get("version"), VERSION)
     try:
         throws = Throws(*(np.asarray(saved[field.name], dtype=float) for field in fields(Throws)))
         count, steps, axes = throws.path.shape
