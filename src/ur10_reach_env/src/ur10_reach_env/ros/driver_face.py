@@ -96,10 +96,10 @@ class DriverFace:
         self._clock.publish(stamp)
 
     def _show(self) -> None:
-        while self._frames and self._markers:
-            marker, point = self._markers.popitem()
+        """Again and again, as a gzclient that is still starting misses it."""
+        for marker, point in self._markers.items():
             try:
-                if np.isfinite(position := self._frames.position(point)).all():
+                if self._frames and np.isfinite(position := self._frames.position(point)).all():
                     self._driver.arm.show(marker, position[None])
             except ValueError as error:
                 rospy.logwarn_throttle(5, f"the {marker} is not shown: {error}")
