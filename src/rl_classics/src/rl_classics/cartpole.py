@@ -37,6 +37,8 @@ class Perturbations(Settings):
 class CartPoles(CartPoleVectorEnv):
     """A batch that the caller resets, with `options={"reset_mask": ended}`, as `run_episodes` does."""
 
+    state: Any  # Gymnasium declares None.
+
     def __init__(self, num_envs: int, perturbations: Perturbations) -> None:
         super().__init__(num_envs, MAX_STEPS)
         self.metadata = self.metadata | {"autoreset_mode": AutoresetMode.DISABLED}
@@ -45,6 +47,7 @@ class CartPoles(CartPoleVectorEnv):
         bodies = positive_normal([CART_MASS, POLE_MASS, HALF_LENGTH], perturbations.randomisation)
         self._bodies = domain_randomisation(bodies, (num_envs, 3))
         self._noise = observation_noise(perturbations.noise, (num_envs, 4))
+        self._noisy = perturbations.noise > 0
         self._force = force_injection(perturbations.force, (num_envs,), perturbations.force_per)
         self._start = Perturbation(uniform(self.low, self.high), (num_envs, 4), "episode")
         self._draws = (self._start, self._bodies, self._noise, self._force)
@@ -68,5 +71,7 @@ class CartPoles(CartPoleVectorEnv):
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         self.force_mag = FORCE + self._force.step()
-        observation, *outcome = super().step(action)
-        return (observation + self._noise.step()).astype(np.float32), *outcome
+        observation, reward, terminated, truncated, info = super().step(action)
+        if self._noisy:
+            observation += self._noise.step()
+        return observation, reward, terminated, truncated, info

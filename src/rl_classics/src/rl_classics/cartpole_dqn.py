@@ -4,7 +4,9 @@ A network this small costs next to nothing beside the Python around it, so many 
 of one batched model. They share no weights, no experience and no random numbers.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from itertools import count, pairwise
 from typing import Literal, NamedTuple
 
@@ -19,6 +21,8 @@ from rl_training.sb3.td3 import Stack, descend
 from rl_training.settings import Settings
 
 WIDTHS = (4, 32, 32, 2)
+VALIDATION_PERIOD, VALIDATION_EPISODES, VALIDATION_SEED = 5, 10, 2**30
+
 Variant = Literal["plain", "target", "double"]
 
 
@@ -35,9 +39,9 @@ class DQNSettings(Settings):
     batch_size: int = Field(32, ge=1)
     epsilon_start: float = Field(0.9, ge=0, le=1)
     epsilon_min: float = Field(0.01, ge=0, le=1)
-    epsilon_decay: float = Field(0.95, ge=0, le=1)
+    epsilon_decay: float = Field(0.96, ge=0, le=1)
     """Factor for each episode."""
-    learning_rate: float = Field(1e-3, gt=0)
+    learning_rate: float = Field(2e-3, gt=0)
     target_period: int = Field(1, ge=1)
     """Episodes between copies to the target network."""
 
@@ -105,13 +109,21 @@ class Learners:
         descend(self._optimizer, nn.functional.mse_loss(value, target, reduction="sum") / self._settings.batch_size)
 
 
-def train(
-    agents: Sequence[Agent], perturbations: Perturbations, stops: Sequence[int], settings: DQNSettings
-) -> tuple[np.ndarray, dict[int, Stack]]:
-    """The returns, (agents, episodes), and the networks as they were after each number of episodes in `stops`."""
+class Stage(NamedTuple):
+    """The agents after the same number of episodes each."""
+
+    returns: np.ndarray
+    """Of the training so far: (agents, episodes)."""
+    networks: Stack
+
+
+def train(agents: Sequence[Agent], perturbations: Perturbations, settings: DQNSettings) -> Iterator[Stage]:
+    """Goes on for ever, and gives a stage every few episodes."""
     torch.set_num_threads(1)
     size, learners = len(agents), Learners(agents, settings)
-    kept = {stop: make_networks([np.random.default_rng(0)] * size) for stop in stops}
+    blank = make_networks([np.random.default_rng(0)] * size)
+    # Episodes differ in length, so an agent's network waits here until the slowest agent has played as many.
+    waiting: dict[int, Stack] = defaultdict(lambda: deepcopy(blank))
     env = CartPoles(size, perturbations)
     state, _ = env.reset(seed=[agent.seed for agent in agents])
     replay = np.zeros((size, settings.buffer_size, 11), dtype=np.float32)
@@ -131,13 +143,23 @@ def train(
             learners.refresh_judges(ended & (episodes % settings.target_period == 0))
             for row in np.flatnonzero(ended):
                 returns[row].append(env.steps[row])
-                if episodes[row] in kept:
-                    copy_networks(learners.networks, np.array([row]), kept[episodes[row]], np.array([row]))
-            if episodes.min() >= max(stops):
-                break
+                if episodes[row] % VALIDATION_PERIOD == 0:
+                    copy_networks(learners.networks, np.array([row]), waiting[episodes[row]], np.array([row]))
+            if (done := episodes.min()) in waiting:
+                yield Stage(np.array([own[:done] for own in returns]), waiting.pop(done))
         if ended.any():
             state, _ = env.reset(options={"reset_mask": ended})
-    return np.array([own[: max(stops)] for own in returns]), kept
+
+
+def with_best(stages: Iterator[Stage], perturbations: Perturbations) -> Iterator[tuple[Stage, Stack]]:
+    """Each stage, with each agent's best network so far. On so small a buffer, agents forget as fast as they learn."""
+    best, record = None, np.zeros(1)
+    for stage in stages:
+        scores = mean_returns(stage.networks, perturbations, VALIDATION_EPISODES, VALIDATION_SEED)
+        best, rows = deepcopy(best or stage.networks), np.flatnonzero(scores >= record)
+        copy_networks(stage.networks, rows, best, rows)
+        record = np.maximum(record, scores)
+        yield stage, best
 
 
 def mean_returns(networks: Stack, perturbations: Perturbations, episodes: int, seed: int) -> np.ndarray:

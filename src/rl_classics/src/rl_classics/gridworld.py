@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import shortest_path
 
 SIZE = 10
 WALLS = {(3, y) for y in range(2, 7)} | {(6, y) for y in range(4, 9)}
-FREE = [cell for cell in product(range(SIZE), repeat=2) if cell not in WALLS]
+FREE = [(x, y) for x in range(SIZE) for y in range(SIZE) if (x, y) not in WALLS]
 MOVES = ((0, -1), (0, 1), (-1, 0), (1, 0))  # up, down, left, right
 STARTS = np.array([agent + goal for agent, goal in permutations(FREE, 2)])
 """All 8,010 states in which an episode can start. A state is the agent's x and y, then the goal's."""

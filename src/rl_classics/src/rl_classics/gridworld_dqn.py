@@ -88,7 +88,7 @@ class Episodes(BaseCallback):
 
     def _on_step(self) -> bool:
         settings = self._settings
-        self._episodes += np.count_nonzero(self.locals["dones"])
+        self._episodes += int(self.locals["dones"].sum())
         self.model.exploration_rate = settings.epsilon(self._episodes)
         decay = settings.learning_rate_decay * self._episodes / settings.episodes
         update_learning_rate(self.model.optimizer, settings.learning_rate * (1 - decay))
@@ -109,12 +109,12 @@ def train(settings: DQNSettings, seed: int) -> tuple[Policy, list[float]]:
         "MlpPolicy",
         DummyVecEnv([make_env] * settings.boards),
         train_freq=1,
-        learning_starts=settings.batch_size,
+        learning_starts=0,
         target_update_interval=settings.target_period,
         policy_kwargs={"net_arch": [150, 100]},
         seed=seed,
         device="cpu",
         **settings.model_dump(include={"learning_rate", "gamma", "batch_size", "buffer_size"}),
     )
-    model.learn((settings.episodes + settings.boards) * settings.max_steps, Episodes(settings), log_interval=None)
+    model.learn((settings.episodes + settings.boards) * settings.max_steps, Episodes(settings))
     return lambda states: model.predict(picture(states, settings.noise, rng), deterministic=True)[0], model.losses

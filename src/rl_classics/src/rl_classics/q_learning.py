@@ -23,13 +23,13 @@ class QSettings(Settings):
         return max(1 - episode / self.episodes, self.epsilon_min)
 
 
-def train(settings: QSettings, seed: int) -> tuple[Policy, list[int]]:
+def train(settings: QSettings, seed: int) -> tuple[Policy, list[float]]:
     """The greedy policy, and the steps of each episode."""
     env = TimeLimit(Gridworld(settings.start), settings.max_steps)
     env.reset(seed=seed)
     rng = env.np_random
     table = np.zeros((SIZE,) * 4 + (len(MOVES),))
-    lengths = [0] * settings.episodes
+    lengths = [0.0] * settings.episodes
     for episode in range(settings.episodes):
         state, _ = env.reset()
         values, epsilon, won, truncated = table[*state], settings.epsilon(episode), False, False

@@ -1,5 +1,6 @@
 """Bauer's study: how CartPole agents stand up to the three perturbations, and whether training with them helps."""
 
+from collections.abc import Iterator
 from itertools import product
 
 from rl_classics.studies.cartpole_design import LEVELS, VARIANTS, perturbations, tests
@@ -10,8 +11,8 @@ __all__ = ["SEEDS", "run_trial", "seconds", "sections", "trials"]
 
 SEEDS = 10
 SEEDS_IN_A_TRIAL = 10
-QUICK = {"scale": 1, "test_episodes": 100}
-BUDGETS = {"smoke": {"scale": 0.01, "test_episodes": 2}, "quick": QUICK, "full": QUICK}
+QUICK = {"scale": 1, "test_episodes": 30}
+BUDGETS: dict[str, dict] = {"smoke": {"scale": 0.01, "test_episodes": 2}, "quick": QUICK, "full": QUICK}
 
 
 def trials(budget: str, seeds: int) -> dict[str, dict]:
@@ -32,18 +33,22 @@ def seconds(parameters: dict) -> float:
 
 
 def run_trial(parameters: dict) -> list[Row]:
-    from rl_classics.cartpole_dqn import Agent, DQNSettings, mean_returns, train  # Reports need no torch.
+    return list(_rows(**parameters))
 
-    training = parameters["training"]
-    agents = [Agent(*agent) for agent in product(VARIANTS, parameters["seeds"])]
-    stops = {episodes: round(episodes * parameters["scale"]) for episodes, _ in tests(training)}
-    curves, kept = train(agents, perturbations(training, LEVELS[training][-1]), list(stops.values()), DQNSettings())
+
+def _rows(training: str, seeds: list[int], scale: float, test_episodes: int) -> Iterator[Row]:
+    from rl_classics import cartpole_dqn as dqn  # torch is slow to import, and reports need none.
+
+    agents = [dqn.Agent(variant, seed) for variant, seed in product(VARIANTS, seeds)]
     names = [{"training": training, **agent._asdict()} for agent in agents]
-    rows = [name | {"curve": curve} for name, curve in zip(names, curves.tolist(), strict=True)]
+    trained_with = perturbations(training, LEVELS[training][-1])
+    stages = dqn.with_best(dqn.train(agents, trained_with, dqn.DQNSettings()), trained_with)
+    stage, best = next(stages)
     for episodes, kind in tests(training):
-        for level in LEVELS[kind]:
-            seed = EVALUATION_SEED + parameters["seeds"][0]
-            returns = mean_returns(kept[stops[episodes]], perturbations(kind, level), parameters["test_episodes"], seed)
-            test = {"episodes": episodes, "test": kind, "level": level}
-            rows += [name | test | {"mean_return": mean} for name, mean in zip(names, returns.tolist(), strict=True)]
-    return rows
+        while stage.returns.shape[1] < scale * episodes:
+            stage, best = next(stages)
+        for level, (which, networks) in product(LEVELS[kind], {"best": best, "last": stage.networks}.items()):
+            means = dqn.mean_returns(networks, perturbations(kind, level), test_episodes, EVALUATION_SEED + seeds[0])
+            test = {"episodes": episodes, "network": which, "test": kind, "level": level}
+            yield from (name | test | {"mean_return": mean} for name, mean in zip(names, means.tolist(), strict=True))
+    yield from (name | {"curve": curve} for name, curve in zip(names, stage.returns.tolist(), strict=True))

@@ -18,7 +18,8 @@ CLEAN = {"training": "none", "episodes": EPISODES["none"]}
 METHOD = (
     "Figures are interquartile means over the seeds of an agent's mean return, with 95% bootstrap intervals. A claim "
     "holds if each of its intervals lies above zero, and fails if one lies below. Where no agent is named, a seed "
-    "counts with the mean of its three agents. With fewer than five seeds, no verdict is given."
+    "counts with the mean of its three agents. With fewer than five seeds, no verdict is given. An agent is tested "
+    "with the network that did best in the course of its training, unless its last one is named."
 )
 MIN_SEEDS = 5  # The bootstrap never leaves the range of the seeds, which with fewer misses the median too often.
 
@@ -26,11 +27,12 @@ Comparisons = dict[str, Estimate | None]
 
 
 def sections(rows: list[Row]) -> dict[str, list[Block]]:
+    best, last = ([row for row in rows if row.get("network") == which] for which in ("best", "last"))
     return {
-        "Verdicts": [_verdicts(rows), METHOD],
+        "Verdicts": [verdicts(best, last), METHOD],
         "Training (tables 1, 6 and 8)": [_training_curves(rows)],
         "Unperturbed (table 2)": [_unperturbed(rows)],
-        "Perturbed (tables 3 to 5, 7 and 9)": [_levels_picture(rows), *(_levels_table(rows, kind) for kind in KINDS)],
+        "Perturbed (tables 3 to 5, 7 and 9)": [_levels_picture(best), *(_levels_table(best, kind) for kind in KINDS)],
     }
 
 
@@ -45,7 +47,7 @@ def _lead(first: np.ndarray, second: np.ndarray) -> Estimate | None:
 
 
 def _double_is_best(rows: list[Row]) -> Comparisons:
-    perturbed = [row for row in rows if row.get("test") in (*HIS_TRAININGS, "force-per-episode")]
+    perturbed = [row for row in rows if row["test"] in (*HIS_TRAININGS, "force-per-episode")]
     groups = {"trained unperturbed, over his 12 levels": CLEAN} | {
         f"trained with {kind}, over its levels": {"training": kind, "episodes": EPISODES[kind]}
         for kind in HIS_TRAININGS
@@ -88,16 +90,20 @@ def _claims(rows: list[Row]) -> dict[str, Comparisons]:
     return claims
 
 
-def _verdicts(rows: list[Row]) -> TextTable:
-    lines = []
-    for claim, comparisons in _claims(rows).items():
-        signs = {found.sign if found else 0 for found in comparisons.values()}
-        heading = [claim, "fails" if -1 in signs else "holds" if signs == {1} else "cannot be told"]
-        for name, found in comparisons.items():
-            lines.append([*heading, name, f"{found:+.1f}" if found else "too few seeds"])
-            heading = ["", ""]
+def verdicts(best: list[Row], last: list[Row]) -> TextTable:
+    lines, with_last = [], _claims(last)
+    for claim, comparisons in _claims(best).items():
+        lines.append([claim, _verdict(comparisons), _verdict(with_last[claim])])
+        for name in comparisons:
+            leads = comparisons[name], with_last[claim][name]
+            lines.append([f"· {name}", *(f"{lead:+.1f}" if lead else "too few seeds" for lead in leads)])
     title = "Bauer's numbered claims, then further ones. Trainings are compared at the level that they were trained at."
-    return TextTable(title, ["claim", "verdict", "comparison", "return"], lines)
+    return TextTable(title, ["claim, and differences in return", "best networks", "last networks"], lines)
+
+
+def _verdict(comparisons: Comparisons) -> str:
+    signs = {lead.sign if lead else 0 for lead in comparisons.values()}
+    return "fails" if -1 in signs else "holds" if signs == {1} else "cannot be told"
 
 
 def _label(training: str, episodes: int) -> str:
@@ -110,20 +116,17 @@ def _cell(returns: Sequence[float]) -> str:
 
 def _unperturbed(rows: list[Row]) -> TextTable:
     lines = []
-    for variant in VARIANTS:
-        returns = column(rows, "mean_return", variant=variant, test="none", **CLEAN)
-        lines.append([variant, _cell(returns), f"{sum(mean >= SOLVED for mean in returns)} of {len(returns)}"])
+    for network, variant in product(("best", "last"), VARIANTS):
+        returns = column(rows, "mean_return", network=network, variant=variant, test="none", **CLEAN)
+        lines.append([variant, network, _cell(returns), f"{sum(mean >= SOLVED for mean in returns)} of {len(returns)}"])
     title = f"After {EPISODES['none']} episodes. Each of Bauer's three runs reached {SOLVED}."
-    return TextTable(title, ["agent", "return", f"seeds that reach {SOLVED}"], lines)
+    return TextTable(title, ["agent", "network", "return", f"seeds that reach {SOLVED}"], lines)
 
 
 def _trainings(rows: list[Row], kind: str) -> list[tuple[str, int]]:
     """Those that were tested on this kind."""
-    return sorted({(row["training"], row["episodes"]) for row in rows if row.get("test") == kind}, key=_clean_first)
-
-
-def _clean_first(training: tuple[str, int]) -> tuple[bool, int]:
-    return training[0] != "none", training[1]
+    found = {(row["training"], row["episodes"]) for row in rows if row["test"] == kind}
+    return sorted(found, key=lambda training: (training[0] != "none", training[1]))
 
 
 def _levels_table(rows: list[Row], kind: str) -> TextTable:

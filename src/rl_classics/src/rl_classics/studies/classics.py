@@ -30,7 +30,17 @@ class Arm(NamedTuple):
 
 # Without replay and target network, an update sees only the latest step, and the target is the network itself.
 VANILLA = {"batch_size": 1, "buffer_size": 1, "target_period": 1}
-TUNED_DQN = {"boards": 32, "batch_size": 128, "learning_rate": 1e-3, "gamma": 0.9, "target_period": 4000}
+TUNED_DQN = {
+    "boards": 16,
+    "batch_size": 128,
+    "buffer_size": 100_000,
+    "learning_rate": 2e-3,
+    "learning_rate_decay": 1,
+    "gamma": 0.95,
+    "target_period": 3000,
+    "max_steps": 30,
+    "epsilon_min": 0.3,
+}
 ARMS = {
     "tabular": Arm("tabular", 10_000, 2, {}, "94.0% and 75.4%"),
     "tabular-fixed-start": Arm("tabular", 1000, 1, {"start": CORNERS}),
@@ -38,7 +48,7 @@ ARMS = {
     "dqn-vanilla-fixed-start": Arm("dqn", 3000, 100, VANILLA | {"start": CORNERS}, "learns"),
     "dqn-vanilla": Arm("dqn", 3000, 200, VANILLA, "does not learn"),
     "dqn": Arm("dqn", 10_000, 400, {}, "97.8% and 57.4%"),
-    "dqn-tuned": Arm("dqn", 20_000, 100, TUNED_DQN),
+    "dqn-tuned": Arm("dqn", 25_000, 100, TUNED_DQN),
     "ddpg": Arm("ddpg", 200, 40, {}),
 }
 
@@ -47,7 +57,8 @@ def trials(budget: str, seeds: int) -> dict[str, dict]:
     """`quick` cuts the DQNs to a fifth of their episodes."""
 
     def episodes(arm: Arm) -> int:
-        return {"smoke": 2, "quick": arm.episodes // (5 if arm.agent == "dqn" else 1), "full": arm.episodes}[budget]
+        quick = arm.episodes // (5 if arm.agent == "dqn" else 1)
+        return {"smoke": arm.changes.get("boards", 2), "quick": quick, "full": arm.episodes}[budget]
 
     return {
         f"{name}-seed{seed}": {"arm": name, "seed": seed, "episodes": episodes(arm)}

@@ -20,8 +20,9 @@ def column(rows: Sequence[Row], name: str, **wanted: Any) -> list[Any]:
 
 
 def thinned(values: ArrayLike, points: int = 200) -> list[float]:
-    """The means of equal parts."""
-    return [float(part.mean()) for part in np.array_split(np.asarray(values), min(points, np.size(values)))]
+    """The means of equal parts, so that runs of any length have curves of one length."""
+    stretched = np.repeat(values, -(-points // np.size(values)))
+    return [float(part.mean()) for part in np.array_split(stretched, points)]
 
 
 def plot_curves(panel: Axes, curves: ArrayLike, end: float, **style: Any) -> None:
