@@ -23,7 +23,7 @@ def steps_per_second(task: str, arms: int, steps: int, **perturbations: Any) -> 
     return arms * steps / seconds
 
 
-def main(steps: int = 600, episodes: int = 200) -> None:
+def main(steps: int = 600, episodes: int = 100) -> None:
     for task in ("reach", "catch"):
         for arms in (1, 256):
             plain, hardened = steps_per_second(task, arms, steps), steps_per_second(task, arms, steps, **HARDENING)

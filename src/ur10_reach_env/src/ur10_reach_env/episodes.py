@@ -134,5 +134,5 @@ def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> Array:
 def _checked_targets(target: ArrayLike, count: int) -> Array:
     values = np.asarray(target, dtype=float)
     if values.shape not in ((3,), (count, 3)) or not (np.abs(values) <= MAX_TARGET_COORDINATE).all():
-        raise ValueError(f"a target must be x, y, z in metres, each within ±{MAX_TARGET_COORDINATE}, not {target}")
+        raise ValueError(f"a target must be x, y, z in metres, each within ±{MAX_TARGET_COORDINATE}, not {target!s}")
     return np.broadcast_to(values, (count, 3))

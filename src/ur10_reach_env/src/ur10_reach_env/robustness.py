@@ -14,15 +14,21 @@ from ur10_reach_env.evaluation import play
 from ur10_reach_env.policy import Policy, load_policy
 from ur10_reach_env.settings import EnvSettings
 
+Json = dict[str, Any]
+Simulator = Literal["mujoco", "gazebo"]
+
 FORMAT = 1
 KEPT_SHARE = 0.95
 """A level breaks a policy that keeps less than this share of its unperturbed success."""
 CHECK_EPISODES = 50
-COMBINED = {"delay": 0.035, "target_noise": 0.002, "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2), "payload": 2}
+COMBINED: Json = {
+    "delay": 0.035,
+    "target_noise": 0.002,
+    "mass_scale": (0.8, 1.2),
+    "gain_scale": (0.8, 1.2),
+    "payload": 2,
+}
 """What a real cell may well bring, all at once."""
-
-Json = dict[str, Any]
-Simulator = Literal["mujoco", "gazebo"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ LADDERS = {
 def measure_robustness(
     policy: str | Path,
     sim: Simulator | None = None,
-    episodes: int = 200,
+    episodes: int = 100,
     seed: int = 0,
     listener: Callable[[str], None] = lambda _: None,
     **overrides: Any,

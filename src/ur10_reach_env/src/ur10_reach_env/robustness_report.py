@@ -22,7 +22,7 @@ def write_report(path: Path, result: Json) -> None:
     overview, *limits = tables(result)
     blocks: list[Block] = [_curves(result), *limits] if limits else ["The policy never succeeds, even unperturbed."]
     sections = {"Result": [overview, f"Combined is all of these at once: {combined}."], "One at a time": blocks}
-    write_page(path, f"Robustness of {result['policy']}", sections)  # type: ignore[arg-type]
+    write_page(path, f"Robustness of {result['policy']}", sections)
 
 
 def _climbed(result: Json) -> dict[str, Json]:

@@ -22,7 +22,8 @@ def saturate(mass: Array, load: Array, demand: Array, damping: Array) -> tuple[A
     side = np.zeros(load.shape)
     for _ in range(MAX_ROUNDS):
         inertia = mass + np.eye(6) * np.where(side, 0, damping)[:, None]
-        acceleration = np.linalg.solve(inertia, (np.where(side, side * EFFORT_NM, demand) - load)[..., None])[..., 0]
+        torque: Array = np.where(side, side * EFFORT_NM, demand) - load
+        acceleration = np.linalg.solve(inertia, torque[..., None])[..., 0].astype(np.float64)
         wanted = demand - damping * acceleration
         # A joint leaves one limit before it may take the other, or the guesses would swing between the two.
         side, before = np.sign(wanted) * (np.abs(wanted) > EFFORT_NM) * (side * wanted >= 0), side

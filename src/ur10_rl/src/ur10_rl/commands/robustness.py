@@ -18,7 +18,7 @@ def robustness(
     policy: Positional[str],
     settings: Options,  # type: ignore[valid-type]
     sim: Simulator | None = None,
-    episodes: int = 200,
+    episodes: int = 100,
     seed: int = 0,
     json: bool = False,
     report: Path | None = None,
