@@ -118,7 +118,8 @@ def test_calibration_finds_a_tilted_tracker_and_survives_its_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('{"version": 2}', "version 2"), ("{}", "no format version"), ('{"version": 1, "drag": -1}', "drag")]
+    ("text", "cause"),
+    [('{"version": 2}', "version 2"), ("{}", "no format version"), ('{"version": 1, "drag": -1}', "drag")],
 )
 def test_a_bad_calibration_is_refused(tmp_path, text, cause):
     (tmp_path / "c.json").write_text(text)

@@ -40,7 +40,7 @@ def test_forward_kinematics_agrees_with_the_makers_table(joints):
 )
 def test_another_robot_is_refused(description, message):
     with pytest.raises(ValueError, match=message):
-        Kinematics(description)
+        Kinematics.from_urdf(description)
 
 
 @given(poses, st.sampled_from([5, 12.5, 30, 125]), st.floats(1, 30), st.integers(1, 200))

@@ -76,7 +76,7 @@ def real_arm(monkeypatch):
 
     class Real(MujocoArm):
         real, enabled, resets = True, True, 0
-        kinematics = Kinematics(urdf().replace("0.1273", "0.1293"))
+        kinematics = Kinematics.from_urdf(urdf().replace("0.1273", "0.1293"))
 
         def reset(self, ids, joints):
             self.resets += 1

@@ -24,9 +24,9 @@ from ball_trajectory.ros.node import given_parameters, run_node
 from ball_trajectory.scenarios import load_scenario
 from ball_trajectory.transforms import BASE_FRAME
 from rl_training.settings import Settings
-from ur10_reach_env.guard.description import Description
 from ur10_reach_env.robot import JOINTS
 from ur10_reach_env.ros import topics
+from ur10_reach_env.ros.control_arm import robot_description
 from ur10_reach_env.tasks import TASKS
 
 REST_S = 0.5
@@ -56,9 +56,7 @@ class Judge:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, prefix = parameters, parameters.joint_prefix
         radius = parameters.catch_radius or load_scenario(parameters.throws).catch_radius
-        urdf = rospy.get_param(rospy.search_param("robot_description") or "robot_description", None)
-        description = Description.parse(urdf, prefix) if urdf else Description.nominal()
-        self._referee = Referee(description.kinematics, parameters.mounting_height, radius)
+        self._referee = Referee(robot_description(prefix).kinematics, parameters.mounting_height, radius)
         self._tracked = parameters.ball == "tracker"
         self._tally = Tally(parameters.result, "tracked" if self._tracked else parameters.throws, radius)
         self._names = [prefix + name for name in JOINTS]

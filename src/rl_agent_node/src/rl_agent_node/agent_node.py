@@ -13,6 +13,7 @@ from geometry_msgs.msg import PointStamped
 from std_srvs.srv import Trigger, TriggerRequest
 
 from ball_trajectory.ros.frames import FrameListener
+from ball_trajectory.ros.node import configured_parameters, run_node
 from rl_agent_node.agent import Agent
 from ur10_reach_env.guard.interlock import ArmStoppedError
 from ur10_reach_env.guard.settings import RealArmSettings
@@ -20,7 +21,6 @@ from ur10_reach_env.policy import load_policy
 from ur10_reach_env.robot import Array
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.messages import FRAME
-from ur10_reach_env.ros.node import configured_parameters, run_node
 
 INTERCEPT_LIFE_S = 0.5
 """How long after the ball's arrival its intercept is still a target."""

@@ -10,8 +10,8 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerControl, InteractiveMarkerFeedback, Marker
 
 from ball_trajectory.ros.frames import FrameListener
+from ball_trajectory.ros.node import given_parameters, run_node
 from ur10_reach_env.ros.messages import FRAME, marker
-from ur10_reach_env.ros.node import given_parameters, run_node
 
 NAME = "target"
 FIRST_PLACE = (0.7, -0.4, 0.6)

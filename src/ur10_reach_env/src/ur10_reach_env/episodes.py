@@ -71,12 +71,15 @@ class Episodes:
         else:
             target[ids] = TASKS[self.settings.task].targets(self._target_rng, len(ids))
         joints = np.tile(self.settings.start_pose, (len(ids), 1))
+        stay = np.zeros(len(ids), dtype=bool)
+        if turn := self.settings.start_turn:
+            joints[:, 0] = np.clip(joints[:, 0] + self._rng.uniform(-turn, turn, len(ids)), -2 * np.pi, 2 * np.pi)
         if self.settings.chain and self._started:
             stay = (self._rng.random(len(ids)) < self.settings.chain) & ~self.now.arm.collision[ids]
             joints[stay] = self.now.arm.position[ids[stay]]
         self.arm.show("target", target)
         self._update(self.arm.reset(ids, joints), target)
-        if self.now.arm.collision[ids][(joints == self.settings.start_pose).all(axis=1)].any():
+        if self.now.arm.collision[ids[~stay]].any():
             raise ValueError(f"at start_pose {list(self.settings.start_pose)} the arm touches itself or the ground")
         self._steps[ids], self._success[ids], self._started = 0, False, True
 

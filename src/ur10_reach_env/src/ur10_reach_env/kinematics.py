@@ -1,17 +1,25 @@
 """Forward kinematics from a URDF, for many arms at once."""
 
 from functools import cache
+from typing import Self
 from xml.etree import ElementTree
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ur10_reach_env.robot import JOINTS, Array, urdf
 
 
 class Kinematics:
-    """The chain from `base_link` to `tool0`, whose link and joint names may carry a prefix."""
+    """The chain from `base_link` to `tool0`."""
 
-    def __init__(self, description: str, prefix: str = "") -> None:
+    def __init__(self, terms: ArrayLike) -> None:
+        """For each joint, three transforms that are weighted with 1 and with its angle's sine and cosine."""
+        self.terms = np.reshape(terms, (6, 3, 16))
+
+    @classmethod
+    def from_urdf(cls, description: str, prefix: str = "") -> Self:
+        """`prefix` stands before the name of each link and joint."""
         origin, terms, names = np.eye(4), [], []
         for joint in _chain(description, f"{prefix}base_link", f"{prefix}tool0"):
             origin = origin @ _origin(joint)
@@ -22,14 +30,14 @@ class Kinematics:
         if names != [prefix + name for name in JOINTS]:
             raise ValueError(f"the robot description is no UR arm: its joints are {names}")
         terms[-1] = terms[-1] @ origin
-        self._terms = np.reshape(terms, (6, 3, 16))
+        return cls(terms)
 
     def tool_pose(self, joints: Array) -> Array:
         """`tool0` in `base_link` as (n, 4, 4) transforms, for (n, 6) joint positions."""
         weights = np.ones((6, len(joints), 3))
         np.sin(joints.T, out=weights[..., 1])
         np.cos(joints.T, out=weights[..., 2])
-        links = (weights @ self._terms).reshape(6, -1, 4, 4)
+        links = (weights @ self.terms).reshape(6, -1, 4, 4)
         pairs = links[::2] @ links[1::2]
         return pairs[0] @ pairs[1] @ pairs[2]
 
@@ -39,7 +47,7 @@ class Kinematics:
 
 @cache
 def nominal_kinematics() -> Kinematics:
-    return Kinematics(urdf())
+    return Kinematics.from_urdf(urdf())
 
 
 def _chain(description: str, root: str, tip: str) -> list[ElementTree.Element]:

@@ -33,7 +33,7 @@ class Painter:
             mesh = model.mesh(model.geom_dataid[geom])
             faces = model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]]
             self._links.append((geom, model.mesh_vert[mesh.vertadr[0] + faces]))
-        colours = [STEEL, BLUE, STEEL, STEEL, BLUE, BLUE, STEEL]
+        colours = [STEEL if model.geom(geom).name.endswith("tube") else BLUE for geom, _ in self._links]
         self._colours = np.repeat(colours, [len(triangles) for _, triangles in self._links], axis=0)
         ahead = (centre - self._eye) / np.linalg.norm(centre - self._eye)
         right = np.cross(ahead, (0, 0, 1))

@@ -21,6 +21,8 @@ class TrainingEpisodes(Perturbations):
     """The time-out in training."""
     train_chain: float = Field(0, ge=0, le=1)
     """Share of the training episodes that start where the last one ended."""
+    train_start_turn: float = Field(0, ge=0, le=6)
+    """The other training episodes start with the base turned by up to this much, in rad."""
 
 
 class Procedure(Settings):
@@ -100,6 +102,8 @@ class Recipe:
         defaults = PRESETS[task.preset, procedure.algo]
         if task.preset == "default":
             defaults = {"steps": TD3_STEPS[task.task], "num_envs": arm.parallel_arms} | _hardening(arm) | defaults
+            if task.task == "reach" and _hardening(arm):  # Going from target to target, the base gets everywhere.
+                defaults["train_start_turn"] = 5
         if is_own(task.reward):  # The teacher knows nothing of that reward, and would drown it out.
             defaults = defaults | {"imitation": 0}
         values = (defaults | dict(given)).items()

@@ -159,6 +159,8 @@ class EnvSettings(TaskSettings, ArmSettings, Perturbations):
     """Run each episode to its last step. Success is then ending inside the threshold."""
     chain: float = Field(0, ge=0, le=1)
     """Share of the episodes that start where the last one ended, unless that was in a collision."""
+    start_turn: float = Field(0, ge=0, le=6)
+    """The other episodes start with the base turned by up to this much from the start pose, in rad."""
 
     @model_validator(mode="after")
     def _arm_can_be_perturbed(self) -> Self:

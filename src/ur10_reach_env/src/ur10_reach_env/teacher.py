@@ -88,7 +88,9 @@ class _Plan:
         elbow = fold - np.arctan2(across, along)
         lift = np.arctan2(lower * np.sin(fold), UPPER_ARM + lower * np.cos(fold))
         shoulder = np.arctan2(forward, up) - np.pi / 2 - lift
-        turn = open_turn(np.arctan2(y, x) - np.arctan2(sideways, forward) - self.joints[0], self.joints[0])
+        # It goes the way round that the policy observes.
+        turn = open_turn(np.arctan2(facing * y, facing * x) - self.joints[0], self.joints[0])
+        turn = turn - facing * np.arctan2(sideways, np.abs(forward))
         return np.stack([turn, shoulder - self.joints[1], elbow - self.joints[2]]), UPPER_ARM + lower - span
 
     def cost(self, wrist: np.ndarray, facing: np.ndarray, bend: np.ndarray) -> np.ndarray:

@@ -3,14 +3,24 @@
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import rospy
+
+from rl_training.settings import read_settings_file
 
 
 def given_parameters() -> dict[str, Any]:
     """The node's private parameters. A launch argument that was left empty counts as not given."""
     return {name: value for name, value in rospy.get_param("~", {}).items() if value != "" and name != "directory"}
+
+
+def configured_parameters() -> dict[str, Any]:
+    """The given parameters, over those in the YAML file that `config` names."""
+    given = given_parameters()
+    config = given.pop("config", None)
+    return (read_settings_file(Path(config).expanduser()) if config else {}) | given
 
 
 def run_node(name: str, body: Callable[[], None], **options: Any) -> None:

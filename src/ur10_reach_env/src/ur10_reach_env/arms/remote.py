@@ -42,7 +42,7 @@ class RemoteArm(Arm):
         self.real = any(description.real for description in descriptions)
         self.sims = {description.sim for description in descriptions}
         """The kinds of arm behind the servers."""
-        self._kinematics = _ServersKinematics(descriptions[0].kinematics)
+        self._kinematics = Kinematics(list(descriptions[0].kinematics))
         self._joints = np.zeros((4, count, 6))
         self._flags = np.zeros((2, count), dtype=bool)
         self._markers: list[dict[str, list[float]]] = [{} for _ in range(count)]
@@ -81,11 +81,6 @@ class RemoteArm(Arm):
         position, velocity, *reference = self._joints.copy()
         collision, lost = self._flags.copy()
         return ArmState(position, velocity, Reference(*reference), collision, lost)
-
-
-class _ServersKinematics(Kinematics):
-    def __init__(self, terms: Sequence[float]) -> None:
-        self._terms = np.reshape(list(terms), (6, 3, 16))
 
 
 class _Server:

@@ -25,7 +25,7 @@ class Description(NamedTuple):
     @classmethod
     def parse(cls, urdf: str, prefix: str = "") -> Self:
         """Refuses any robot but a UR10, as the guard's shapes and the policies are that robot's."""
-        kinematics = Kinematics(urdf, prefix)
+        kinematics = Kinematics.from_urdf(urdf, prefix)
         poses = np.random.default_rng(0).uniform(-np.pi, np.pi, (64, 6))
         off = np.linalg.norm(kinematics.tool_position(poses) - nominal_kinematics().tool_position(poses), axis=1).max()
         if not off <= CALIBRATION_TOLERANCE:

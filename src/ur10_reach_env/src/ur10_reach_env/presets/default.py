@@ -29,13 +29,11 @@ class DefaultPreset(Preset):
         base, distance = joints[:, :1], now.distance[:, None] + FINEST
         target, error = now.target, now.error / distance
         flat_target, flat_error = _complex(target), _complex(error) * np.exp(-1j * base)
-        turn = bearing(flat_target, base)
         speed = self.allowed_speed(distance)
         return (
             np.abs(flat_target) * 2 - 1.6,
             target[:, 2:] * 2 - 1,
-            turn,
-            np.cos(turn),
+            open_turn(np.arctan2(target[:, 1:2], target[:, :1]) - base + _FACING_AND_AWAY, base),
             flat_error.view(float),
             error[:, 2:],
             np.log(distance) / 2 + 1,
@@ -57,13 +55,9 @@ class DefaultPreset(Preset):
         return np.minimum(distance / SLOW_RADIUS, 1) * self.limits.speed[:MOVING]
 
 
+_FACING_AND_AWAY = np.array([0, np.pi])
 # From shoulder, elbow, wrist 1 and wrist 2 to the pitch of upper arm, forearm and wrist, and the flange's swing.
 _LINK_ANGLES = np.array([[1.0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
-
-
-def bearing(flat_target: np.ndarray, base: Array) -> Array:
-    """From the base joint's heading to a target x + iy: the short way, unless the joint's range ends there."""
-    return open_turn(np.arctan2(flat_target.imag, flat_target.real) - base, base)
 
 
 def open_turn(turn: Array, base: Array) -> Array:

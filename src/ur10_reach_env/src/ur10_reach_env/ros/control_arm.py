@@ -40,9 +40,7 @@ class RosControlArm(Arm):
         self._link = DriverLink(settings)
         self._interlock = self._link.interlock
         try:
-            urdf = rospy.get_param(rospy.search_param("robot_description") or "robot_description", None)
-            description = Description.parse(urdf, settings.joint_prefix) if urdf else None
-            self.guard = Guard(settings, period, base_height, description)
+            self.guard = Guard(settings, period, base_height, robot_description(settings.joint_prefix))
             self._link.connect()
         except BaseException:
             self._link.close()
@@ -216,6 +214,12 @@ class RosControlArm(Arm):
         message = DiagnosticArray(status=[DiagnosticStatus(level, "arm: guard", _text(state, reason), "ur10", pairs)])
         message.header.stamp = rospy.Time.now()
         self._diagnostics.publish(message)
+
+
+def robot_description(prefix: str) -> Description:
+    """The user's own, where there is one."""
+    urdf = rospy.get_param(rospy.search_param("robot_description") or "robot_description", None)
+    return Description.parse(urdf, prefix) if urdf else Description.nominal()
 
 
 def _text(state: str, reason: str) -> str:

@@ -9,14 +9,13 @@ from visualization_msgs.msg import Marker
 
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robot import Array
-from ur10_reach_env.ros.messages import joint_state, marker
+from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
 
 VIEW_PERIOD_S = 1 / 30
 POLL_S = 0.05
 START_TIMEOUT_S = 120
-TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
 
 
 class View:

@@ -10,6 +10,7 @@ from visualization_msgs.msg import Marker
 from ur10_reach_env.robot import JOINTS, Array
 
 FRAME = "base_link"
+TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
 _NAMES = sorted(JOINTS)
 _ORDER = [JOINTS.index(name) for name in _NAMES]
 

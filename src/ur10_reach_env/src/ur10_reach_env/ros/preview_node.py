@@ -10,10 +10,9 @@ from visualization_msgs.msg import Marker
 
 from ball_trajectory.ros.node import run_node
 from ur10_reach_env.policy import load_policy
-from ur10_reach_env.ros.messages import joint_state, marker
+from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker
 
 EPISODE_SECONDS = 6
-TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
 
 
 class Preview:

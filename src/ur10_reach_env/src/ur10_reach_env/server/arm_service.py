@@ -30,7 +30,7 @@ class ArmService:
             period=arm.period,
             base_height=settings.z,
             table=settings.table,
-            kinematics=arm.kinematics._terms.ravel(),
+            kinematics=arm.kinematics.terms.ravel(),
         )
 
     def _drive(self, commands: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:

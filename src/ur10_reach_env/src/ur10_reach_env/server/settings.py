@@ -101,7 +101,7 @@ class ServerSettings(RoboGymSettings, ArmSettings):
     @model_validator(mode="after")
     def _table_is_simulated(self) -> Self:
         if self.sim == "ros_control" and self.table:
-            raise ValueError("a real arm has no world_name: give its guard the table's height with z")
+            raise ValueError("a real arm has no world_name: give its guard the table's height with mounting_height")
         return self
 
     @property
