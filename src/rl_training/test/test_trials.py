@@ -70,6 +70,11 @@ class TestOnThisMachine:
         assert all(ip_address(address.removeprefix("::ffff:")).is_loopback for address in addresses)
         assert not any("dashboard.py" in command for command in commands)
 
+    def test_ray_asks_for_a_token(self):
+        from ray._raylet import AuthenticationMode, get_authentication_mode
+
+        assert get_authentication_mode() == AuthenticationMode.TOKEN
+
     def test_a_search_stops_poor_trials_survives_a_failure_and_resumes(self, folder):
         from rl_training.trials.search import Search
 

@@ -2,8 +2,10 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 
 import psutil
@@ -71,9 +73,11 @@ def test_a_killed_study_resumes_and_shows_the_trial_that_fails(start, tmp_path):
     wait_until(lambda: "plain-seed0" in folder.finished(), first)
     written = (folder.path / "trials" / "plain-seed0.json").stat().st_mtime_ns
     ray_processes = psutil.Process(first.pid).children(recursive=True)
+    scratch = ray_processes[0].environ()["TMPDIR"]
     first.kill()
     _, alive = psutil.wait_procs(ray_processes, timeout=PATIENCE_S)
-    assert ray_processes and not alive
+    assert not alive
+    shutil.rmtree(scratch)
 
     (tmp_path / "open").touch()
     second = start(*args)
@@ -92,7 +96,8 @@ def test_a_study_on_two_nodes_outlives_the_loss_of_one(start, tmp_path, tmp_path
     (tmp_path / "mine.yaml").write_text("agents: {gated: {algo: random, reward: 'own:gated'}}\n")
     monkeypatch.setenv("RAY_AUTH_TOKEN", os.environ.get("RAY_AUTH_TOKEN", "0" * 64))
     monkeypatch.setenv("RAY_worker_niceness", "0")
-    cluster, nodes = Cluster(), {}
+    cluster, nodes, session = Cluster(), {}, tempfile.mkdtemp(dir="/tmp")  # Short, for the sockets in it.
+    monkeypatch.setenv("RAY_TMPDIR", session)
     try:
         for name in ("head", "other"):
             with on_loopback(), monkeypatch.context() as own:
@@ -108,6 +113,7 @@ def test_a_study_on_two_nodes_outlives_the_loss_of_one(start, tmp_path, tmp_path
     finally:
         (tmp_path / "open").touch()
         cluster.shutdown()
+        shutil.rmtree(session, ignore_errors=True)
     assert study.returncode == 0 and "2 at a time" in errors, errors
     with (tmp_path / "runs" / "mine-smoke" / "results.csv").open() as file:
         assert [row["seed"] for row in csv.DictReader(file)] == ["0", "1", "2", "3"]

@@ -75,7 +75,8 @@ def _started(workers: int) -> Iterator[None]:
     # Keeps the machine's other users out. Ray reads it once in a process, so it stays.
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
     with (
-        tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as scratch,
+        # Not in TMPDIR, which may be too long a path for Ray's sockets.
+        tempfile.TemporaryDirectory(prefix="ray", dir="/tmp", ignore_cleanup_errors=True) as scratch,
         patch.dict(os.environ, WORKER_ENVIRONMENT, TMPDIR=scratch),
         on_loopback(),
         # Nothing here scales or streams logs, and each process that is left out makes the start quicker.
@@ -99,7 +100,9 @@ def _init(address: str, **options: Any) -> None:
     import ray
 
     try:
-        ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False, **options)
+        # That handler answers a SIGTERM with a stack dump, and aborts before Ray has shut down.
+        with patch("ray._private.ray_constants.RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True):
+            ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False, **options)
     except Exception as error:  # Ray raises a bare one, as when a busy machine takes too long.
         raise ConnectionError(f"Ray ({address}) did not start: {' '.join(str(error).split())}") from None
 

@@ -86,7 +86,7 @@ class TrialFolder:
     def write_results(self, rows: Sequence[Json]) -> None:
         columns = list(dict.fromkeys(key for row in rows for key in row))
         text = io.StringIO()
-        lines = [columns, *([row.get(column) for column in columns] for row in rows)]
+        lines: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
         csv.writer(text).writerows([_cell(value) for value in line] for line in lines)
         with atomic_write(self.results) as file:
             file.write(text.getvalue().encode())
