@@ -119,7 +119,9 @@ def _record(act: Act, settings: EnvSettings, count: int, seed: int) -> list[np.n
             observation, reward, terminated, truncated, _ = env.step(act(observation))
             steps.append(np.column_stack([observation, reward]))
             lengths += running
-            running &= ~(terminated | truncated)
+            if (ended := terminated | truncated).any():
+                running &= ~ended
+                observation, _ = env.reset(options={"reset_mask": ended})  # Or an arm would push on into the ground.
     return [episode[:length] for episode, length in zip(np.stack(steps, axis=1), lengths, strict=True)]
 
 
