@@ -23,6 +23,7 @@ lint: venv
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/catkin_lint -W2 --strict --offline --quiet src
 
 unit: setup
 	@tools/setup.sh robo_gym

@@ -5,14 +5,12 @@ find_package(catkin REQUIRED)
 catkin_python_setup()
 catkin_package()
 
-file(GLOB scripts CONFIGURE_DEPENDS scripts/*)
-catkin_install_python(PROGRAMS ${scripts} DESTINATION ${CATKIN_PACKAGE_BIN_DESTINATION})
+catkin_install_python(PROGRAMS scripts/${PROJECT_NAME} scripts/target_marker
+  DESTINATION ${CATKIN_PACKAGE_BIN_DESTINATION})
 install(DIRECTORY launch rviz DESTINATION ${CATKIN_PACKAGE_SHARE_DESTINATION})
 
 if(CATKIN_ENABLE_TESTING)
   find_package(rostest REQUIRED)
-  file(GLOB rostests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} test/*.test)
-  foreach(rostest ${rostests})
-    add_rostest(${rostest})
-  endforeach()
+  add_rostest(test/reach.test)
+  add_rostest(test/real_arm.test)
 endif()

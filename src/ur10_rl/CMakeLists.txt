@@ -6,4 +6,4 @@ catkin_python_setup()
 catkin_package()
 
 get_filename_component(PYTHON_BIN ${PYTHON_EXECUTABLE} DIRECTORY)
-catkin_add_env_hooks(50.ur10_rl SHELLS sh DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/env-hooks)
+catkin_add_env_hooks(50.${PROJECT_NAME} SHELLS sh DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/env-hooks)
