@@ -3,8 +3,9 @@ from itertools import product
 
 import pytest
 
+from rl_classics.cartpole import VARIANTS
 from rl_classics.studies import cartpole_gap, cartpole_report, classics
-from rl_classics.studies.cartpole_design import LEVELS, VARIANTS, perturbations
+from rl_classics.studies.cartpole_design import LEVELS, perturbations
 from rl_classics.studies.cartpole_design import tests as planned
 from rl_classics.studies.common import thinned
 from rl_training.report import write_page

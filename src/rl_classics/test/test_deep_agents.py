@@ -39,6 +39,11 @@ def test_each_agent_keeps_its_own_best_network():
     assert solved == [[True, False], [True, True], [True, True]]
 
 
+def test_an_unknown_variant_is_refused():
+    with pytest.raises(ValueError, match="did you mean 'double'"):
+        Learners([Agent("dubble", 0)], DQNSettings())
+
+
 def test_each_variant_takes_its_target_from_its_own_judge():
     learners = Learners(AGENTS, DQNSettings(gamma=0.5))
     with torch.no_grad():

@@ -20,6 +20,8 @@ from rl_training.perturbations import (
 from rl_training.settings import Settings
 
 MAX_STEPS = 200
+VARIANTS = ("plain", "target", "double")
+"""Bauer's three agents."""
 CART_MASS, POLE_MASS, HALF_LENGTH, FORCE = 1.0, 0.1, 0.5, 10.0
 
 

@@ -8,26 +8,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import count, pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import nn
 
-from rl_classics.cartpole import CartPoles, Perturbations
+from rl_classics.cartpole import VARIANTS, CartPoles, Perturbations
 from rl_training.evaluation import run_episodes
 from rl_training.sb3.td3 import Stack, descend
-from rl_training.settings import Settings
+from rl_training.settings import Settings, unknown
 
 WIDTHS = (4, 32, 32, 2)
 VALIDATION_PERIOD, VALIDATION_EPISODES, VALIDATION_SEED = 5, 10, 2**30
 
-Variant = Literal["plain", "target", "double"]
-
 
 class Agent(NamedTuple):
-    variant: Variant
+    variant: str
+    """One of `VARIANTS`."""
     seed: int
 
 
@@ -79,6 +78,8 @@ class Learners:
     """
 
     def __init__(self, agents: Sequence[Agent], settings: DQNSettings) -> None:
+        for variant in {agent.variant for agent in agents} - set(VARIANTS):
+            raise unknown("variant", variant, VARIANTS)
         self._settings = settings
         variants = np.array([agent.variant for agent in agents])
         doubles = np.flatnonzero(variants == "double")
@@ -152,7 +153,7 @@ def train(agents: Sequence[Agent], perturbations: Perturbations, settings: DQNSe
 
 
 def with_best(stages: Iterator[Stage], perturbations: Perturbations) -> Iterator[tuple[Stage, Stack]]:
-    """Each stage, with each agent's best network so far. On so small a buffer, agents forget as fast as they learn."""
+    """Each stage, with each agent's best network so far. These agents often unlearn what they could do."""
     best, record = None, np.zeros(1)
     for stage in stages:
         scores = mean_returns(stage.networks, perturbations, VALIDATION_EPISODES, VALIDATION_SEED)

@@ -59,7 +59,7 @@ def train(settings: DDPGSettings, seed: int) -> tuple[Network, list[float]]:
     """The actor, and the return of each training episode."""
     torch.set_num_threads(1)
     env: Monitor = Monitor(gymnasium.make(ENV))
-    model = DDPG(env, settings, seed).learn(settings.episodes * MAX_STEPS, log_interval=None)
+    model = DDPG(env, settings, seed).learn(settings.episodes * MAX_STEPS)
     return export_network(model), env.get_episode_rewards()
 
 

@@ -1,11 +1,8 @@
 """Which agents the CartPole study trains, and what it tests them on."""
 
-from typing import Final
-
 from rl_classics.cartpole import Perturbations
 
 SOLVED = 195
-VARIANTS: Final = ("plain", "target", "double")
 LEVELS = {
     "none": (0,),
     "noise": (0.015, 0.02, 0.025, 0.03),

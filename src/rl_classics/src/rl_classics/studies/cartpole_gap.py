@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import product
 
-from rl_classics.studies.cartpole_design import LEVELS, VARIANTS, perturbations, tests
+from rl_classics.cartpole import VARIANTS
+from rl_classics.studies.cartpole_design import LEVELS, perturbations, tests
 from rl_classics.studies.cartpole_report import sections
 from rl_classics.studies.common import EVALUATION_SEED, Row
 

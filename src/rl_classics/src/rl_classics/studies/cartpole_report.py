@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rl_classics.cartpole import MAX_STEPS
-from rl_classics.studies.cartpole_design import EPISODES, HIS_TRAININGS, LEVELS, LONG, SOLVED, VARIANTS
+from rl_classics.cartpole import MAX_STEPS, VARIANTS
+from rl_classics.studies.cartpole_design import EPISODES, HIS_TRAININGS, LEVELS, LONG, SOLVED
 from rl_classics.studies.common import Row, column, plot_curves
 from rl_training.report import Block, Picture, panels
 from rl_training.statistics import Estimate, difference, estimate
@@ -116,11 +116,14 @@ def _cell(returns: Sequence[float]) -> str:
 
 def _unperturbed(rows: list[Row]) -> TextTable:
     lines = []
-    for network, variant in product(("best", "last"), VARIANTS):
-        returns = column(rows, "mean_return", network=network, variant=variant, test="none", **CLEAN)
-        lines.append([variant, network, _cell(returns), f"{sum(mean >= SOLVED for mean in returns)} of {len(returns)}"])
-    title = f"After {EPISODES['none']} episodes. Each of Bauer's three runs reached {SOLVED}."
-    return TextTable(title, ["agent", "network", "return", f"seeds that reach {SOLVED}"], lines)
+    for episodes, variant in product(sorted(set(EPISODES.values())), VARIANTS):
+        lines.append([str(episodes), variant])
+        for network in ("best", "last"):
+            agents = {"training": "none", "episodes": episodes, "variant": variant, "network": network}
+            returns = column(rows, "mean_return", test="none", **agents)
+            lines[-1] += [_cell(returns), f"{sum(mean >= SOLVED for mean in returns)} of {len(returns)}"]
+    title = f"Returns, and the seeds that reach {SOLVED}. Bauer's three runs all did after {EPISODES['none']} episodes."
+    return TextTable(title, ["episodes", "agent", "best networks", "solved", "last networks", "solved"], lines)
 
 
 def _trainings(rows: list[Row], kind: str) -> list[tuple[str, int]]:
@@ -161,6 +164,6 @@ def _training_curves(rows: list[Row]) -> Picture:
         for variant in VARIANTS:
             if curves := column(rows, "curve", training=training, variant=variant):
                 plot_curves(panel, curves, len(curves[0]), label=variant)
-                panel.legend(fontsize="small", loc="lower right")
-    axes[-1].remove()
+                axes[-1].legend(*panel.get_legend_handles_labels(), loc="center")
+    axes[-1].set_axis_off()
     return Picture.of_figure("Returns in training, in the band between the seeds' quartiles.", figure)

@@ -31,15 +31,13 @@ class Arm(NamedTuple):
 # Without replay and target network, an update sees only the latest step, and the target is the network itself.
 VANILLA = {"batch_size": 1, "buffer_size": 1, "target_period": 1}
 TUNED_DQN = {
-    "boards": 16,
+    "boards": 32,
     "batch_size": 128,
-    "buffer_size": 100_000,
-    "learning_rate": 2e-3,
-    "learning_rate_decay": 1,
-    "gamma": 0.95,
-    "target_period": 3000,
-    "max_steps": 30,
-    "epsilon_min": 0.3,
+    "learning_rate": 1e-3,
+    "learning_rate_decay": 0.95,
+    "gamma": 0.9,
+    "target_period": 4000,
+    "max_steps": 50,
 }
 ARMS = {
     "tabular": Arm("tabular", 10_000, 2, {}, "94.0% and 75.4%"),
@@ -48,7 +46,7 @@ ARMS = {
     "dqn-vanilla-fixed-start": Arm("dqn", 3000, 100, VANILLA | {"start": CORNERS}, "learns"),
     "dqn-vanilla": Arm("dqn", 3000, 200, VANILLA, "does not learn"),
     "dqn": Arm("dqn", 10_000, 400, {}, "97.8% and 57.4%"),
-    "dqn-tuned": Arm("dqn", 25_000, 100, TUNED_DQN),
+    "dqn-tuned": Arm("dqn", 28_000, 100, TUNED_DQN),
     "ddpg": Arm("ddpg", 200, 40, {}),
 }
 
