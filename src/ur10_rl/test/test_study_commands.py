@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -74,9 +75,13 @@ def test_a_killed_study_resumes_and_shows_the_trial_that_fails(start, tmp_path):
     written = (folder.path / "trials" / "plain-seed0.json").stat().st_mtime_ns
     ray_processes = psutil.Process(first.pid).children(recursive=True)
     scratch = ray_processes[0].environ()["TMPDIR"]
+    agents = [process for process in ray_processes if "Agent" in process.cmdline()[0]]
     first.kill()
-    _, alive = psutil.wait_procs(ray_processes, timeout=PATIENCE_S)
+    _, alive = psutil.wait_procs(set(ray_processes) - set(agents), timeout=PATIENCE_S)
     assert not alive
+    for agent in agents:  # They would idle for a minute before they end by themselves.
+        with suppress(psutil.NoSuchProcess):
+            agent.kill()
     shutil.rmtree(scratch)
 
     (tmp_path / "open").touch()

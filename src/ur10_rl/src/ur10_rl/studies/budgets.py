@@ -28,10 +28,10 @@ SMOKE = {
 }
 SMOKE_EPISODES = 4
 
-# Processor seconds on a 3 GHz core, fitted to the shipped studies.
+# Rough processor seconds, from the shipped studies on one x86-64 core.
 SECONDS_PER_CYCLE = 6e-4
 SECONDS_PER_ARM_STEP = {"mujoco": 2e-5, "gazebo": 1.5e-3}
-SECONDS_PER_UPDATE = 1.3e-3
+SECONDS_PER_UPDATE = {"td3": 1.3e-3, "ppo": 3.5e-3}
 SECONDS_PER_WEIGHT_AND_SAMPLE = 3e-10
 
 
@@ -66,7 +66,7 @@ def training_seconds(settings: dict[str, Any]) -> float:
         assert isinstance(learner, PPOSettings)
         updates_per_step = learner.n_epochs / learner.batch_size
     weights = sum(a * b for a, b in pairwise((18, *learner.net_arch, 1)))
-    update = SECONDS_PER_UPDATE + SECONDS_PER_WEIGHT_AND_SAMPLE * weights * learner.batch_size
+    update = SECONDS_PER_UPDATE[recipe.procedure.algo] + SECONDS_PER_WEIGHT_AND_SAMPLE * weights * learner.batch_size
     step = SECONDS_PER_CYCLE / learner.num_envs + SECONDS_PER_ARM_STEP[recipe.arm.sim] + updates_per_step * update
     evaluation = evaluation_seconds(learner.eval_episodes, recipe.task.max_steps, "mujoco")
     return learner.steps * step + (learner.evaluations + 1) * evaluation
