@@ -31,7 +31,7 @@ def random_actions(env: Any) -> list[np.ndarray]:
 
 
 def single(env_id: str, seconds: float, **settings: Any) -> float:
-    with gymnasium.make(env_id, **settings) as env:
+    with closing(gymnasium.make(env_id, **settings)) as env:
         actions = random_actions(env)
         return calls_per_second(lambda i: any(env.step(actions[i % len(actions)])[2:4]) and env.reset(), seconds)
 

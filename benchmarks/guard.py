@@ -1,4 +1,4 @@
-"""What the guard holds and what it costs, in lock-step: `python benchmarks/guard.py {abuse,cost,cautious}`."""
+"""What the guard holds and what it costs, in lock-step: `python -m benchmarks.guard {abuse,cost,cautious}`."""
 
 import time
 from contextlib import closing
@@ -9,6 +9,7 @@ import tyro
 
 from rl_training.evaluation import run_episodes
 from ur10_reach_env import load_policy
+from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.arms.factory import make_arm
 from ur10_reach_env.envs import UR10VectorEnv
 from ur10_reach_env.evaluation import UNSEEN_SEED
@@ -63,7 +64,8 @@ def abuse(sim: Sim = "gazebo", cycles: int = 25_000, only: str | None = None) ->
         period = 1 / task.action_cycle_rate
         guard = TimedGuard(settings, period, task.base_height)
         ground = max(guard.mounting_height, 0.001)  # The base itself must not touch it.
-        states, hindered = [], 0
+        states: list[ArmState] = []
+        hindered = 0
         with closing(GuardedArm(make_arm(ArmSettings(sim=sim), 1, period, ground), guard)) as arm:
             state = arm.reset(np.arange(1), np.array([task.start_pose]))
             while len(states) < cycles:

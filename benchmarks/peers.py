@@ -19,7 +19,7 @@ SWEEP = [
     {"num_envs": 256, "gradient_steps": 4, "learning_rate": 1e-3, "n_steps": 3},
     {"num_envs": 128, "gradient_steps": 8, "learning_rate": 1e-3, "n_steps": 1},
 ]
-UPDATERS = {
+UPDATERS: dict[str, dict[str, Any]] = {
     "ours, float32": {"library": "ours"},
     "ours, bfloat16": {"library": "ours", "bfloat16": True},
     "Stable-Baselines3, 1 thread": {"library": "sb3"},

@@ -83,7 +83,8 @@ class AgentNode:
         with self._one_homing:
             if not self._arm.enabled:
                 return False, "the arm is disabled; call arm/enable to let it move"
-            self._homing = done = Future()
+            done: Future[None] = Future()
+            self._homing = done
             self._news.set()
             error = done.exception()  # The reset has a time-out of its own.
         return (False, str(error)) if error else (True, "the arm rests at its start pose")

@@ -36,11 +36,11 @@ def run_episodes(env: VectorEnv, act: Callable[[Any], Any], episodes: int, seed:
         drops = 0 if kept.any() else drops + 1
         if drops > MAX_DROPS_IN_A_ROW:
             raise ConnectionError(f"the simulator failed in {drops} episodes in a row")
-        wanted += np.count_nonzero(ended & ~kept)
+        wanted += (ended & ~kept).sum()
         columns = {"number": number, "return": returns, "steps": steps} | info
         parts.append({key: value[kept] for key, value in columns.items() if not key.startswith("_")})
-        number[ended] = started + np.arange(np.count_nonzero(ended))
-        started += np.count_nonzero(ended)
+        number[ended] = started + np.arange(ended.sum())
+        started += ended.sum()
         if number.min() >= wanted:
             break
         returns[ended] = steps[ended] = 0

@@ -50,7 +50,7 @@ HARDENING = {
     "payload": (0, 5),
 }
 """What the default preset trains under."""
-TD3_STEPS = {"reach": 300_000, "reach-eval": 150_000, "catch": 150_000}
+STEPS = {"reach": 300_000, "reach-eval": 150_000, "catch": 150_000}
 PRESETS: dict[tuple[str, str], dict[str, Any]] = {
     ("published", "td3"): _PUBLISHED | {"batch_size": 128},
     ("published", "ppo"): _PUBLISHED | {"batch_size": 64, "learning_rate_decay": 1},
@@ -68,7 +68,6 @@ PRESETS: dict[tuple[str, str], dict[str, Any]] = {
     },
     ("default", "ppo"): _DEFAULT
     | {
-        "steps": 1_000_000,
         "learning_rate": 2e-3,
         "batch_size": 512,
         "n_steps": 8192,
@@ -92,7 +91,8 @@ class Recipe:
 
     @classmethod
     def resolve(cls, given: Mapping[str, Any]) -> Self:
-        procedure, task, arm = (part.among(given.items()) for part in (Procedure, TaskSettings, ArmSettings))
+        items = given.items()
+        procedure, task, arm = Procedure.among(items), TaskSettings.among(items), ArmSettings.among(items)
         learner = LEARNERS[procedure.algo]
         for key in given:
             if not any(key in model.model_fields for model in MODELS):
@@ -101,9 +101,7 @@ class Recipe:
                 raise ValueError(f"{key} is no setting of {procedure.algo}")
         defaults = PRESETS[task.preset, procedure.algo]
         if task.preset == "default":
-            defaults = {"steps": TD3_STEPS[task.task], "num_envs": arm.parallel_arms} | _hardening(arm) | defaults
-            if task.task == "reach" and _hardening(arm):  # Going from target to target, the base gets everywhere.
-                defaults["train_start_turn"] = 5
+            defaults = defaults | {"steps": STEPS[task.task], "num_envs": arm.parallel_arms} | _hardening(task, arm)
         if is_own(task.reward):  # The teacher knows nothing of that reward, and would drown it out.
             defaults = defaults | {"imitation": 0}
         values = (defaults | dict(given)).items()
@@ -120,8 +118,10 @@ class Recipe:
         return EnvSettings.parse(dict(self.task) | dict(self.arm) | changes)
 
 
-def _hardening(arm: ArmSettings) -> dict[str, Any]:
+def _hardening(task: TaskSettings, arm: ArmSettings) -> dict[str, Any]:
     """The part that this arm can do. With allow_exploration, a server's arm may turn out to be real."""
     if arm.sim == "ros_control" or (arm.sim == "remote" and arm.allow_exploration):
         return {}
-    return {name: level for name, level in HARDENING.items() if arm.sim != "remote" or name not in PHYSICAL}
+    levels = {name: level for name, level in HARDENING.items() if arm.sim != "remote" or name not in PHYSICAL}
+    # Going from target to target, the base gets all over its range.
+    return levels | {"train_start_turn": 5 if task.task == "reach" else 0}

@@ -21,8 +21,8 @@ def write_report(path: Path, result: Json) -> None:
     combined = ", ".join(f"{name} {' to '.join(map(str, np.ravel(level)))}" for name, level in COMBINED.items())
     overview, *limits = tables(result)
     blocks: list[Block] = [_curves(result), *limits] if limits else ["The policy never succeeds, even unperturbed."]
-    sections = {"Result": [overview, f"Combined is all of these at once: {combined}."], "One at a time": blocks}
-    write_page(path, f"Robustness of {result['policy']}", sections)
+    summary: list[Block] = [overview, f"Combined is all of these at once: {combined}."]
+    write_page(path, f"Robustness of {result['policy']}", {"Result": summary, "One at a time": blocks})
 
 
 def _climbed(result: Json) -> dict[str, Json]:

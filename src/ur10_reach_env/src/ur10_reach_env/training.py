@@ -10,6 +10,7 @@ from rl_training.progress import Listener
 from rl_training.run import Row, Run
 from ur10_reach_env.envs import UR10VectorEnv
 from ur10_reach_env.evaluation import outcomes, play
+from ur10_reach_env.presets.default import DefaultPreset
 from ur10_reach_env.recipes import Recipe
 from ur10_reach_env.settings import EnvSettings
 from ur10_reach_env.teacher import demonstrate
@@ -30,7 +31,9 @@ def train(out: str | Path, resume: bool = False, listener: Listener = lambda _: 
     learner = recipe.learner
     env = UR10VectorEnv(learner.num_envs, autoreset_mode="Disabled", **dict(recipe.training_env()))
     with closing(env), run.claimed(resume):
-        model = make_model(learner, SB3VecEnv(env), lambda: demonstrate(env.episodes.now, env.episodes.preset))
+        preset = env.episodes.preset
+        teacher = (lambda: demonstrate(env.episodes.now, preset)) if isinstance(preset, DefaultPreset) else None
+        model = make_model(learner, SB3VecEnv(env), teacher)
         about = recipe.task.model_dump(mode="json")
         training = Training(run, model, learner, partial(_evaluate, recipe), about, listener)
         run.write_settings(recipe.as_json())

@@ -29,8 +29,7 @@ def make_model(settings: LearnerSettings, env: VecEnv, teacher: Teacher | None =
     }
     model = _td3(settings, env, common) if isinstance(settings, TD3Settings) else _ppo(settings, env, common)
     if settings.imitation:
-        if teacher is None:
-            raise ValueError("imitation must be 0, as there is no teacher for these settings")
+        assert teacher is not None
         model.demonstrations = Demonstrations(env, teacher, settings.imitation, DEMONSTRATION_CAPACITY)
     return model
 

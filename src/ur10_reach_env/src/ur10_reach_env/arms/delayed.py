@@ -16,7 +16,7 @@ class DelayedArm(Arm):
 
     def __init__(self, arm: Arm, delay: float) -> None:
         super().__init__(arm.count, arm.period)
-        self.delay = np.full(arm.count, delay)
+        self.delay: Array = np.full(arm.count, delay)
         self._arm = arm
         self._history = np.zeros((math.floor(delay / arm.period) + 2, 2, arm.count, 6))  # Newest first.
 

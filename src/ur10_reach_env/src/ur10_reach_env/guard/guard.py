@@ -108,7 +108,8 @@ class Guard:
         position, velocity = plan.start
         # The path lies between its start and these.
         corners = np.array([position + velocity * (self.period / 2), plan.rest])
-        return ((corners < np.minimum(self.lower, position)) | (corners > np.maximum(self.upper, position))).any(axis=0)
+        beyond = (corners < np.minimum(self.lower, position)) | (corners > np.maximum(self.upper, position))
+        return beyond[0] | beyond[1]
 
     def _tool_speed_share(self, plan: Plan) -> float:
         """The stop counts too: an arm that unfolds can speed its tool up while its joints slow down."""

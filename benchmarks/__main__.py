@@ -1,0 +1,22 @@
+"""Every timing in one run. It needs a sourced workspace, and `tools/setup.sh peers`."""
+
+import subprocess
+import sys
+
+PARTS = [
+    "training",
+    "peers",
+    "environments",
+    "gazebo",
+    "commands",
+    "prediction",
+    "catching --demo 100",
+    "guard cost",
+    "agent_node",
+    "robustness",
+    "studies",
+]
+
+for part in PARTS:
+    print(f"\n# python -m benchmarks.{part}", flush=True)
+    subprocess.run([sys.executable, "-m", *f"benchmarks.{part}".split()], check=True)
