@@ -34,7 +34,8 @@ class MujocoArm(PhysicsArm):
         self._timestep = self._tick / self._substeps
         model = describe_scene(base_height).compile()
         model.opt.timestep = self._timestep
-        threads = max(1, min(count // ARMS_PER_THREAD, len(os.sched_getaffinity(0))))
+        cores = int(os.environ.get("OMP_NUM_THREADS") or len(os.sched_getaffinity(0)))
+        threads = max(1, min(count // ARMS_PER_THREAD, cores))
         self._batch = Batch(model, count, threads, persistent=True)
         self._position, self._velocity, self._set_point, self._acceleration, self._contacts = (
             self._batch.bind(name) for name in ("qpos", "qvel", "act", "ctrl", "ncon")

@@ -61,4 +61,6 @@ def _steps_to_reach(policy: Policy, episodes: Episodes, targets: Array) -> Array
         step += 1
         steps[running & episodes.info()["is_success"]] = step
         running &= ~(terminated | truncated)
+        if (crashed := episodes.now.arm.collision).any():  # Or they would push on while the others finish.
+            episodes.reset(np.flatnonzero(crashed), {"target": episodes.now.target})
     return steps[: len(targets)]

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from rl_training.run import Run
 from rl_training.trials.folder import Json
 from ur10_reach_env.catching.grid import reach_grid
 from ur10_reach_env.envs import UR10VectorEnv
-from ur10_reach_env.episodes import MAX_ARMS
 from ur10_reach_env.evaluation import OUTCOMES, UNSEEN_SEED, play, summarize
 from ur10_reach_env.policy import Policy, load_policy
 from ur10_reach_env.robot import MOVING
@@ -30,8 +28,8 @@ Act = Callable[[Any], Any]
 
 @contextmanager
 def scratch_run() -> Iterator[Run]:
-    """A run folder on the trial's own node. MuJoCo keeps to one thread meanwhile, as a trial has one core."""
-    with tempfile.TemporaryDirectory() as folder, patch("ur10_reach_env.arms.mujoco.ARMS_PER_THREAD", MAX_ARMS):
+    """A run folder on the trial's own node."""
+    with tempfile.TemporaryDirectory() as folder:
         yield Run(Path(folder))
 
 
