@@ -5,17 +5,20 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from threadpoolctl import ThreadpoolController
 
 from rl_training.files import atomic_write
 from rl_training.formats import check_version
 
 FORMAT = 1
 MAX_BYTES = 256_000_000
+UNTHREADED_ROWS = 4
 FUNCTIONS = {
     "relu": lambda x: np.maximum(x, 0, out=x),
     "tanh": lambda x: np.tanh(x, out=x),
@@ -23,6 +26,7 @@ FUNCTIONS = {
 }
 
 Floats = NDArray[np.float32]
+_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,13 @@ class Network:
         x = np.asarray(observation, dtype=np.float32)
         if x.shape[-1:] != (self.inputs,):
             raise ValueError(f"this policy observes {self.inputs} numbers, not an array of shape {x.shape}")
+        if x.ndim == 1 or len(x) <= UNTHREADED_ROWS:
+            return self._forward(x)
+        # BLAS's idle threads spin, on the cores that the physics needs next.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return self._forward(x)
+
+    def _forward(self, x: Floats) -> Floats:
         for weights, biases in self.layers[:-1]:
             x = FUNCTIONS[self.activation](x @ weights + biases)
         weights, biases = self.layers[-1]

@@ -21,4 +21,4 @@ class TextTable(NamedTuple):
 
 
 def share(rate: float, interval: Sequence[float]) -> str:
-    return f"{rate:.2%} ({interval[0]:.2%} to {interval[1]:.2%})"
+    return f"{rate:.2%} ({100 * interval[0]:.2f} to {100 * interval[1]:.2f})"

@@ -129,7 +129,7 @@ def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> Array:
     values = np.asarray(action, dtype=float)
     if values.shape != shape:
         raise ValueError(f"an action must have shape {shape}, not {values.shape}")
-    if not np.isfinite(values).all():
+    if np.count_nonzero(np.isfinite(values)) < values.size:
         raise ValueError("an action must be finite, but this one holds NaN or infinity")
     return np.minimum(np.maximum(values, -1), 1)
 

@@ -1,11 +1,12 @@
 """The reference that an arm follows, and the limits that it keeps."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ur10_reach_env.robot import JOINT_RANGE, Array
+from ur10_reach_env.robot import FULL_SPEED, JOINT_RANGE, Array
 
 SHORTEST_LINE_S = 0.5
 
@@ -47,14 +48,22 @@ class Limits:
     period: float
     """Of an action cycle, in s."""
 
+    @cached_property
+    def _far_from_the_ends(self) -> Array:
+        """Up to this angle no joint has to brake yet, at whatever speed it arrives."""
+        cycle = (self.speed + FULL_SPEED + self.acceleration * self.period) * self.period / 2
+        return JOINT_RANGE - cycle - self.speed**2 / (2 * self.acceleration)
+
     def advance(self, reference: Reference, velocity: Array) -> Reference:
         """One cycle of constant acceleration toward `velocity`, within the limits and able to stop inside the range."""
         position, before = reference
         change = self.acceleration * self.period
-        # Braking in whole cycles takes up to this much farther than braking in continuous time.
-        reach = JOINT_RANGE - change * self.period / 8
-        upper = np.minimum(self.speed, self.stopping_speed(reach - position, before))
-        lower = -np.minimum(self.speed, self.stopping_speed(reach + position, -before))
+        lower, upper = -self.speed, self.speed
+        if np.count_nonzero(np.abs(position) > self._far_from_the_ends):
+            # Braking in whole cycles takes up to this much farther than braking in continuous time.
+            reach = JOINT_RANGE - change * self.period / 8
+            upper = np.minimum(upper, self.stopping_speed(reach - position, before))
+            lower = np.maximum(lower, -self.stopping_speed(reach + position, -before))
         after = np.minimum(np.maximum(velocity, lower), upper)
         after = np.minimum(np.maximum(after, before - change), before + change)
         return Reference(position + (before + after) * (self.period / 2), after)

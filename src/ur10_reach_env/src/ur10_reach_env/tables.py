@@ -18,8 +18,8 @@ def overview(summaries: Sequence[Summary]) -> TextTable:
         {
             "episodes": f"{summary['episodes']:,}",
             **{name: share(summary[f"{name}_rate"], summary[f"{name}_ci"]) for name in OUTCOMES},
-            "mean steps to success": "-" if summary["mean_steps"] is None else f"{summary['mean_steps']:.1f}",
-            "median final distance": f"{summary['median_final_distance'] * 1000:.2f} mm",
+            "steps to success": "-" if summary["mean_steps"] is None else f"{summary['mean_steps']:.1f}",
+            "median distance": f"{summary['median_final_distance'] * 1000:.2f} mm",
         }
         for summary in summaries
     ]

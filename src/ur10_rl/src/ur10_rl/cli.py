@@ -1,6 +1,7 @@
 """The `ur10-rl` command. It imports only the command that is called, so each starts as quickly as it can."""
 
 import importlib
+import os
 import sys
 
 COMMANDS = {
@@ -32,6 +33,7 @@ def main(argv: list[str] | None = None) -> int:
     if name in ("-h", "--help"):
         print(USAGE)
         return 0
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small, and more threads only get in the way.
     try:
         if name not in COMMANDS:
             from rl_training.settings import unknown

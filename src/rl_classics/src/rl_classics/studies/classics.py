@@ -32,12 +32,13 @@ class Arm(NamedTuple):
 VANILLA = {"batch_size": 1, "buffer_size": 1, "target_period": 1}
 TUNED_DQN = {
     "boards": 32,
-    "batch_size": 128,
+    "batch_size": 256,
+    "buffer_size": 200_000,
     "learning_rate": 1e-3,
-    "learning_rate_decay": 0.95,
+    "learning_rate_decay": 1,
     "gamma": 0.9,
     "target_period": 4000,
-    "max_steps": 50,
+    "max_steps": 30,
 }
 ARMS = {
     "tabular": Arm("tabular", 10_000, 2, {}, "94.0% and 75.4%"),
@@ -46,7 +47,7 @@ ARMS = {
     "dqn-vanilla-fixed-start": Arm("dqn", 3000, 100, VANILLA | {"start": CORNERS}, "learns"),
     "dqn-vanilla": Arm("dqn", 3000, 200, VANILLA, "does not learn"),
     "dqn": Arm("dqn", 10_000, 400, {}, "97.8% and 57.4%"),
-    "dqn-tuned": Arm("dqn", 28_000, 100, TUNED_DQN),
+    "dqn-tuned": Arm("dqn", 60_000, 100, TUNED_DQN),
     "ddpg": Arm("ddpg", 200, 40, {}),
 }
 

@@ -26,19 +26,18 @@ class DefaultPreset(Preset):
 
     def _features(self, now: Situation) -> tuple[Array, ...]:
         joints, reference = now.arm.position, now.arm.reference
-        base, distance = joints[:, :1], now.distance[:, None] + FINEST
-        target, error = now.target, now.error / distance
-        flat_target, flat_error = _complex(target), _complex(error) * np.exp(-1j * base)
-        speed = self.allowed_speed(distance)
+        base, bent, distance = joints[:, :1], joints[:, 1:MOVING], now.distance[:, None] + FINEST
+        x, y, error = now.target[:, :1], now.target[:, 1:2], now.error / distance
+        angles, speed = bent @ _LINK_ANGLES, self.allowed_speed(distance)
         return (
-            np.abs(flat_target) * 2 - 1.6,
-            target[:, 2:] * 2 - 1,
-            open_turn(np.arctan2(target[:, 1:2], target[:, :1]) - base + _FACING_AND_AWAY, base),
-            flat_error.view(float),
+            np.hypot(x, y) * 2 - 1.6,
+            now.target[:, 2:] * 2 - 1,
+            open_turn(np.arctan2(y, x) - base + _FACING_AND_AWAY, base),
+            (error[:, :2].view(complex) * np.exp(base * -1j)).view(float),
             error[:, 2:],
             np.log(distance) / 2 + 1,
-            joints[:, 1:MOVING] + (1.5, 0, 1, 1),
-            np.sin(angles := joints[:, 1:MOVING] @ _LINK_ANGLES),
+            bent + _CENTRING,
+            np.sin(angles),
             np.cos(angles),
             reference.velocity[:, :MOVING] / speed,
             (reference.position - joints)[:, :MOVING] / (speed * LEAD_S),
@@ -55,6 +54,7 @@ class DefaultPreset(Preset):
         return np.minimum(distance / SLOW_RADIUS, 1) * self.limits.speed[:MOVING]
 
 
+_CENTRING = np.array([1.5, 0, 1, 1])
 _FACING_AND_AWAY = np.array([0, np.pi])
 # From shoulder, elbow, wrist 1 and wrist 2 to the pitch of upper arm, forearm and wrist, and the flange's swing.
 _LINK_ANGLES = np.array([[1.0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
@@ -64,7 +64,3 @@ def open_turn(turn: Array, base: Array) -> Array:
     """`turn`, give or take whole revolutions: the shortest that keeps the base joint clear of its range's ends."""
     lowest = np.minimum(np.maximum(-np.pi, -BASE_TURN_LIMIT - base), BASE_TURN_LIMIT - 2 * np.pi - base)
     return (turn - lowest) % (2 * np.pi) + lowest
-
-
-def _complex(points: Array) -> np.ndarray:
-    return points[:, :1] + 1j * points[:, 1:2]
