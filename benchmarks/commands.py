@@ -1,5 +1,6 @@
 """Time and memory of whole commands, small and large: `python -m benchmarks.commands`, in a sourced workspace."""
 
+import resource
 import signal
 import socket
 import subprocess
@@ -56,10 +57,12 @@ def main() -> None:
             *(f"catch --seed {SEED} --episodes {count}" for count in (100, 1000, 10_000)),
         ]
         rows = []
+        # A child's peak counts from its parent's.
+        inherited_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024 + 1
         for command in commands:
             cost = run(UR10_RL, *command.split())
             name = f"ur10-rl {command}".replace(f"{folder}/", "").replace(f" --seed {SEED}", "")
-            rows.append([name, f"{cost.seconds:.2f}", f"{cost.peak_mb:.0f}"])
+            rows.append([name, f"{cost.seconds:.2f}", f"{cost.peak_mb:.0f}" if cost.peak_mb > inherited_mb else "less"])
         for arguments, topic in READY_TOPICS.items():
             seconds = launch_seconds(arguments.format(folder=folder), topic)
             rows.append([f"{arguments.split()[1]}, until {topic}", f"{seconds:.2f}", ""])

@@ -34,7 +34,7 @@ def call(function: str, **arguments: Any) -> Any:
     return json.loads(output.splitlines()[-1])
 
 
-def main(seconds: float = 40) -> None:
+def main(seconds: float = 25) -> None:
     """Times updates at table 3.5's settings, and learning to reach.
 
     Args:

@@ -76,6 +76,20 @@ class TrajectoryPrediction(unittest.TestCase):
         self.send(300.0, in_mocap, "mocap", as_pose=True)
         self.assert_predicted(300.0)
 
+    def test_a_frame_on_tf_is_transformed_too(self):
+        camera = TransformStamped(child_frame_id="camera")
+        camera.header.frame_id, camera.transform.translation.z, camera.transform.rotation.w = "base_link", 1.0, 1.0
+        moving = rospy.Publisher("/tf", TFMessage, queue_size=100)
+        probe = stamped_point(np.zeros(3), rospy.Time(355), "camera")
+        wait_until(lambda: self.points.publish(probe) or (self.statuses and "'camera'" in self.statuses[-1].data))
+        wait_until(moving.get_num_connections)
+        for stamp in np.arange(351, 355.1, 0.25).tolist():
+            camera.header.stamp = rospy.Time.from_sec(stamp)
+            moving.publish([camera])
+        wait_until(lambda: self.points.publish(probe) or "refused" not in self.statuses[-1].data)
+        self.send(352.0, THROW.samples[0] - [0, 0, 1], "camera")
+        self.assert_predicted(352.0)
+
     def test_a_throw_out_of_reach_is_named_and_gives_no_intercept(self):
         self.send(400.0, THROW.samples[0] + [2, 0, 0])
         wait_until(lambda: String("out of reach") in self.statuses)

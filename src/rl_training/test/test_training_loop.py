@@ -148,3 +148,15 @@ def test_a_folder_is_claimed_by_one_training_and_never_overwritten(tmp_path):
     with pytest.raises(FileExistsError, match="already exists"), run.claimed(resume=False):
         pass
     assert run.read_settings() == {"seed": 1}
+
+
+def test_a_diverged_training_keeps_its_last_good_policy(tmp_path):
+    model = make_model(TD3, SB3VecEnv(echoes(8)))
+
+    def spoil(progress):
+        if progress.steps >= 200:
+            model.actor.mu[0].weight.data.fill_(np.nan)
+
+    with pytest.raises(ValueError, match="diverged"):
+        Training(Run(tmp_path), model, TD3.replace(checkpoint_seconds=0), evaluate, {}, spoil).run()
+    assert np.isfinite(read_policy(Run(tmp_path).policy)[0](np.zeros(1))).all()

@@ -1,6 +1,7 @@
 """Brings stamped points into the robot's frame through /tf_static and /tf, without the compiled tf2_py."""
 
 import threading
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from ball_trajectory.transforms import BASE_FRAME, FrameTree
+
+UNREAD_MESSAGES = 2000
 
 
 def position_of(message: Any) -> np.ndarray:
@@ -40,17 +43,21 @@ class FrameListener:
         self.frame = frame
         self._tree = FrameTree()
         self._lock = threading.Lock()
-        rospy.Subscriber("/tf_static", TFMessage, self._on_transforms, callback_args=True)
-        rospy.Subscriber("/tf", TFMessage, self._on_transforms, callback_args=False)
+        # /tf is busy with the arm's own links, and decoding those would hold up the node's real work.
+        self._unread: deque[rospy.AnyMsg] = deque(maxlen=UNREAD_MESSAGES)
+        rospy.Subscriber("/tf_static", TFMessage, self._on_static)
+        rospy.Subscriber("/tf", rospy.AnyMsg, self._unread.append)
 
     def position(self, message: Any) -> np.ndarray:
         """Of a PointStamped or a PoseStamped, in `frame`. Raises a ValueError that says why, if it cannot be known."""
         header = message.header
         with self._lock:  # as in tf, a stamp of zero asks for the latest transform
+            while self._unread and header.frame_id != self.frame:
+                add_transforms(self._tree, TFMessage().deserialize(self._unread.popleft()._buff), static=False)
             return self._tree.transform(
                 position_of(message), header.frame_id, self.frame, header.stamp.to_sec() or None
             )
 
-    def _on_transforms(self, message: TFMessage, static: bool) -> None:
+    def _on_static(self, message: TFMessage) -> None:
         with self._lock:
-            add_transforms(self._tree, message, static)
+            add_transforms(self._tree, message, static=True)

@@ -74,9 +74,7 @@ class Training(BaseCallback):
             self._checkpoint()
 
     def _record(self) -> None:
-        steps, network = self.model.num_timesteps, export_network(self.model)
-        if not all(math.isfinite(weights.sum()) for weights, _ in network.layers):
-            raise ValueError(f"the training diverged before step {steps:,}; lower learning_rate or the rewards")
+        steps, network = self.model.num_timesteps, self._network()
         write_policy(self._run.snapshot(steps), network, self._about)
         seconds = time.monotonic() - self._began_at
         figures = self._evaluate(network)
@@ -88,14 +86,21 @@ class Training(BaseCallback):
         self.logger.dump(steps)
         self._tell()
 
+    def _network(self) -> Network:
+        network = export_network(self.model)
+        if not all(math.isfinite(weights.sum()) for weights, _ in network.layers):
+            raise ValueError("the training diverged; lower learning_rate, or scale the reward down")
+        return network
+
     def _tell(self) -> None:
         latest = self._history[-1]
         policy = self._run.snapshot(int(latest["steps"]))
         self._listener(Progress(self.model.num_timesteps, self._settings.steps, latest["success_rate"], policy))
 
     def _checkpoint(self) -> None:
+        network = self._network()  # First, so that nothing diverged replaces a good checkpoint.
         save_checkpoint(self._run.checkpoint, self.model, self._history, time.monotonic() - self._began_at)
         with atomic_write(self._run.model) as file:
             self.model.save(file)  # type: ignore[arg-type]
-        write_policy(self._run.policy, export_network(self.model), self._about)
+        write_policy(self._run.policy, network, self._about)
         self._saved_at = time.monotonic()

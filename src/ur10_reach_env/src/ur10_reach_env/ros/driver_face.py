@@ -88,12 +88,12 @@ class DriverFace:
             if self._said.get(topic) != value:
                 self._said[topic] = value
                 self._latched[topic].publish(value)
+        self._clock.publish(stamp)
         self._scaling.publish(driver.scaling)
         if not self._silent:
             self._joints.publish(_joint_state(driver.reported, stamp))
         if self._true_joints.get_num_connections():
             self._true_joints.publish(_joint_state(driver.state, stamp))
-        self._clock.publish(stamp)
 
     def _show(self) -> None:
         """Again and again, as a gzclient that is still starting misses it."""

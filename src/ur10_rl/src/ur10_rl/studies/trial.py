@@ -24,6 +24,7 @@ from ur10_rl.studies.metrics import EPISODE_MEANS, GROUPS, STATE
 CURVES = ("steps", "mean_return", "mean_length", *(f"{name}_rate" for name in OUTCOMES))
 
 Act = Callable[[Any], Any]
+NO_CHECKPOINTS: dict[str, Any] = {"checkpoint_seconds": 1e9}
 
 
 @contextmanager
@@ -56,7 +57,7 @@ def _train(run: Run, settings: Json) -> Json:
     import rl_training.sb3.training  # noqa: F401  Loading torch is no part of the training's time.
 
     began = time.process_time()
-    history = train(run.folder, **{"checkpoint_seconds": 1e9} | settings).read_progress()
+    history = train(run.folder, **NO_CHECKPOINTS | settings).read_progress()
     curves = {f"curve_{name}": [row[name] for row in history] for name in CURVES}
     return {"training_hours": (time.process_time() - began) / 3600, **curves}
 

@@ -19,7 +19,7 @@ from ur10_rl.studies.declared import DeclaredStudy
 from ur10_rl.studies.definition import Definition
 from ur10_rl.studies.search_report import CHECK, report_search, winner
 from ur10_rl.studies.search_space import read_space
-from ur10_rl.studies.trial import scratch_run
+from ur10_rl.studies.trial import NO_CHECKPOINTS, scratch_run
 from ur10_rl.studies.verdicts import compare, verdict
 from ur10_rl.studies.workflow import checked_seeds, duration, resumable, run_study, say, state
 
@@ -84,7 +84,7 @@ def _objective(budget: str, settings: Json, point: Json, report: Callable[[Json]
                 report({"steps": int(row["steps"]), "score": row["mean_return"], "success_rate": row["success_rate"]})
             reported.add(progress.policy)
 
-        train(run.folder, listener=listen, **{"checkpoint_seconds": 1e9} | within(budget, settings | point))
+        train(run.folder, listener=listen, **NO_CHECKPOINTS | within(budget, settings | point))
 
 
 def _check(settings: Json, rivals: dict[str, Json]) -> Definition:
