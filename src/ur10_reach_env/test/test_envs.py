@@ -2,6 +2,7 @@
 
 import gymnasium
 import numpy as np
+import pygame
 import pytest
 import stable_baselines3
 from gymnasium.utils.env_checker import check_env
@@ -195,16 +196,16 @@ def test_a_frame_shows_the_arm_move():
 
 
 def test_the_human_window_shows_the_same_frame(monkeypatch):
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    from matplotlib import pyplot
-
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     window, frames = (gymnasium.make(REACH, render_mode=mode) for mode in ("human", "rgb_array"))
     for env in (window, frames):
         env.reset(seed=0)
         env.step(np.ones(5))
-    np.testing.assert_array_equal(pyplot.gcf().images[0].get_array(), frames.render())
+    np.testing.assert_array_equal(
+        pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1), frames.render()
+    )
     window.close()
-    assert not pyplot.get_fignums()
+    assert pygame.display.get_surface() is None
 
 
 @pytest.mark.parametrize("batched", [False, True])

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import jinja2
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 from PIL.Image import Image
 
 from rl_training.files import atomic_write
@@ -63,4 +64,5 @@ def learning_curves(history: Sequence[Row]) -> Picture:
         panel.plot(steps, mean, marker=".")
         panel.fill_between(steps, mean - std / 2, mean + std / 2, alpha=0.2)
         panel.set(xlabel="training steps", ylabel=label)
+        panel.xaxis.set_major_formatter(EngFormatter(sep=""))
     return Picture.of_figure("Means over the evaluation episodes, with half a standard deviation to each side.", figure)

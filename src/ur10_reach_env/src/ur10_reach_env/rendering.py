@@ -1,6 +1,5 @@
 """An environment's `rgb_array` frames and its `human` window."""
 
-import time
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +25,7 @@ class View:
             raise unknown("render mode", mode, RENDER_MODES)
         self._human = mode == "human"
         self._settings = settings
-        self._image: Any = None
-        self._due = 0.0
+        self._window: Any = None
 
     @cached_property
     def _painter(self) -> "Painter":
@@ -43,19 +41,21 @@ class View:
         """In `human` mode, shows the first arm in a window at the pace of real time."""
         if not self._human:
             return
-        from matplotlib import pyplot
+        import pygame
 
-        if self._image is None:
-            self._image = pyplot.figure(WINDOW_TITLE).figimage(self.frame(episodes, 0), resize=True)
-            pyplot.show(block=False)
-        self._image.set_data(self.frame(episodes, 0))
-        self._image.figure.canvas.draw_idle()
-        self._image.figure.canvas.start_event_loop(max(self._due - time.monotonic(), 0.001))
-        self._due = time.monotonic() + 1 / self._settings.action_cycle_rate
+        picture = pygame.surfarray.make_surface(self.frame(episodes, 0).swapaxes(0, 1))
+        if self._window is None:
+            pygame.display.init()
+            pygame.display.set_caption(WINDOW_TITLE)
+            self._window, self._clock = pygame.display.set_mode(picture.get_size()), pygame.Clock()
+        self._window.blit(picture)
+        pygame.event.pump()
+        self._clock.tick(self._settings.action_cycle_rate)
+        pygame.display.flip()
 
     def close(self) -> None:
-        if self._image is not None:
-            from matplotlib import pyplot
+        if self._window is not None:
+            import pygame
 
-            pyplot.close(self._image.figure)
-            self._image = None
+            pygame.display.quit()
+            self._window = None
