@@ -77,6 +77,8 @@ PRESETS: dict[tuple[str, str], dict[str, Any]] = {
         "imitation": 5,
     },
 }
+WITHOUT_TEACHER = {"learning_rate": 1e-3, "policy_delay": 2}
+"""An actor that follows only its critic runs into its bounds for good unless the critic keeps ahead."""
 PARTS = (Procedure, TaskSettings, ArmSettings, TrainingEpisodes)
 MODELS: tuple[type[Settings], ...] = (*PARTS, *LEARNERS.values())
 
@@ -104,6 +106,8 @@ class Recipe:
             defaults = defaults | {"steps": STEPS[task.task], "num_envs": arm.parallel_arms} | _hardening(task, arm)
         if is_own(task.reward):  # The teacher knows nothing of that reward, and would drown it out.
             defaults = defaults | {"imitation": 0}
+        if task.preset == "default" and not learner.among((defaults | dict(given)).items()).imitation:
+            defaults = defaults | WITHOUT_TEACHER
         values = (defaults | dict(given)).items()
         recipe = cls(procedure, task, arm, TrainingEpisodes.among(values), learner.among(values))
         if recipe.learner.imitation and task.preset != "default":
