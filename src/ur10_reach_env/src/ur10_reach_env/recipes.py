@@ -79,6 +79,7 @@ PRESETS: dict[tuple[str, str], dict[str, Any]] = {
 }
 WITHOUT_TEACHER = {"learning_rate": 1e-3, "policy_delay": 2}
 """An actor that follows only its critic runs into its bounds for good unless the critic keeps ahead."""
+STEPS_FACTOR_WITHOUT_TEACHER = 4
 PARTS = (Procedure, TaskSettings, ArmSettings, TrainingEpisodes)
 MODELS: tuple[type[Settings], ...] = (*PARTS, *LEARNERS.values())
 
@@ -107,7 +108,7 @@ class Recipe:
         if is_own(task.reward):  # The teacher knows nothing of that reward, and would drown it out.
             defaults = defaults | {"imitation": 0}
         if task.preset == "default" and not learner.among((defaults | dict(given)).items()).imitation:
-            defaults = defaults | WITHOUT_TEACHER
+            defaults = defaults | WITHOUT_TEACHER | {"steps": STEPS[task.task] * STEPS_FACTOR_WITHOUT_TEACHER}
         values = (defaults | dict(given)).items()
         recipe = cls(procedure, task, arm, TrainingEpisodes.among(values), learner.among(values))
         if recipe.learner.imitation and task.preset != "default":

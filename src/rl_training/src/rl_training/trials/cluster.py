@@ -33,7 +33,7 @@ class Cluster(Settings):
     @contextmanager
     def connected(self) -> Iterator[None]:
         if not (find_spec("ray") and find_spec("optuna")):
-            raise OSError("studies and tuning run on Ray, which is an extra: pip install 'ur10-rl[tune]'")
+            raise OSError("studies and tuning run on Ray, which is an extra: pip install '.[tune]' in the checkout")
         if self.workers and self.ray_address:
             raise ValueError("workers is for this machine; on a cluster every free core takes a trial")
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
