@@ -7,6 +7,7 @@ import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from ipaddress import ip_address
 from typing import Any
@@ -84,7 +85,12 @@ def _started(workers: int) -> Iterator[None]:
     ):
         # Ray asks Google's metadata address about any TPU that it is left to find.
         resources = {"num_cpus": workers, "num_gpus": 0, "resources": {"TPU": 0}}
-        _init("local", object_store_memory=OBJECT_STORE_BYTES, _temp_dir=scratch, **resources)
+        start = partial(_init, "local", object_store_memory=OBJECT_STORE_BYTES, _temp_dir=scratch, **resources)
+        try:
+            start()
+        except ConnectionError as error:  # Ray's time-out is fixed, and a busy machine now and then misses it.
+            logging.getLogger(__name__).warning("%s Trying once more.", error)
+            start()
         yield
 
 
