@@ -107,7 +107,7 @@ class TestOnThisMachine:
 
 def test_a_missing_ray_names_the_extra(monkeypatch):
     monkeypatch.setattr("rl_training.trials.cluster.find_spec", lambda name: None)
-    with pytest.raises(OSError, match=r"ur10-rl\[tune\]"), Cluster().connected():
+    with pytest.raises(OSError, match=r"pip install .*\[tune\]"), Cluster().connected():
         pass
 
 
