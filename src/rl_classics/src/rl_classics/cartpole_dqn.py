@@ -17,7 +17,8 @@ from torch import nn
 
 from rl_classics.cartpole import VARIANTS, CartPoles, Perturbations
 from rl_training.evaluation import run_episodes
-from rl_training.sb3.td3 import Stack, descend
+from rl_training.sb3.stack import Stack
+from rl_training.sb3.td3 import descend
 from rl_training.settings import Settings, unknown
 
 WIDTHS = (4, 32, 32, 2)

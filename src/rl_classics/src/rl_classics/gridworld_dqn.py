@@ -13,7 +13,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from rl_classics.gridworld import MOVES, SIZE, Gridworld, Policy
 from rl_classics.q_learning import QSettings
-from rl_training.sb3.td3 import Stack, descend
+from rl_training.sb3.stack import Stack
+from rl_training.sb3.td3 import descend
 
 PIXELS = 2 * SIZE**2
 

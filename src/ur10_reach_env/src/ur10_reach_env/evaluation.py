@@ -35,11 +35,18 @@ def evaluate_policy(policy: str | Path, episodes: int = 1000, seed: int = 0, **o
 
 def play(act: Callable[[Any], Any], settings: EnvSettings, episodes: int, seed: int = 0) -> Table:
     """A row for each episode. A seed gives the same targets on any kind and number of arms."""
+    return run_on_arms(act, settings, episodes, seed, seed_offset=UNSEEN_SEED)
+
+
+def run_on_arms(
+    act: Callable[[Any], Any], settings: EnvSettings, episodes: int, seed: int, seed_offset: int = 0, **options: Any
+) -> Table:
+    """On as many arms as suit their kind. `options` go to the environment."""
     if seed < 0:
         raise ValueError(f"seed must not be negative, but is {seed}")
     arms = min(max(episodes, 1), settings.parallel_arms)
-    with closing(UR10VectorEnv(arms, autoreset_mode="Disabled", **dict(settings))) as env:
-        return run_episodes(env, act, episodes, UNSEEN_SEED + seed)
+    with closing(UR10VectorEnv(arms, autoreset_mode="Disabled", **options, **dict(settings))) as env:
+        return run_episodes(env, act, episodes, seed_offset + seed)
 
 
 def outcomes(table: Table) -> dict[str, np.ndarray]:

@@ -1,13 +1,12 @@
 """Throwing balls at a policy, without ROS."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from rl_training.evaluation import Table, run_episodes
+from rl_training.evaluation import Table
 from ur10_reach_env.catching.settings import CatchSettings
 from ur10_reach_env.catching.summary import Summary, summarize
-from ur10_reach_env.envs import UR10VectorEnv
+from ur10_reach_env.evaluation import run_on_arms
 from ur10_reach_env.policy import Policy, load_policy
 
 _CONDITIONS = {"throws", "sim", "preset", "predictor", "min_samples", "delay", "catch_radius", "action_cycle_rate"}
@@ -32,11 +31,7 @@ def catch_settings(policy: Policy, **overrides: Any) -> CatchSettings:
 
 def throw_balls(policy: Policy, settings: CatchSettings, episodes: int, seed: int = 0) -> Table:
     """A row for each throw, with the environment's last `info`. A seed gives the same throws on any arm."""
-    if seed < 0:
-        raise ValueError(f"seed must not be negative, but is {seed}")
-    arms = min(max(episodes, 1), settings.parallel_arms)
-    with closing(UR10VectorEnv(arms, autoreset_mode="Disabled", mode="evaluation", **dict(settings))) as env:
-        return run_episodes(env, policy, episodes, seed)
+    return run_on_arms(policy, settings, episodes, seed, mode="evaluation")
 
 
 def summarize_throws(table: Table, settings: CatchSettings, seed: int) -> Summary:
