@@ -163,6 +163,14 @@ class Routes(ArmTest):
         self.addCleanup(driver.unregister)
         self.assertRaisesRegex(ConnectionError, "may be real", make_arm, simulator="robot_server")
 
+    def test_a_simulated_arm_that_still_brakes_is_waited_for(self):
+        with make_arm(simulator="robot_server", max_joint_acceleration=1) as arm:
+            velocity = np.array([[-np.sign(self.joints[0]) or 1, 0, 0, 0, 0, 0]])
+            while self.base_speed < 0.9:
+                arm.step(Reference(POSE[None], velocity))
+        with make_arm(simulator="robot_server") as arm:
+            self.assertTrue(arm.enabled)
+
     def test_exploration_needs_its_flag(self):
         with self.assertRaisesRegex(ValueError, "allow_exploration"):
             gymnasium.make("ur10_reach_env:UR10Reach-v0", sim="ros_control")

@@ -45,12 +45,16 @@ class Interlock:
         """What keeps the arm from being enabled now."""
         return "; ".join(self._problems.values())
 
+    @property
+    def resting(self) -> bool:
+        return self.latest is not None and np.abs(self.latest.velocity).max() <= RESTING_SPEED
+
     def enable(self) -> None:
         if self.enabled:
             return
-        if self.problem or self.latest is None:
+        if self.problem:
             raise ArmStoppedError(self.problem)
-        if np.abs(self.latest.velocity).max() > RESTING_SPEED:
+        if not self.resting:
             raise ArmStoppedError("the arm is still moving")
         self.enabled, self.fault = True, ""
         self.enables += 1

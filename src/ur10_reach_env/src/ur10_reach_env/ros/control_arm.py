@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.guard.guard import Guard
-from ur10_reach_env.guard.interlock import PAUSED_SCALING, RESTING_SPEED, ArmStoppedError
+from ur10_reach_env.guard.interlock import PAUSED_SCALING, ArmStoppedError
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import LONGEST_DELAY_S, Stream
@@ -170,8 +170,7 @@ class RosControlArm(Arm):
         return self._link.latest.controller_time + self._link.age * self._interlock.scaling
 
     def _rests_at(self, joints: Array) -> bool:
-        latest = self._link.latest
-        return np.abs(latest.position - joints).max() < 1e-3 and np.abs(latest.velocity).max() < RESTING_SPEED
+        return np.abs(self._link.latest.position - joints).max() < 1e-3 and self._interlock.resting
 
     def _watch(self) -> None:
         said, when = None, 0.0

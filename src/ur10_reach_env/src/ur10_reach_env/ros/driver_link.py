@@ -98,8 +98,10 @@ class DriverLink:
                 raise ConnectionError(
                     f"simulator is {self._simulator}, but the arm of {', '.join(sorted(drivers))} may be real"
                 )
-            self.wait(lambda: topics.PROGRAM_RUNNING in self._heard and self.age < FRESH_S, START_TIMEOUT_S)
-            self.enable()
+            self.wait(lambda: topics.PROGRAM_RUNNING in self._heard, START_TIMEOUT_S)
+            with self.changed:  # The arm may still be braking from its last user's commands.
+                self.wait(lambda: self.age < FRESH_S and self.interlock.resting, START_TIMEOUT_S)
+                self.enable()
         self._service = rospy.Service("arm/enable", SetBool, self._switch)
 
     def enable(self) -> None:
