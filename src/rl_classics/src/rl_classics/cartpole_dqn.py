@@ -22,7 +22,7 @@ from rl_training.sb3.td3 import descend
 from rl_training.settings import Settings, unknown
 
 WIDTHS = (4, 32, 32, 2)
-VALIDATION_PERIOD, VALIDATION_EPISODES, VALIDATION_SEED = 5, 10, 2**30
+VALIDATION_EPISODES, VALIDATION_SEED = 10, 2**30
 
 
 class Agent(NamedTuple):
@@ -39,7 +39,7 @@ class DQNSettings(Settings):
     batch_size: int = Field(32, ge=1)
     epsilon_start: float = Field(0.9, ge=0, le=1)
     epsilon_min: float = Field(0.01, ge=0, le=1)
-    epsilon_decay: float = Field(0.96, ge=0, le=1)
+    epsilon_decay: float = Field(0.9, ge=0, le=1)
     """Factor for each episode."""
     learning_rate: float = Field(2e-3, gt=0)
     target_period: int = Field(1, ge=1)
@@ -120,7 +120,7 @@ class Stage(NamedTuple):
 
 
 def train(agents: Sequence[Agent], perturbations: Perturbations, settings: DQNSettings) -> Iterator[Stage]:
-    """Goes on for ever, and gives a stage every few episodes."""
+    """Goes on for ever, and gives a stage after each episode."""
     torch.set_num_threads(1)
     size, learners = len(agents), Learners(agents, settings)
     blank = make_networks([np.random.default_rng(0)] * size)
@@ -145,8 +145,7 @@ def train(agents: Sequence[Agent], perturbations: Perturbations, settings: DQNSe
             learners.refresh_judges(ended & (episodes % settings.target_period == 0))
             for row in np.flatnonzero(ended):
                 returns[row].append(env.steps[row])
-                if episodes[row] % VALIDATION_PERIOD == 0:
-                    copy_networks(learners.networks, np.array([row]), waiting[episodes[row]], np.array([row]))
+                copy_networks(learners.networks, np.array([row]), waiting[episodes[row]], np.array([row]))
             if (done := episodes.min()) in waiting:
                 yield Stage(np.array([own[:done] for own in returns]), waiting.pop(done))
         if ended.any():

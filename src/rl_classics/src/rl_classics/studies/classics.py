@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rl_classics import gridworld
 from rl_classics.studies.common import EVALUATION_SEED, Row, column, plot_curves, thinned
 from rl_training.report import Block, Picture, panels
-from rl_training.statistics import estimate
+from rl_training.statistics import Estimate
 from rl_training.tables import TextTable
 
 SEEDS = 3
@@ -34,7 +34,7 @@ TUNED_DQN = {
     "boards": 32,
     "batch_size": 256,
     "buffer_size": 200_000,
-    "learning_rate": 1e-3,
+    "learning_rate": 4e-3,
     "learning_rate_decay": 1,
     "gamma": 0.9,
     "target_period": 4000,
@@ -47,7 +47,7 @@ ARMS = {
     "dqn-vanilla-fixed-start": Arm("dqn", 3000, 100, VANILLA | {"start": CORNERS}, "learns"),
     "dqn-vanilla": Arm("dqn", 3000, 200, VANILLA, "does not learn"),
     "dqn": Arm("dqn", 10_000, 400, {}, "97.8% and 57.4%"),
-    "dqn-tuned": Arm("dqn", 60_000, 100, TUNED_DQN),
+    "dqn-tuned": Arm("dqn", 150_000, 200, TUNED_DQN),
     "ddpg": Arm("ddpg", 200, 40, {}),
 }
 
@@ -93,14 +93,18 @@ def sections(rows: list[Row]) -> dict[str, list[Block]]:
     return {"Gridworld": _gridworld(rows), "Pendulum": _pendulum(rows)}
 
 
+def _spread(values: list[float], style: str) -> str:
+    return format(Estimate(float(np.mean(values)), min(values), max(values)), style)
+
+
 def _gridworld(rows: list[Row]) -> list[Block]:
     shares = ("wins", "shortest", "manhattan")
     table = TextTable(
-        "Shares of all 8,010 starts (or of the fixed one) won in 50 steps. Interquartile means over the seeds, with "
-        "95% bootstrap intervals. Pereira's figures are for the first and the last share.",
+        "Shares of all 8,010 starts (or of the fixed one) won in 50 steps. Means over the seeds, with their "
+        "range. Pereira's figures are for the first and the last share.",
         ["agent", "won", "by a shortest path", "within the Manhattan distance", "Pereira"],
         [
-            [name, *(f"{estimate(column(rows, share, arm=name)):.1%}" for share in shares), arm.published]
+            [name, *(_spread(column(rows, share, arm=name), ".2%") for share in shares), arm.published]
             for name, arm in ARMS.items()
             if column(rows, "wins", arm=name)
         ],
@@ -141,7 +145,7 @@ def _pendulum(rows: list[Row]) -> list[Block]:
     lines = []
     for name in ARMS:
         if returns := column(rows, "mean_return", arm=name):
-            lines.append([name, f"{estimate(returns):.0f}", f"{min(returns):.0f}"])
+            lines.append([name, _spread(returns, ".0f")])
             curves = np.array(column(rows, "curve", arm=name))
             padded = np.pad(curves, ((0, 0), (WINDOW - 1, 0)), constant_values=np.nan)
             averages = np.nanmean(sliding_window_view(padded, WINDOW, axis=1), axis=2)
@@ -149,4 +153,7 @@ def _pendulum(rows: list[Row]) -> list[Block]:
             panel.legend()
     title = f"Mean return of {PENDULUM_EPISODES} new episodes, without exploration."
     caption = f"Return in training, as a moving average of {WINDOW} episodes (his figure 3.13)."
-    return [TextTable(title, ["agent", "over the seeds", "worst seed"], lines), Picture.of_figure(caption, figure)]
+    return [
+        TextTable(title, ["agent", "mean of the seeds, and their range"], lines),
+        Picture.of_figure(caption, figure),
+    ]
