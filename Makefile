@@ -26,7 +26,7 @@ lint: venv
 	$(BIN)/catkin_lint -W2 --strict --offline --quiet src
 
 unit: setup
-	@tools/setup.sh robo_gym
+	@tools/setup.sh robo_gym sbx
 	$(IN_WORKSPACE) pytest
 
 # run_tests exits 0 when a test fails, so the results decide. One at a time: they share the cores with a simulator.
@@ -35,7 +35,7 @@ rostest: setup
 	$(IN_WORKSPACE) catkin_make -C catkin_ws -j1 run_tests && catkin_test_results catkin_ws/build/test_results
 
 benchmark: setup  ## Every timing in one run, beside the peers. Leave the machine alone meanwhile.
-	@tools/setup.sh peers
+	@tools/setup.sh sbx peers
 	$(IN_WORKSPACE) python -m benchmarks
 
 lock:  ## Resolve pyproject.toml anew into requirements.lock.

@@ -1,4 +1,4 @@
-"""Every timing in one run. It needs a sourced workspace, and `tools/setup.sh peers`."""
+"""Every timing in one run. It needs a sourced workspace, and `tools/setup.sh sbx peers`."""
 
 import subprocess
 import sys

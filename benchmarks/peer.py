@@ -31,7 +31,7 @@ def arms(count: int, **settings: Any) -> Any:
     return SB3VecEnv(UR10VectorEnv(count, autoreset_mode="Disabled", **settings))
 
 
-def updates_per_second(library: str, threads: int = 1, bfloat16: bool = False) -> float:
+def updates_per_second(library: str, threads: int = 1, engine: str = "torch") -> float:
     """In rounds of 100, as table 3.5 has them, after a round to warm up."""
     import torch
 
@@ -40,7 +40,7 @@ def updates_per_second(library: str, threads: int = 1, bfloat16: bool = False) -
 
     env = arms(100, preset="published")
     if library == "ours":
-        model = make_model(TD3Settings.parse(TABLE_3_5 | {"bfloat16": bfloat16}), env)
+        model = make_model(TD3Settings.parse(TABLE_3_5 | {"engine": engine}), env)
     else:
         rounds = {"learning_starts": 10_000, "train_freq": 1, "gradient_steps": 100}
         model = td3_of(library)("MlpPolicy", env, policy_kwargs={"net_arch": [256, 256]}, **rounds, **TABLE_3_5)

@@ -1,4 +1,4 @@
-"""Our TD3 beside stock Stable-Baselines3 and SBX: `tools/setup.sh peers`, then `python -m benchmarks.peers`."""
+"""Our TD3 beside stock Stable-Baselines3 and SBX: `tools/setup.sh sbx peers`, then `python -m benchmarks.peers`."""
 
 import json
 import subprocess
@@ -20,8 +20,8 @@ SWEEP = [
     {"num_envs": 128, "gradient_steps": 8, "learning_rate": 1e-3, "n_steps": 1},
 ]
 UPDATERS: dict[str, dict[str, Any]] = {
-    "ours, float32": {"library": "ours"},
-    "ours, bfloat16": {"library": "ours", "bfloat16": True},
+    "ours": {"library": "ours"},
+    "ours, engine sbx": {"library": "ours", "engine": "sbx"},
     "Stable-Baselines3, 1 thread": {"library": "sb3"},
     "Stable-Baselines3, 2 threads": {"library": "sb3", "threads": 2},
     "SBX": {"library": "sbx"},

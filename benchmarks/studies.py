@@ -12,13 +12,13 @@ from pathlib import Path
 
 import tyro
 
-COMMAND = [sys.executable, "-c", "import sys, ur10_rl.cli; sys.exit(ur10_rl.cli.main())", "study"]
+from benchmarks.process import UR10_RL
 
 
 def timed(study: str, workers: int, out: Path) -> tuple[float, float]:
     """Seconds for the whole command, and for its trials."""
     began = time.monotonic()
-    command = [*COMMAND, study, "--workers", str(workers), "--out", str(out)]
+    command = [str(UR10_RL), "study", study, "--workers", str(workers), "--out", str(out)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
         lines = [(time.monotonic(), line) for line in process.stderr]

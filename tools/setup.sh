@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the named parts, in the order given: venv, ros, gazebo, workspace, robo_gym, peers.
+# Installs the named parts, in the order given: venv, ros, gazebo, workspace, robo_gym, sbx, peers.
 # A part that is up to date is skipped.
 #   PYTHON       the interpreter for the venv (default: the first Python 3.11 or later that can make one, else
 #                conda-forge's, fetched into .python)
@@ -83,6 +83,13 @@ part_robo_gym() {
     "$VENV/bin/python" -m venv --clear "$venv"
     "$venv/bin/pip" install -q --use-pep517 -r $lock
     cp $lock "$venv/installed"
+}
+
+# Not in the lock file: it is large, and one of its dependencies has only nightly releases.
+part_sbx() {
+    [[ -d $(echo "$VENV"/lib/python3*/site-packages/sbx) ]] && return
+    echo "setup: installing SBX into .venv"
+    "$VENV/bin/pip" install -q -c requirements.lock -e '.[sbx]'
 }
 
 part_peers() {

@@ -58,13 +58,13 @@ def train(folder, settings, listener=lambda _: None):
     return run, model
 
 
-@both
+@pytest.mark.parametrize("settings", [TD3, TD3.replace(engine="sbx"), PPO], ids=["td3", "sbx", "ppo"])
 def test_it_learns_and_its_policy_file_acts_as_the_stock_model_beside_it(tmp_path, settings):
-    run, model = train(tmp_path, settings)
+    run, _ = train(tmp_path, settings)
     history = run.read_progress()
     assert history[0]["success_rate"] < 0.6 and history[-1]["success_rate"] > 0.9
     assert any(run.tensorboard.iterdir())
-    stock = getattr(stable_baselines3, type(model).__name__).load(run.model)
+    stock = (stable_baselines3.PPO if settings is PPO else stable_baselines3.TD3).load(run.model)
     observations = np.linspace(-3, 3, 50, dtype="f")[:, None]
     expected, _ = stock.predict(observations, deterministic=True)
     np.testing.assert_allclose(read_policy(run.policy)[0](observations), expected, atol=1e-5)
@@ -112,23 +112,49 @@ def test_a_damaged_checkpoint_is_named(tmp_path):
         train(tmp_path, TD3)
 
 
-@pytest.mark.parametrize("return_steps", [1, 3])
-def test_the_td3_update_equals_the_stock_one(return_steps):
-    settings = TD3.replace(learning_starts=400, learning_rate=1e-3, gamma=0.9, return_steps=return_steps)
+def always_sample(model, batch):
+    model.replay_buffer.sample = lambda size, env=None: type(batch)(
+        *(None if part is None else part.repeat(size // len(part), 1) for part in batch)
+    )
+
+
+@pytest.mark.parametrize(("return_steps", "net_arch"), [(1, [32]), (3, [32]), (1, [384, 384])])
+def test_the_td3_update_equals_the_stock_one(return_steps, net_arch):
+    settings = TD3.replace(
+        learning_starts=400, learning_rate=1e-3, gamma=0.9, return_steps=return_steps, net_arch=net_arch
+    )
     ours = make_model(settings, SB3VecEnv(echoes(8))).learn(400)
-    same = {"learning_rate": 1e-3, "gamma": 0.9, "policy_kwargs": {"net_arch": [32]}}
+    same = {"learning_rate": 1e-3, "gamma": 0.9, "policy_kwargs": {"net_arch": net_arch}}
     stock = stable_baselines3.TD3("MlpPolicy", SB3VecEnv(echoes(8)), **same)
     stock.policy.load_state_dict(before := deepcopy(ours.policy.state_dict()))
     stock.set_logger(configure(None, []))
     batch = ours.replay_buffer.sample(64)
     for model in (ours, stock):
-        model.replay_buffer.sample = lambda size, env=None: type(batch)(
-            *(None if part is None else part.repeat(size // 64, 1) for part in batch)
-        )
+        always_sample(model, batch)
         torch.manual_seed(0)
-        model.train(gradient_steps=6, batch_size=64)
+        for _ in range(2):  # The second round starts between two moves of the target networks.
+            model.train(gradient_steps=3, batch_size=64)
     torch.testing.assert_close(ours.policy.state_dict(), stock.policy.state_dict(), rtol=0, atol=1e-6)
     assert all(not torch.equal(value, before[name]) for name, value in ours.policy.state_dict().items())
+
+
+def test_the_sbx_engine_carries_on_from_the_weights_and_moments_of_the_last_round():
+    # With targets that stand still and have no noise, the critics of both engines solve the same problem.
+    settings = TD3.replace(learning_starts=400, tau=1e-9, target_policy_noise=0, gamma=0.9)
+    models = [make_model(settings.replace(engine=name), SB3VecEnv(echoes(8))).learn(400) for name in ("torch", "sbx")]
+    batch, before = models[0].replay_buffer.sample(64), deepcopy(models[0].critic.state_dict())
+    for model in models:
+        always_sample(model, batch)
+        for _ in range(3):
+            model.train(gradient_steps=2, batch_size=64)
+    ours, lent = (model.critic.state_dict() for model in models)
+    torch.testing.assert_close(lent, ours, rtol=0, atol=1e-4)
+    assert all((value - before[name]).abs().max() > 1e-2 for name, value in lent.items())
+
+
+def test_the_sbx_engine_refuses_a_teacher():
+    with pytest.raises(ValueError, match="set imitation to 0"):
+        TD3.replace(engine="sbx", imitation=1)
 
 
 def test_evaluation_counts_the_first_episodes_to_start_and_not_the_shortest():

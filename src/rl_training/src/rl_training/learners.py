@@ -1,8 +1,8 @@
 """The settings of a training and of its algorithm, under Stable-Baselines3's names where it has them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from rl_training.settings import Settings
 
@@ -57,8 +57,14 @@ class TD3Settings(LearnerSettings):
     """TD3: bound of that smoothing."""
     return_steps: int = Field(1, ge=1, le=100)
     """TD3: rewards summed before the critic's estimate takes over."""
-    bfloat16: bool = False
-    """TD3: update with the hidden layers' products in bfloat16, where the processor has it."""
+    engine: Literal["torch", "sbx"] = "torch"
+    """TD3: what computes the updates. sbx is an extra, and quicker where a round has many."""
+
+    @model_validator(mode="after")
+    def _engine_can(self) -> Self:
+        if self.engine == "sbx" and self.imitation:
+            raise ValueError("the engine sbx cannot imitate the teacher; set imitation to 0")
+        return self
 
 
 class PPOSettings(LearnerSettings):

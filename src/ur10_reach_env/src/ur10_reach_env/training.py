@@ -17,7 +17,7 @@ from ur10_reach_env.teacher import demonstrate
 
 PERIODIC_SEED = 2**30
 """Of the evaluations on the way, apart from the small seeds of later ones."""
-CHANGEABLE_ON_RESUME = {"steps", "checkpoint_seconds", "final_episodes", "address", "gui"}
+CHANGEABLE_ON_RESUME = {"steps", "checkpoint_seconds", "final_episodes", "address", "gui", "engine"}
 
 
 def train(out: str | Path, resume: bool = False, listener: Listener = lambda _: None, **settings: Any) -> Run:

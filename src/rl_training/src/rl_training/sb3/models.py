@@ -1,5 +1,6 @@
 """From settings to a model, and from a model to the network in a policy file."""
 
+from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -37,7 +38,7 @@ def make_model(settings: LearnerSettings, env: VecEnv, teacher: Teacher | None =
 def _td3(settings: TD3Settings, env: VecEnv, common: dict[str, Any]) -> TD3:
     # Rounds fall between steps of all environments. Where that stretches one, it gets as many more updates.
     cycles = -(-settings.train_freq // env.num_envs)
-    model = TD3(
+    model = _engine(settings.engine)(
         "MlpPolicy",
         env,
         train_freq=cycles,
@@ -57,8 +58,17 @@ def _td3(settings: TD3Settings, env: VecEnv, common: dict[str, Any]) -> TD3:
         **common,
     )
     model.exploration = settings.action_noise
-    model.bfloat16 = settings.bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return model
+
+
+def _engine(name: str) -> type[TD3]:
+    if name == "torch":
+        return TD3
+    if not find_spec("sbx"):
+        raise OSError("the engine sbx is an extra: pip install '.[sbx]' in the checkout")
+    from rl_training.sb3.sbx_engine import SbxTD3
+
+    return SbxTD3
 
 
 def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:

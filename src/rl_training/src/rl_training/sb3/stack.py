@@ -1,11 +1,14 @@
 """Several networks of one shape as one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 
 Layers = list[tuple[Tensor, Tensor]]
+LARGE_PRODUCT = 2**23
+"""Multiplications from which oneDNN gains more than it spends on setting a product up."""
 
 
 class Stack:
@@ -23,18 +26,36 @@ class Stack:
         self.parameters = self.weights + self.biases
         self._first = [(weight.detach()[:1], bias.detach()[:1]) for weight, bias in self._layers]
 
-    def __call__(self, inputs: Tensor, inner: torch.dtype = torch.float32) -> Tensor:
-        """From (batch, inputs) to (networks, batch, outputs). The products between hidden layers are in `inner`."""
-        return _forward(self._layers, inputs, inner)
+    def __call__(self, inputs: Tensor) -> Tensor:
+        """From (batch, inputs) to (networks, batch, outputs)."""
+        return _forward(self._layers, inputs)
 
-    def first(self, inputs: Tensor, inner: torch.dtype = torch.float32) -> Tensor:
+    def first(self, inputs: Tensor) -> Tensor:
         """The first network alone, with no gradient for its weights."""
-        return _forward(self._first, inputs, inner)
+        return _forward(self._first, inputs)
+
+    @contextmanager
+    def quick_products(self, batch_size: int) -> Iterator[None]:
+        """Sends large float32 products to oneDNN on AMD processors, where torch's MKL leaves AVX-512 unused.
+
+        Allowing bfloat16 is torch's one switch for that. oneDNN takes up the offer only with AMX, and else computes in
+        float32.
+        """
+        has, matmul = torch.cpu.get_capabilities().get, torch.backends.mkldnn.matmul
+        before, large = matmul.fp32_precision, batch_size * max(w[0].numel() for w in self.weights) >= LARGE_PRODUCT
+        if large and has("sse4a") and has("avx512_bf16") and not has("amx_bf16"):
+            matmul.fp32_precision = "bf16"
+        try:
+            yield
+        finally:
+            matmul.fp32_precision = before
 
 
-def _forward(layers: Layers, inputs: Tensor, inner: torch.dtype) -> Tensor:
-    (weight, bias), *hidden, (last_weight, last_bias) = layers
-    x = torch.baddbmm(bias, inputs.expand(len(weight), -1, -1), weight).to(inner).relu_()
+def _forward(layers: Layers, inputs: Tensor) -> Tensor:
+    *hidden, (last_weight, last_bias) = layers
+    x = inputs.expand(len(last_weight), -1, -1)
     for weight, bias in hidden:
-        x = torch.baddbmm(bias.to(inner), x, weight.to(inner)).relu_()
-    return torch.baddbmm(last_bias, x.float(), last_weight)
+        x = torch.baddbmm(bias, x, weight).relu_()
+    if last_weight.shape[-1] == 1:  # A matrix product of one column is the slower way.
+        return (x * last_weight.mT).sum(-1, keepdim=True) + last_bias
+    return torch.baddbmm(last_bias, x, last_weight)

@@ -20,7 +20,6 @@ class TD3(stable_baselines3.TD3):
 
     exploration = 0.0
     """Stands for `action_noise`, which draws for one environment at a time."""
-    bfloat16 = False
     demonstrations: Demonstrations | None = None
 
     def _setup_model(self) -> None:
@@ -43,43 +42,54 @@ class TD3(stable_baselines3.TD3):
         return self.policy.unscale_action(scaled), scaled
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        inner = torch.bfloat16 if self.bfloat16 else torch.float32
         self._update_learning_rate(list(self.optimizers))
-        actor_optimizer, critic_optimizer = self.optimizers
-        for batch in self._batches(gradient_steps, batch_size):
-            self._n_updates += 1
-            with torch.no_grad():
-                noise = torch.empty_like(batch.actions).normal_(0, self.target_policy_noise)
-                noise.clamp_(-self.target_noise_clip, self.target_noise_clip)
-                next_actions = self._pi_target(batch.next_observations, inner)[0].tanh_().add_(noise).clamp_(-1, 1)
-                next_value = self._q_target(torch.cat([batch.next_observations, next_actions], 1), inner).amin(0)
-                discount = self.gamma if batch.discounts is None else batch.discounts
-                target = batch.rewards + (1 - batch.dones) * discount * next_value
-            values = self._q(torch.cat([batch.observations, batch.actions], 1), inner)
-            critic_loss = len(values) * nn.functional.mse_loss(values, target.expand_as(values))
-            descend(critic_optimizer, critic_loss)
-
-            if self._n_updates % self.policy_delay == 0:
-                descend(actor_optimizer, self._actor_loss(batch.observations, inner))
-                with torch.no_grad():
-                    targets = self._pi_target.parameters + self._q_target.parameters
-                    torch._foreach_lerp_(targets, self._pi.parameters + self._q.parameters, self.tau)
+        with self._q.quick_products(batch_size):
+            for batch in self._batches(gradient_steps, batch_size):
+                critic_loss = self._update(*batch)
         self.logger.record("train/n_updates", self._n_updates)
         self.logger.record("train/critic_loss", critic_loss.item())
 
-    def _batches(self, count: int, size: int) -> Iterator[ReplayBufferSamples]:
+    def _update(self, observations: Tensor, actions: Tensor, target: Tensor) -> Tensor:
+        actor_optimizer, critic_optimizer = self.optimizers
+        self._n_updates += 1
+        values = self._q(torch.cat([observations, actions], 1))
+        critic_loss = len(values) * nn.functional.mse_loss(values, target.expand_as(values))
+        descend(critic_optimizer, critic_loss)
+
+        if self._n_updates % self.policy_delay == 0:
+            descend(actor_optimizer, self._actor_loss(observations))
+            with torch.no_grad():
+                targets = self._pi_target.parameters + self._q_target.parameters
+                torch._foreach_lerp_(targets, self._pi.parameters + self._q.parameters, self.tau)
+        return critic_loss
+
+    def _batches(self, count: int, size: int) -> Iterator[tuple[Tensor, ...]]:
+        """Observations, actions and target values. The batches between two moves of the targets are valued at once."""
         assert self.replay_buffer is not None
         at_once = max(SAMPLES_AT_ONCE // size, 1)
         for done in range(0, count, at_once):
-            samples = self.replay_buffer.sample(min(at_once, count - done) * size)
-            for at in range(0, len(samples.actions), size):
-                yield ReplayBufferSamples._make(None if part is None else part[at : at + size] for part in samples)
+            samples, start = self.replay_buffer.sample(min(at_once, count - done) * size), 0
+            while start < len(samples.actions):
+                end = start + (self.policy_delay - self._n_updates % self.policy_delay) * size
+                part = ReplayBufferSamples._make(None if field is None else field[start:end] for field in samples)
+                columns = part.observations, part.actions, self._target_values(part)
+                yield from zip(*(column.split(size) for column in columns), strict=True)
+                start = end
 
-    def _actor_loss(self, observations: Tensor, inner: torch.dtype) -> Tensor:
+    @torch.no_grad()
+    def _target_values(self, samples: ReplayBufferSamples) -> Tensor:
+        noise = torch.empty_like(samples.actions).normal_(0, self.target_policy_noise)
+        noise.clamp_(-self.target_noise_clip, self.target_noise_clip)
+        next_actions = self._pi_target(samples.next_observations)[0].tanh_().add_(noise).clamp_(-1, 1)
+        next_value = self._q_target(torch.cat([samples.next_observations, next_actions], 1)).amin(0)
+        discount = self.gamma if samples.discounts is None else samples.discounts
+        return samples.rewards + (1 - samples.dones) * discount * next_value
+
+    def _actor_loss(self, observations: Tensor) -> Tensor:
         if self.demonstrations:
             observations, demonstrated = self.demonstrations.sample(len(observations))
-        actions = self._pi(observations, inner)[0].tanh()
-        loss = -self._q.first(torch.cat([observations, actions], 1), inner).mean()
+        actions = self._pi(observations)[0].tanh()
+        loss = -self._q.first(torch.cat([observations, actions], 1)).mean()
         return loss + self.demonstrations.loss(actions, demonstrated) if self.demonstrations else loss
 
 
