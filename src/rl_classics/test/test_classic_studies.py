@@ -61,4 +61,4 @@ def test_the_verdicts_follow_the_data():
 
 
 def test_few_seeds_decide_nothing():
-    assert verdicts(as_bauer_found, seeds=2) == ["cannot be told"] * 4
+    assert verdicts(as_bauer_found, seeds=2) == ["cannot be told apart"] * 4

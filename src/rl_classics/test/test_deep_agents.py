@@ -1,4 +1,5 @@
 import copy
+from itertools import islice
 
 import gymnasium
 import numpy as np
@@ -17,7 +18,8 @@ AGENTS = [Agent("plain", 0), Agent("target", 1), Agent("double", 2)]
 def test_a_cartpole_agent_learns_the_same_alone_as_among_others():
     perturbations = Perturbations(noise=0.03, randomisation=0.2, force=2)
     settings = DQNSettings(buffer_size=40)
-    alone, among = (next(cartpole_dqn.train(agents, perturbations, settings)) for agents in (AGENTS[2:], AGENTS))
+    trainings = (cartpole_dqn.train(agents, perturbations, settings) for agents in (AGENTS[2:], AGENTS))
+    alone, among = (next(islice(stages, 4, None)) for stages in trainings)
     assert alone.returns[0].tolist() == among.returns[2].tolist() != among.returns[0].tolist()
     torch.testing.assert_close(alone.networks.weights[0][0], among.networks.weights[0][2])
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from rl_training.statistics import FAILS, HOLDS, UNDECIDED
 from rl_training.trials.folder import Outcome, TrialFolder, as_json
 from rl_training.trials.space import Interval
 from ur10_reach_env.recipes import Recipe
@@ -16,7 +17,7 @@ from ur10_rl.studies.budgets import known_values, within
 from ur10_rl.studies.definition import Claim
 from ur10_rl.studies.search_space import read_space
 from ur10_rl.studies.trial import pearson, run_trial
-from ur10_rl.studies.verdicts import FAILS, HOLDS, UNDECIDED, compare, verdict
+from ur10_rl.studies.verdicts import compare, verdict
 
 DECLARED = [name for name in catalogue.names() if name not in catalogue.MODULES]
 PUBLISHED = {"task": "reach", "preset": "published"}

@@ -1,7 +1,6 @@
 """A run's folder, and what stands where in it."""
 
 import csv
-import io
 import platform
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from rl_training.files import atomic_write
+from rl_training.files import atomic_write, write_csv
 from rl_training.formats import check_version
 from rl_training.settings import read_settings_file
 
@@ -90,12 +89,7 @@ class Run:
         return read_config(self.config)
 
     def write_progress(self, rows: Sequence[Row]) -> None:
-        with atomic_write(self.progress) as file:
-            text = io.StringIO()
-            writer = csv.DictWriter(text, rows[0])
-            writer.writeheader()
-            writer.writerows(rows)
-            file.write(text.getvalue().encode())
+        write_csv(self.progress, [rows[0].keys(), *([row[key] for key in rows[0]] for row in rows)])
 
     def read_progress(self) -> list[Row]:
         with self.progress.open(newline="") as file:

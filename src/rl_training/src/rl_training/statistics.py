@@ -1,6 +1,6 @@
 """Intervals for what evaluations measure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 CONFIDENCE = 0.95
 RESAMPLES = 5000
+HOLDS, FAILS, UNDECIDED = "holds", "fails", "cannot be told apart"
 
 
 class Estimate(NamedTuple):
@@ -25,6 +26,12 @@ class Estimate(NamedTuple):
     def sign(self) -> int:
         """1 or -1 where the whole interval lies on that side of zero, otherwise 0."""
         return int(self.low > 0) - int(self.high < 0)
+
+
+def verdict_on(differences: Iterable[Estimate | None]) -> str:
+    """On the claim that all of them lie above zero. None stands for one that could not be estimated."""
+    signs = {difference.sign if difference else 0 for difference in differences}
+    return FAILS if -1 in signs else HOLDS if signs == {1} else UNDECIDED
 
 
 def clopper_pearson(successes: int, trials: int) -> tuple[float, float]:

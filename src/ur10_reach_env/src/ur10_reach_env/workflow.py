@@ -13,7 +13,7 @@ from gazebo_lockstep import find_installation
 from rl_training.evaluation import Table
 from rl_training.files import atomic_write
 from rl_training.progress import Listener, Progress, progress_bar
-from rl_training.run import Run
+from rl_training.run import Run, read_config
 from ur10_reach_env.evaluation import play, summarize
 from ur10_reach_env.policy import load_policy
 from ur10_reach_env.recipes import Procedure
@@ -24,6 +24,15 @@ from ur10_reach_env.training import train
 CHECK_EPISODES = 200
 CHECK_SHARE = 0.1  # Of the final episodes.
 CHECK_SIMULATED_S = 640
+
+
+def with_config(config: Path | None, given: dict[str, Any]) -> dict[str, Any]:
+    """The file's settings, overridden by those given. A file for another task is refused."""
+    from_file = read_config(config) if config else {}
+    settings = {"task": "reach"} | from_file | given
+    if from_file.get("task", settings["task"]) != settings["task"]:
+        raise ValueError(f"{config} is for the task '{from_file['task']}', not '{settings['task']}'")
+    return settings
 
 
 def train_and_judge(

@@ -10,7 +10,7 @@ from rl_classics.cartpole import MAX_STEPS, VARIANTS
 from rl_classics.studies.cartpole_design import EPISODES, HIS_TRAININGS, LEVELS, LONG, SOLVED
 from rl_classics.studies.common import Row, column, plot_curves
 from rl_training.report import Block, Picture, panels
-from rl_training.statistics import Estimate, difference, estimate
+from rl_training.statistics import Estimate, difference, estimate, verdict_on
 from rl_training.tables import TextTable
 
 KINDS = [kind for kind in LEVELS if kind != "none"]
@@ -93,17 +93,12 @@ def _claims(rows: list[Row]) -> dict[str, Comparisons]:
 def verdicts(best: list[Row], last: list[Row]) -> TextTable:
     lines, with_last = [], _claims(last)
     for claim, comparisons in _claims(best).items():
-        lines.append([claim, _verdict(comparisons), _verdict(with_last[claim])])
+        lines.append([claim, verdict_on(comparisons.values()), verdict_on(with_last[claim].values())])
         for name in comparisons:
             leads = comparisons[name], with_last[claim][name]
             lines.append([f"· {name}", *(f"{lead:+.1f}" if lead else "too few seeds" for lead in leads)])
     title = "Bauer's numbered claims, then further ones. Trainings are compared at the level that they were trained at."
     return TextTable(title, ["claim, and differences in return", "best networks", "last networks"], lines)
-
-
-def _verdict(comparisons: Comparisons) -> str:
-    signs = {lead.sign if lead else 0 for lead in comparisons.values()}
-    return "fails" if -1 in signs else "holds" if signs == {1} else "cannot be told"
 
 
 def _label(training: str, episodes: int) -> str:

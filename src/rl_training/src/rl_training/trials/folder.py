@@ -1,7 +1,5 @@
 """The folder of a study or a search: its plan, and a file for each trial that has ended."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rl_training.files import atomic_write
+from rl_training.files import atomic_write, write_csv
 from rl_training.formats import check_version
 from rl_training.run import Run
 
@@ -85,11 +83,8 @@ class TrialFolder:
 
     def write_results(self, rows: Sequence[Json]) -> None:
         columns = list(dict.fromkeys(key for row in rows for key in row))
-        text = io.StringIO()
         lines: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
-        csv.writer(text).writerows([_cell(value) for value in line] for line in lines)
-        with atomic_write(self.results) as file:
-            file.write(text.getvalue().encode())
+        write_csv(self.results, (map(_cell, line) for line in lines))
 
 
 def as_json(value: Any) -> Any:

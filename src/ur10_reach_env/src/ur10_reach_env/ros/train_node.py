@@ -9,10 +9,9 @@ from std_msgs.msg import Float64, String
 
 from ball_trajectory.ros.node import given_parameters, run_node
 from rl_training.progress import Progress
-from rl_training.run import read_config
 from ur10_reach_env.server.settings import scene_of
 from ur10_reach_env.settings import TaskSettings
-from ur10_reach_env.workflow import task_of, train_and_judge
+from ur10_reach_env.workflow import task_of, train_and_judge, with_config
 
 
 def train() -> None:
@@ -32,7 +31,7 @@ def train() -> None:
             success.publish(progress.success_rate)
             policy.publish(str(latest.resolve()))
 
-    settings = {"task": "reach"} | (read_config(Path(config)) if config else {}) | settings
+    settings = with_config(Path(config) if config else None, settings)
     folder = Path(out) if out else None
     if server:
         settings |= _order_arm(server, task_of(settings, folder, bool(resume)))

@@ -76,7 +76,7 @@ def _ros() -> Iterator[Finding]:
 
 
 def _extras() -> Iterator[Finding]:
-    yield _package("ray", "ur10-rl tune", "pip install '.[tune]'")
+    yield _package("ray", "study, tune", "pip install '.[tune]'")
     display = os.environ.get("DISPLAY")
     yield Finding("display", "gzclient, RViz", display or "none", "" if display else "use a desktop, or `ssh -X`")
 

@@ -2,10 +2,9 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from rl_training.run import read_config
 from ur10_reach_env.recipes import MODELS
 from ur10_reach_env.settings import TaskName
-from ur10_reach_env.workflow import train_and_judge
+from ur10_reach_env.workflow import train_and_judge, with_config
 from ur10_rl.options import given, options_for, run_command
 
 Options = options_for(*MODELS, without=["task"])
@@ -26,10 +25,7 @@ def train(
         resume: Go on from the last checkpoint in --out, or in the task's latest run in runs/.
         config: A YAML file of settings, such as a run's config.yaml. Options override it.
     """
-    from_file = read_config(config) if config else {}
-    if from_file.get("task", task) != task:
-        raise ValueError(f"{config} is for the task '{from_file['task']}', not '{task}'")
-    train_and_judge(from_file | given(settings) | {"task": task}, out, resume)
+    train_and_judge(with_config(config, given(settings) | {"task": task}), out, resume)
 
 
 def main(args: list[str]) -> None:

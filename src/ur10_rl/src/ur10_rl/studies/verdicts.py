@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from rl_training.statistics import CONFIDENCE, Estimate
+from rl_training.statistics import CONFIDENCE, Estimate, verdict_on
 from rl_training.trials.folder import Json
 from ur10_reach_env.evaluation import OUTCOMES
 from ur10_rl.studies.definition import Claim
 
-HOLDS, FAILS, UNDECIDED = "holds", "fails", "cannot be told apart"
 RATES = {f"{name}_rate" for name in OUTCOMES}
 RULE = (
     f"Each comparison in a claim gets Welch's {CONFIDENCE:.0%} interval for the difference of the means over seeds. "
@@ -77,5 +76,4 @@ def compare(claim: Claim, cases: Cases) -> list[Comparison]:
 
 
 def verdict(comparisons: Sequence[Comparison]) -> str:
-    signs = {each.difference.sign if each.difference else 0 for each in comparisons}
-    return FAILS if -1 in signs else HOLDS if signs == {1} else UNDECIDED
+    return verdict_on(each.difference for each in comparisons)
