@@ -12,7 +12,7 @@ from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.arms.factory import make_arm
 from ur10_reach_env.perturbations import PerturbedArm
 from ur10_reach_env.presets import make_preset
-from ur10_reach_env.rewards import WITHOUT_THRESHOLD, make_reward
+from ur10_reach_env.rewards import make_reward
 from ur10_reach_env.robot import MOVING, Array
 from ur10_reach_env.settings import EnvSettings
 from ur10_reach_env.situation import Situation, Step
@@ -39,7 +39,7 @@ class Episodes:
         self.observation_space = Box(self.preset.low, self.preset.high)
         self.action_space = Box(-1, 1, (MOVING,))
         self._reward = make_reward(settings)
-        self._hold = settings.hold or settings.reward == WITHOUT_THRESHOLD
+        self._hold = settings.held
         self._steps = np.zeros(count, dtype=int)
         self._success = np.zeros(count, dtype=bool)
         self._started = False

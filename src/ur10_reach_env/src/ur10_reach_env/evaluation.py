@@ -66,7 +66,8 @@ def summarize(table: Table, settings: EnvSettings) -> dict[str, Any]:
     groups = {"all": np.ones(episodes, dtype=bool), **masks, "failure": ~masks["success"]}
     by_outcome = {name: _describe(measures, mask) for name, mask in groups.items()}
     summary: dict[str, Any] = {"format": FORMAT, "episodes": episodes}
-    summary |= settings.model_dump(mode="json", include={"task", "preset", "sim", "threshold", "hold"})
+    summary |= settings.model_dump(mode="json", include={"task", "preset", "sim", "threshold"})
+    summary["hold"] = settings.held
     for name, mask in masks.items():
         summary |= {f"{name}_rate": float(mask.mean()), f"{name}_ci": clopper_pearson(int(mask.sum()), episodes)}
     return summary | {

@@ -9,7 +9,7 @@ import numpy as np
 from rl_training.settings import unknown
 from ur10_reach_env.presets.published import normalized
 from ur10_reach_env.robot import Array
-from ur10_reach_env.settings import TaskSettings
+from ur10_reach_env.settings import WITHOUT_THRESHOLD, TaskSettings
 from ur10_reach_env.situation import Step
 
 Reward = Callable[[Step], Array]
@@ -22,8 +22,6 @@ PROGRESS_COLLISION_COST = 5
 PUBLISHED_SUCCESS_BONUS = 100
 PUBLISHED_COLLISION_COST = 400
 PUBLISHED_LOG_OFFSET = 0.1
-WITHOUT_THRESHOLD = "log-no-threshold"
-"""Under this reward no episode ends by reaching its target."""
 
 
 def progress(step: Step) -> Array:

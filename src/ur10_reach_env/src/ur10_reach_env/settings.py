@@ -19,6 +19,8 @@ PresetName = Literal["default", "published"]
 SimName = Literal["mujoco", "gazebo", "remote", "ros_control"]
 MUJOCO_ARMS = 256
 MAX_GAZEBO_ARMS = 8
+WITHOUT_THRESHOLD = "log-no-threshold"
+"""Under this reward no episode ends by reaching its target."""
 
 
 class TaskSettings(Settings):
@@ -170,6 +172,11 @@ class EnvSettings(TaskSettings, ArmSettings, Perturbations):
             listed = ", ".join(sorted(names))
             raise ValueError(f"a robot server's physics cannot be changed: use sim mujoco or gazebo for {listed}")
         return self
+
+    @property
+    def held(self) -> bool:
+        """Whether episodes run to their last step."""
+        return self.hold or self.reward == WITHOUT_THRESHOLD
 
     def refuse_perturbations(self) -> None:
         """For a real arm."""
