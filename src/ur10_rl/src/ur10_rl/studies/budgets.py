@@ -8,8 +8,8 @@ from ur10_reach_env.recipes import Recipe
 
 STEPS_BETWEEN_EVALUATIONS = 20_000
 QUICK_FACTORS = {
-    "td3": {"steps": 1 / 8, "buffer_size": 1 / 8, "train_freq": 16, "batch_size": 2},
-    "ppo": {"steps": 1 / 5, "batch_size": 8},
+    "td3": {"steps": 1 / 4, "buffer_size": 1 / 4, "train_freq": 8},
+    "ppo": {"steps": 1 / 2, "batch_size": 4},
 }
 """What drives the cost is scaled, so that agents which differ in it stay in proportion."""
 _QUICK = {"num_envs": 64, "net_arch": [64, 64], "evaluations": 10, "eval_episodes": 20}
@@ -31,7 +31,7 @@ SMOKE_EPISODES = 4
 # Rough processor seconds, from the shipped studies on one x86-64 core.
 SECONDS_PER_CYCLE = 6e-4
 SECONDS_PER_ARM_STEP = {"mujoco": 2e-5, "gazebo": 1.5e-3}
-SECONDS_PER_UPDATE = {"td3": 1.3e-3, "ppo": 3.5e-3}
+SECONDS_PER_UPDATE = {"td3": 0.6e-3, "ppo": 1.8e-3}
 SECONDS_PER_WEIGHT_AND_SAMPLE = 3e-10
 
 

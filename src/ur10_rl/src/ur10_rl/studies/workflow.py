@@ -28,6 +28,8 @@ def run_study(found: Json, budget: str, seeds: int | None, folder: TrialFolder, 
     study = load(found)
     seeds = checked_seeds(study.SEEDS if seeds is None else seeds)
     trials = study.trials(budget, seeds)
+    if budget == "quick" and trials == study.trials("full", seeds):  # The report must not say that it was cut down.
+        budget = "full"
     identity = {"study": found["study"], "budget": budget, "release": version("ur10-rl")}
     with folder.claimed(identity), resumable():
         left = unfinished(folder, trials)
