@@ -105,8 +105,9 @@ class DriverLink:
         self._service = rospy.Service("arm/enable", SetBool, self._switch)
 
     def enable(self) -> None:
-        # The driver says nothing of a program that has never run.
-        announced = bool(topics.publishers(topics.PROGRAM_RUNNING))
+        # The driver says nothing of a program that has never run. The master is asked only then: while `connect`
+        # holds the lock, a slow answer would let the joint states go stale.
+        announced = topics.PROGRAM_RUNNING in self._heard or topics.publishers(topics.PROGRAM_RUNNING)
         with self.changed:
             if announced and topics.PROGRAM_RUNNING not in self._heard:
                 self.interlock.note_program(False)
