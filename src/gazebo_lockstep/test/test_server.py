@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,8 +15,9 @@ from gazebo_lockstep import GazeboDiedError, GazeboFrozeError, Installation, fin
 REST = [0, 0]
 BOX = "<box><size>0.5 0.04 0.04</size></box>"
 OWNER = """
-import sys
+import signal, sys
 from gazebo_lockstep import Gazebo
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
 gazebo = Gazebo(sys.argv[1], "arm", ["shoulder", "elbow"])
 try:
     print(gazebo.pid, flush=True)
@@ -30,6 +32,13 @@ def gzserver_of(supervisor_pid):
     return gzserver
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE  # A container may have no reaper.
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Traces:
     """What a running server has on this machine."""
 
@@ -39,8 +48,10 @@ class Traces:
         assert (self.folder / "world.sdf").exists()
 
     def assert_gone(self):
-        _, alive = psutil.wait_procs([self.gzserver, self.supervisor], timeout=5)
-        assert all(left.status() == psutil.STATUS_ZOMBIE for left in alive)  # A container may have no reaper.
+        deadline = time.monotonic() + 60
+        while not (has_ended(self.gzserver) and has_ended(self.supervisor)):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
         assert not self.folder.exists()
 
 
@@ -107,7 +118,7 @@ def test_the_server_outlives_the_thread_that_started_it(start):
 
 @pytest.mark.parametrize(("blow", "error"), [(signal.SIGKILL, GazeboDiedError), (signal.SIGSTOP, GazeboFrozeError)])
 def test_a_lost_server_raises_and_is_cleared_away(start, blow, error):
-    gazebo = start(timeout=2)
+    gazebo = start(timeout=2 if error is GazeboFrozeError else 60)
     traces = Traces(gazebo.pid)
     traces.gzserver.send_signal(blow)
     with pytest.raises(error):

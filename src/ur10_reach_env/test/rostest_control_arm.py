@@ -97,7 +97,8 @@ class Stops(ArmTest):
         self.check_fault(lambda: publisher.publish(message), "implausible")
 
     def test_a_nan_command(self):
-        self.check_fault(lambda: self.velocity.fill(np.nan), "NaN")
+        # A new array: the other thread may be in the middle of a step with the old one.
+        self.check_fault(lambda: setattr(self, "velocity", np.full((1, 6), np.nan)), "NaN")
 
     def test_disabling(self):
         self.check_fault(lambda: switch("arm/enable", False), "disabled")
@@ -111,10 +112,11 @@ class Stops(ArmTest):
 class Routes(ArmTest):
     def test_the_arm_moves_only_once_enabled_and_then_slowly(self):
         self.let_pass(0.5)
-        with make_arm(mounting_height=1, enable_timeout=0) as arm:
+        # With the longest lead, since the controller hurries after a command that a busy machine has held up.
+        with make_arm(mounting_height=1, enable_timeout=0, command_lead=0.2) as arm:
             goal = self.joints + np.array([0.4, 0, 0, 0, 0.2, 0])
             self.assertTrue(arm.real)
-            self.assert_reported("disabled")
+            self.assert_reported("disabled: call arm/enable")
             self.assertRaisesRegex(ArmStoppedError, "arm/enable", arm.reset, FIRST, goal[None])
             self.assertRaisesRegex(ArmStoppedError, "arm/enable", arm.step, Reference(goal[None], np.ones((1, 6))))
             self.assert_rests()

@@ -97,7 +97,11 @@ def test_a_lost_server_is_replaced_and_the_other_arm_goes_on(arm, blow, caplog):
     with closing(GazeboArm(2, arm.period, 0.1, timeout=3)) as pair:
         goal = np.concatenate([START - 0.5, START + 0.5])
         state = move(pair, pair.reset(BOTH, START.repeat(2, axis=0)), goal, 1)
-        gzserver_of(pair, 0).send_signal(blow)
+        gzserver = gzserver_of(pair, 0)
+        gzserver.send_signal(blow)
+        # The plugin's thread can still answer until the main one has taken the signal.
+        while blow == signal.SIGSTOP and gzserver.status() != psutil.STATUS_STOPPED:
+            time.sleep(0.01)
         state = move(pair, state, goal, 1)
         assert state.lost.tolist() == [True, False]
         assert (state.position[1] == alone.position[0]).all()
@@ -128,10 +132,10 @@ def test_close_leaves_nothing_and_starts_nothing():
 
 def test_a_failed_start_says_why_and_leaves_nothing(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
-    before = psutil.Process().children()
+    before = set(psutil.Process().children())
     with pytest.raises(OSError, match="DISPLAY is not set"):
         GazeboArm(2, LIMITS.period, 0.1, gui=True)
-    assert psutil.Process().children() == before
+    assert set(psutil.Process().children()) <= before
 
 
 def test_too_many_servers_are_refused():

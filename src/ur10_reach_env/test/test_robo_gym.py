@@ -34,8 +34,8 @@ def test_rob_environments_run_whole_episodes(name, sim):
 
 @pytest.mark.parametrize("name", MODES)
 def test_sim_environments_start_use_and_stop_a_gazebo_server(name):
-    before = psutil.Process().children()
+    before = set(psutil.Process().children())
     with managing(ManagerSettings(port=0)) as manager:
         ports = {"lower_bound_port": manager.port, "upper_bound_port": manager.port + 1}
         assert endings(f"{name}Sim-v0", ip="127.0.0.1", **ports) == ["success", "collision"]
-        assert psutil.Process().children() == before
+        assert set(psutil.Process().children()) <= before

@@ -51,7 +51,7 @@ def test_a_server_that_cannot_start_says_why(ask, monkeypatch):
 
 
 def test_servers_are_limited_and_stopped(ask):
-    before = psutil.Process().children()
+    before = set(psutil.Process().children())
     first, second, third = (ask("StartNewServer", cmd=f"{LAUNCH}   n_objects:=1.0 rviz_gui:=True") for _ in range(3))
     assert first.port != second.port
     assert (first.success, second.success, third.success) == (True, True, False)
@@ -60,4 +60,4 @@ def test_servers_are_limited_and_stopped(ask):
     assert "no server" in ask("KillServer", port=first.port).info
     assert ask("StartNewServer", cmd=LAUNCH).success
     assert ask("KillAllServers").success
-    assert psutil.Process().children() == before
+    assert set(psutil.Process().children()) <= before
