@@ -1,7 +1,16 @@
-"""A table of text, for the terminal and for reports."""
+"""Tables and other text, for the terminal and for reports."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
+
+
+class TextEnum(IntEnum):
+    """A number in arrays, and words for people."""
+
+    @property
+    def text(self) -> str:
+        return self.name.lower().replace("_", " ")
 
 
 class TextTable(NamedTuple):

@@ -20,6 +20,7 @@ from rl_training.sb3.td3 import TD3
 class SbxTD3(TD3):
     def _setup_model(self) -> None:
         super()._setup_model()
+        assert self.env
         self._sbx = sbx.TD3(
             "MlpPolicy",
             self.env,
@@ -67,7 +68,7 @@ def _lend(tensors: list[list[Tensor]], learning_rate: float, state: Any) -> Any:
     like, tree = jax.tree.flatten(state.params)
     *groups, steps = tensors
     weights, targets, mu, nu = (
-        tree.unflatten(p.detach().numpy().reshape(leaf.shape) for p, leaf in zip(group, like, strict=True))
+        jax.tree.unflatten(tree, [p.detach().numpy().reshape(leaf.shape) for p, leaf in zip(group, like, strict=True)])
         for group in groups
     )
     changes = {"mu": mu, "nu": nu, "count": np.int32(steps[0]), "learning_rate": np.float32(learning_rate)}

@@ -41,7 +41,7 @@ class Stack:
         Allowing bfloat16 is torch's one switch for that. oneDNN takes up the offer only with AMX, and else computes in
         float32.
         """
-        has, matmul = torch.cpu.get_capabilities().get, torch.backends.mkldnn.matmul
+        has, matmul = torch.cpu.get_capabilities().get, torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
         before, large = matmul.fp32_precision, batch_size * max(w[0].numel() for w in self.weights) >= LARGE_PRODUCT
         if large and has("sse4a") and has("avx512_bf16") and not has("amx_bf16"):
             matmul.fp32_precision = "bf16"
