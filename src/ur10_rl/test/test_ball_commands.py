@@ -42,11 +42,10 @@ def test_predict_names_a_plane_that_the_ball_never_crosses(run, flights):
         run(predict, flights[0], "--plane-z", 5)
 
 
-def test_predict_imports_nothing_heavy():
-    code = (
-        "import sys, ur10_rl.commands.predict; sys.exit(bool({'scipy', 'torch', 'mujoco', 'rospy'} & set(sys.modules)))"
-    )
-    assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0
+def test_predict_imports_nothing_heavy(flights):
+    code = "import sys; from ur10_rl.commands import predict; predict.main(sys.argv[1:]); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code, flights[0]], text=True, timeout=60).split()
+    assert {"numpy", "scipy", "torch", "mujoco", "rospy", "pydantic", "typeguard"} & set(imported) == {"numpy"}
 
 
 def test_predict_uses_what_calibrate_writes(run, flights, tmp_path):

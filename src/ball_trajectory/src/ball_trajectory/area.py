@@ -1,5 +1,7 @@
 """The part of the catching plane in which balls come down."""
 
+from __future__ import annotations  # Or numpy.random is imported for one of them.
+
 from dataclasses import dataclass
 
 import numpy as np

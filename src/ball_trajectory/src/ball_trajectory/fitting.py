@@ -36,8 +36,9 @@ def calibrate(flights: Sequence[Flight]) -> Calibration:
     usual = Calibration()
 
     def decode(unknowns: np.ndarray) -> Calibration:
-        scales = dict(zip(_SCALES, np.exp(unknowns[4:]), strict=True))
-        return Calibration.parse({"acceleration": tuple(unknowns[:3]), "drag": unknowns[3] * _DRAG_UNIT, **scales})
+        scales = dict(zip(_SCALES, np.exp(unknowns[4:]).tolist(), strict=True))
+        x, y, z, drag = unknowns[:4].tolist()
+        return Calibration((x, y, z), drag=drag * _DRAG_UNIT, **scales)
 
     def cost(unknowns: np.ndarray) -> float:
         calibration = decode(unknowns)

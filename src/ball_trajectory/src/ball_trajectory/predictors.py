@@ -6,7 +6,6 @@ from ball_trajectory.calibration import Calibration
 from ball_trajectory.drag_filter import DragFilter
 from ball_trajectory.polyfit import Polyfit
 from ball_trajectory.prediction import MIN_SAMPLES, Predictor
-from rl_training.settings import unknown
 
 PredictorName = Literal["polyfit", "filter"]
 
@@ -20,6 +19,8 @@ def make_predictor(
     calibration: Calibration | None = None,
 ) -> Predictor:
     if name not in get_args(PredictorName):
+        from rl_training.settings import unknown  # It brings pydantic.
+
         raise unknown("predictor", name, get_args(PredictorName))
     if name == "filter":
         return DragFilter(count, plane_z, min_samples, calibration)

@@ -1,13 +1,17 @@
 """Command-line options generated from settings."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection
 from dataclasses import asdict, make_dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
-from pydantic.fields import FieldInfo
 
-from rl_training.settings import Settings
+if TYPE_CHECKING:  # A command without settings starts without pydantic.
+    from pydantic.fields import FieldInfo
+
+    from rl_training.settings import Settings
 
 CONFIG = (tyro.conf.OmitArgPrefixes, tyro.conf.DisallowNone)
 

@@ -1,12 +1,12 @@
 """ur10-rl calibrate: fits the filter to a tracking set-up."""
 
+from dataclasses import asdict
 from json import dumps
 from pathlib import Path
 
-import tyro
-
 from ball_trajectory.fitting import calibrate as fit
 from ball_trajectory.recordings import read_flight
+from ur10_rl.options import run_command
 
 
 def calibrate(
@@ -27,7 +27,7 @@ def calibrate(
     calibration = fit([read_flight(file, topic, frame=frame) for file in files])
     calibration.save(out)
     if json:
-        print(dumps({"flights": len(files), **calibration.model_dump()}))
+        print(dumps({"flights": len(files), **asdict(calibration)}))
     else:
         acceleration = ", ".join(f"{axis:.3f}" for axis in calibration.acceleration)
         print(f"acceleration ({acceleration}) m/s², drag {calibration.drag:.4f} /m, noise {calibration.noise:.5f} m")
@@ -35,4 +35,4 @@ def calibrate(
 
 
 def main(args: list[str]) -> None:
-    tyro.cli(calibrate, args=args, prog="ur10-rl calibrate")
+    run_command(calibrate, args)

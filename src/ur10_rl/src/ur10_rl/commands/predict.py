@@ -1,14 +1,19 @@
 """ur10-rl predict: where a recorded ball comes down."""
 
+# For `X | None`, tyro imports typeguard, which takes a tenth of this command's time.
+# ruff: noqa: UP045
+
+import atexit
+import gc
 from json import dumps
 from pathlib import Path
-
-import tyro
+from typing import Optional
 
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import FEWEST_SAMPLES, Status, in_reach
 from ball_trajectory.predictors import PredictorName, make_predictor
 from ball_trajectory.recordings import read_flight
+from ur10_rl.options import run_command
 
 MAX_USED_SAMPLES = 1000
 
@@ -17,11 +22,11 @@ def predict(
     file: Path,
     /,
     plane_z: float = 0.0,
-    samples: int | None = None,
+    samples: Optional[int] = None,
     predictor: PredictorName = "filter",
-    calibration: Path | None = None,
-    topic: str | None = None,
-    frame: str | None = None,
+    calibration: Optional[Path] = None,
+    topic: Optional[str] = None,
+    frame: Optional[str] = None,
     json: bool = False,
 ) -> None:
     """Predicts where and when a recorded ball comes down through a horizontal plane.
@@ -57,4 +62,5 @@ def predict(
 
 
 def main(args: list[str]) -> None:
-    tyro.cli(predict, args=args, prog="ur10-rl predict")
+    atexit.register(gc.freeze)  # Spares the last garbage collection, of everything that was imported.
+    run_command(predict, args)

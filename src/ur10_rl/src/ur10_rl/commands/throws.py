@@ -3,9 +3,8 @@
 from json import dumps
 from pathlib import Path
 
-import tyro
-
 from ball_trajectory.scenarios import load_scenario
+from ur10_rl.options import run_command
 
 _USUAL_EPISODES = 10_000
 
@@ -29,4 +28,4 @@ def throws(
 
 
 def main(args: list[str]) -> None:
-    tyro.cli(throws, args=args, prog="ur10-rl throws")
+    run_command(throws, args)
