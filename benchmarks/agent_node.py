@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 import time
 
@@ -17,6 +16,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from ball_trajectory.ros.frames import stamped_point
 from ball_trajectory.ros.testing import record, wait_until
+from gazebo_lockstep.supervisor import free_port
 from ur10_reach_env import load_policy
 from ur10_reach_env.evaluation import UNSEEN_SEED
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
@@ -54,9 +54,7 @@ def measure(policy: str, targets: int, seconds_each: float) -> None:
 
 
 def main(policy: str = "catch", targets: int = 15, seconds_each: float = 4, delay: float = 0.035) -> None:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     os.environ["ROS_MASTER_URI"] = f"http://127.0.0.1:{port}"
     command = ["roslaunch", "-p", str(port), "rl_agent_node", "agent.launch", f"policy:={policy}", f"delay:={delay}"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as launch:

@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from typing import Self
 
 import numpy as np
 
 from ball_trajectory.area import CATCHING_AREA
+from rl_training.tables import TextEnum
 
 MIN_SAMPLES = 5
 FEWEST_SAMPLES = 3
@@ -17,7 +17,7 @@ MAX_COORDINATE_M = 1e4
 SAME_INSTANT_S = 1e-6
 
 
-class Status(IntEnum):
+class Status(TextEnum):
     OK = 0
     TOO_FEW_SAMPLES = 1
     NEVER_CROSSES = 2
@@ -25,10 +25,6 @@ class Status(IntEnum):
     OUT_OF_REACH = 4
     ALREADY_CROSSED = 5
     NOT_IN_FLIGHT = 6
-
-    @property
-    def text(self) -> str:
-        return self.name.lower().replace("_", " ")
 
 
 @dataclass(frozen=True)

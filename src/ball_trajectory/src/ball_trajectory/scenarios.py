@@ -26,7 +26,6 @@ _EXTRAPOLATED_S = 2.0
 
 @dataclass(frozen=True)
 class Scenario:
-    name: str
     source: Callable[[np.ndarray, int], Throws]
     """Gives the throws with some numbers, for a seed."""
     size: int | None
@@ -60,9 +59,8 @@ class Scenario:
 
 
 SCENARIOS = {
-    "published": Scenario("published", Thrower(flight_time_s=(1.0, 1.2)).throw, size=10_000, predictor="polyfit"),
+    "published": Scenario(Thrower(flight_time_s=(1.0, 1.2)).throw, size=10_000, predictor="polyfit"),
     "hard": Scenario(
-        "hard",
         Thrower(flight_time_s=(0.8, 1.0), drag_per_m=(0.005, 0.02), noise_m=0.002, dropped_share=0.05).throw,
         size=None,
         delay=0.035,
@@ -81,7 +79,7 @@ def load_scenario(name_or_path: str | Path) -> Scenario:
     if path.suffix.lower() == ".npz":
         return _load_saved(path)
     throws = replay(read_flight(path, frame=BASE_FRAME))
-    return Scenario(str(path), lambda numbers, _: throws[numbers], size=1)
+    return Scenario(lambda numbers, _: throws[numbers], size=1)
 
 
 def _load_saved(path: Path) -> Scenario:
@@ -104,7 +102,7 @@ def _load_saved(path: Path) -> Scenario:
         terms = float(saved["delay"]), float(saved["catch_radius"]), saved["predictor"]
     except (KeyError, TypeError, ValueError):
         raise damaged from None
-    return Scenario(str(path), lambda numbers, _: throws[numbers], count, *terms)
+    return Scenario(lambda numbers, _: throws[numbers], count, *terms)
 
 
 def replay(flight: Flight) -> Throws:

@@ -1,6 +1,5 @@
 """What counts as a catch. The offline evaluation and the demo's judge both score here."""
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from ball_trajectory.prediction import in_reach
 from ball_trajectory.throws import SAMPLE_PERIOD_S, Throws
 from rl_training.evaluation import Table
+from rl_training.tables import TextEnum
 from ur10_reach_env.kinematics import Kinematics
 from ur10_reach_env.motion import Reference, interpolate
 from ur10_reach_env.robot import Array
@@ -15,16 +15,12 @@ from ur10_reach_env.robot import Array
 _SPEED_WINDOW_S = 1e-4
 
 
-class Outcome(IntEnum):
+class Outcome(TextEnum):
     CAUGHT = 0
     MISSED = 1
     COLLISION = 2
     OUT_OF_REACH = 3
     NEVER_CROSSES = 4
-
-    @property
-    def text(self) -> str:
-        return self.name.lower().replace("_", " ")
 
 
 class Motion(NamedTuple):
