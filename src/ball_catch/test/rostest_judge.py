@@ -35,9 +35,11 @@ def pose_at(point):
 class Judge(unittest.TestCase):
     def go_home(self, _):
         self.requests += 1
-        if self.enabled and self.poses:
+        if not self.enabled:
+            return False, "the arm is disabled"
+        if self.poses:
             self.pose = self.poses.pop(0)
-        return self.enabled, "" if self.enabled else "the arm is disabled"
+        return True, ""
 
     def run_until(self, condition):
         def tick():

@@ -2,6 +2,7 @@
 import unittest
 
 import numpy as np
+import rosgraph
 import rospy
 import rostest
 from geometry_msgs.msg import PointStamped
@@ -26,13 +27,14 @@ class OnSimulatedTime(unittest.TestCase):
         self.clock, self.now = rospy.Publisher("/clock", Clock, queue_size=100), rospy.Time(1000)
         seen, truth = record("ball/position", PointStamped), record("ball/truth", PointStamped)
         unasked = record("unasked/ball/truth", PointStamped)
+        # A node offers its service only once it has seen the clock run.
+        self.run_clock_until(lambda: "/ball/throw" in dict(rosgraph.Master("test").getSystemState()[2]))
         self.run_clock_until(lambda: sum(each.point.x == 5.3 for each in unasked) >= 2)
         starts = [each.header.stamp for each in unasked if each.point.x == 5.3]
         assert (starts[1] - starts[0]).to_sec() >= 1.5
         assert not truth
 
         throw = rospy.ServiceProxy("ball/throw", Trigger)
-        throw.wait_for_service(60)
         expected = load_scenario("hard").throws(1, seed=5)
         kept, ticks = np.isfinite(expected.samples[0, :, 0]), int(expected.end_time[0] * 100) + 1
         assert throw().success

@@ -25,10 +25,10 @@ class TrajectoryPrediction(unittest.TestCase):
         cls.arcs = record("ball/arc", Marker)
         cls.points = rospy.Publisher("ball/position", PointStamped, queue_size=1000)
         cls.poses = rospy.Publisher("ball/pose", PoseStamped, queue_size=1000)
-        wait_until(lambda: cls.points.get_num_connections() and cls.poses.get_num_connections())
+        wait_until(lambda: cls.statuses and cls.points.get_num_connections() and cls.poses.get_num_connections())
 
     def send(self, start, positions, frame="base_link", as_pose=False):
-        for time, position in zip(start + THROW.sample_times, positions, strict=True):
+        for index, (time, position) in enumerate(zip(start + THROW.sample_times, positions, strict=True)):
             message = stamped_point(position, rospy.Time.from_sec(float(time)), frame)
             if as_pose:
                 pose = PoseStamped(header=message.header)
@@ -36,7 +36,8 @@ class TrajectoryPrediction(unittest.TestCase):
                 self.poses.publish(pose)
             else:
                 self.points.publish(message)
-                self.points.publish(message)
+                if index % 10 == 0:  # More repeats would overflow the queue of a node that stalls.
+                    self.points.publish(message)
             rospy.sleep(0.01)
 
     def of_throw(self, start):
@@ -81,8 +82,8 @@ class TrajectoryPrediction(unittest.TestCase):
         camera.header.frame_id, camera.transform.translation.z, camera.transform.rotation.w = "base_link", 1.0, 1.0
         moving = rospy.Publisher("/tf", TFMessage, queue_size=100)
         probe = stamped_point(np.zeros(3), rospy.Time(355), "camera")
-        wait_until(lambda: self.points.publish(probe) or (self.statuses and "'camera'" in self.statuses[-1].data))
-        wait_until(moving.get_num_connections)
+        wait_until(lambda: self.points.publish(probe) or "'camera'" in self.statuses[-1].data)
+        wait_until(lambda: moving.get_num_connections() == 2)  # The wired predictor listens too.
         for stamp in np.arange(351, 355.1, 0.25).tolist():
             camera.header.stamp = rospy.Time.from_sec(stamp)
             moving.publish([camera])
@@ -91,8 +92,9 @@ class TrajectoryPrediction(unittest.TestCase):
         self.assert_predicted(352.0)
 
     def test_a_throw_out_of_reach_is_named_and_gives_no_intercept(self):
+        earlier = len(self.statuses)
         self.send(400.0, THROW.samples[0] + [2, 0, 0])
-        wait_until(lambda: String("out of reach") in self.statuses)
+        wait_until(lambda: String("out of reach") in self.statuses[earlier:])
         assert not self.of_throw(400.0)
 
     def test_it_predicts_the_objects_controllers_throws_on_the_wall_clock(self):

@@ -62,7 +62,10 @@ class ObjectsController:
             publisher = self._truth if sample.is_truth else self._position
             publisher.publish(stamped_point(sample.position, stamp, self._parameters.frame))
         upcoming = self._playback.next_offset
-        return _IDLE_S if upcoming is None else upcoming - (rospy.Time.now() - self._thrown_at).to_sec()
+        if upcoming is None:
+            return _IDLE_S
+        # Bounded, as the clock may have jumped back since `now`.
+        return min(upcoming - (rospy.Time.now() - self._thrown_at).to_sec(), _IDLE_S)
 
     def _throw(self) -> None:
         self._playback.throw()
