@@ -2,7 +2,6 @@
 
 import resource
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.process import UR10_RL, run
+from gazebo_lockstep.supervisor import free_port
 from rl_training.tables import TextTable
 from ur10_rl.cli import COMMANDS
 
@@ -32,9 +32,8 @@ def write_flight(path: Path, rows: int) -> Path:
 
 def launch_seconds(arguments: str, topic: str) -> float:
     """From the start of roslaunch to the first message that shows it at work."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        master = ["env", f"ROS_MASTER_URI=http://127.0.0.1:{(port := probe.getsockname()[1])}"]
+    port = free_port()
+    master = ["env", f"ROS_MASTER_URI=http://127.0.0.1:{port}"]
     start = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*master, "roslaunch", "-p", str(port), *arguments.split()], **quiet) as launch:  # type: ignore[call-overload]

@@ -14,13 +14,13 @@ from std_srvs.srv import Trigger, TriggerRequest
 
 from ball_trajectory.ros.frames import FrameListener
 from ball_trajectory.ros.node import configured_parameters, run_node
+from ball_trajectory.transforms import BASE_FRAME
 from rl_agent_node.agent import Agent
 from ur10_reach_env.guard.interlock import ArmStoppedError
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.policy import load_policy
 from ur10_reach_env.robot import Array
 from ur10_reach_env.ros.control_arm import RosControlArm
-from ur10_reach_env.ros.messages import FRAME
 
 INTERCEPT_LIFE_S = 0.5
 """How long after the ball's arrival its intercept is still a target."""
@@ -40,7 +40,7 @@ class Target(NamedTuple):
 class AgentNode:
     def __init__(self, agent: Agent, arm: RosControlArm) -> None:
         self._agent, self._arm = agent, arm
-        self._frames = FrameListener(arm.guard.settings.joint_prefix + FRAME)
+        self._frames = FrameListener(arm.guard.settings.joint_prefix + BASE_FRAME)
         self._target: Target | None = None
         self._homing: Future[None] | None = None
         self._one_homing = threading.Lock()

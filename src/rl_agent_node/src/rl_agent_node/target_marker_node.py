@@ -11,7 +11,8 @@ from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerControl, 
 
 from ball_trajectory.ros.frames import FrameListener
 from ball_trajectory.ros.node import given_parameters, run_node
-from ur10_reach_env.ros.messages import FRAME, marker
+from ball_trajectory.transforms import BASE_FRAME
+from ur10_reach_env.ros.messages import marker
 
 NAME = "target"
 FIRST_PLACE = (0.7, -0.4, 0.6)
@@ -62,7 +63,7 @@ def _handle(frame: str) -> InteractiveMarker:
 
 
 def serve() -> None:
-    TargetMarker(given_parameters().get("frame", FRAME))
+    TargetMarker(given_parameters().get("frame", BASE_FRAME))
     rospy.spin()
 
 

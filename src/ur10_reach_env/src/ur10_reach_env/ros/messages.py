@@ -7,9 +7,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
+from ball_trajectory.transforms import BASE_FRAME
 from ur10_reach_env.robot import JOINTS, Array
 
-FRAME = "base_link"
 TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
 _NAMES = sorted(JOINTS)
 _ORDER = [JOINTS.index(name) for name in _NAMES]
@@ -24,7 +24,7 @@ def joint_state(position: Array, velocity: Array, stamp: rospy.Time | None = Non
 
 def marker(name: str, kind: int, position: Sequence[float] | Array, size: float, rgba: Sequence[float]) -> Marker:
     message = Marker(ns=name, type=kind, color=ColorRGBA(*rgba))
-    message.header.frame_id = FRAME
+    message.header.frame_id = BASE_FRAME
     message.pose.position.x, message.pose.position.y, message.pose.position.z = map(float, position)
     message.pose.orientation.w = 1
     message.scale.x = message.scale.y = message.scale.z = size
