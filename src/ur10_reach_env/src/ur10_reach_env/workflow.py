@@ -110,6 +110,6 @@ def _label(settings: EnvSettings) -> str:
 def _default_folder(task: str, resume: bool) -> Path:
     if not resume:
         return Path("runs", f"{task}-{time.strftime('%Y%m%d-%H%M%S')}")
-    if earlier := sorted(Path("runs").glob(f"{task}-[0-9]*")):
-        return earlier[-1]
+    if earlier := sorted(Path("runs").glob(f"{task}-[0-9]*/config.yaml")):
+        return earlier[-1].parent
     raise FileNotFoundError(f"runs/ holds no run of {task} to resume; name its folder with --out")
