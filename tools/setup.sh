@@ -55,11 +55,16 @@ part_ros() {
             "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
         fi
     fi
+    local system=/usr/lib/python3/dist-packages link
+    link=$(echo "$VENV"/lib/python3*/site-packages)/system_ros.pth
+    # These two of ROS's dependencies are compiled, and fit no other release of Python. Their build must not see the
+    # system's setuptools, so it comes before the link.
+    if ! "$VENV/bin/python" -c "import sys; sys.path.append('$system'); import netifaces, Cryptodome.Cipher.AES" 2>/dev/null; then
+        rm -f "$link"
+        "$VENV/bin/pip" install -q netifaces pycryptodomex
+    fi
     # ROS belongs to the system's Python. Its folder goes last on the venv's path, so the locked packages win.
-    echo /usr/lib/python3/dist-packages > "$(echo "$VENV"/lib/python3*/site-packages)/system_ros.pth"
-    # These two of its dependencies are compiled, and fit no other release of Python.
-    "$VENV/bin/python" -c 'import netifaces, Cryptodome.Cipher.AES' 2>/dev/null \
-        || "$VENV/bin/pip" install -q --ignore-installed netifaces pycryptodomex
+    echo $system > "$link"
 }
 
 part_gazebo() {
