@@ -30,7 +30,7 @@ def trials(budget: str, seeds: int) -> dict[str, dict]:
 
 def seconds(parameters: dict) -> float:
     episodes, _ = max(tests(parameters["training"]))
-    return 2 + parameters["scale"] * episodes * (0.12 + 0.012 * len(parameters["seeds"]))
+    return 2 + parameters["scale"] * episodes * (0.15 + 0.02 * len(parameters["seeds"]))
 
 
 def run_trial(parameters: dict) -> list[Row]:

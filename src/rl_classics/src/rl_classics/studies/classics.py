@@ -45,8 +45,8 @@ ARMS = {
     "tabular-fixed-start": Arm("tabular", 1000, 1, {"start": CORNERS}),
     "tabular-tuned": Arm("tabular", 100_000, 10, {"learning_rate": 1}),
     "dqn-vanilla-fixed-start": Arm("dqn", 3000, 100, VANILLA | {"start": CORNERS}, "learns"),
-    "dqn-vanilla": Arm("dqn", 3000, 200, VANILLA, "does not learn"),
-    "dqn": Arm("dqn", 10_000, 400, {}, "97.8% and 57.4%"),
+    "dqn-vanilla": Arm("dqn", 3000, 120, VANILLA, "does not learn"),
+    "dqn": Arm("dqn", 10_000, 250, {}, "97.8% and 57.4%"),
     "dqn-tuned": Arm("dqn", 150_000, 200, TUNED_DQN),
     "ddpg": Arm("ddpg", 200, 40, {}),
 }
