@@ -175,3 +175,12 @@ def test_proposals_gather_where_scores_were_high():
     scored = [({"x": x / 20}, -abs(x / 20 - 0.8)) for x in range(21)]
     proposed = [propose({"x": Interval(low=0, high=1)}, {"x": 0.0}, scored, seed)["x"] for seed in range(8)]
     assert all(abs(x - 0.8) < 0.2 for x in proposed)
+
+
+def test_no_point_is_proposed_twice_while_there_are_others():
+    space, known = {"a": [0, 1, 2, 3], "b": [[8], [16], [32], [64]]}, {"a": 0, "b": [8]}
+    scored = []
+    for seed in range(1, 13):
+        point = propose(space, known, scored, seed, running=[known])
+        scored.append((point, point["a"] + point["b"][0]))
+    assert len({str(point) for point, _ in scored} - {str(known)}) == 12

@@ -94,7 +94,8 @@ class _Proposals(Searcher):
     def suggest(self, trial_id: str) -> Json:
         search, (number, name) = self._search, self.left.pop(0)
         scored = [(outcome.parameters, score(outcome)) for outcome in search.folder.finished().values()]
-        point = propose(search.space, search.known, scored, number) if number else search.known
+        running = [point for _, point in self._running.values()]
+        point = propose(search.space, search.known, scored, number, running) if number else search.known
         self._running[trial_id] = name, point
         return {"point": point}
 

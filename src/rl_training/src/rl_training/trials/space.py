@@ -1,6 +1,6 @@
 """A search space, and the next point to try in it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from rl_training.trials.folder import Json, Outcome
 RANDOM_TRIALS = 5
 """Before TPE has anything to model."""
 SCORED_EVALUATIONS = 3
+ATTEMPTS = 20
 
 
 class Interval(Settings):
@@ -41,8 +42,14 @@ def score(outcome: Outcome) -> float:
     return fmean(row["score"] for row in outcome.rows[-SCORED_EVALUATIONS:])
 
 
-def propose(space: Space, known: Json, scored: Iterable[tuple[Json, float]], seed: int) -> Json:
-    """TPE's next point, given the points so far and their scores. It keeps no state, so a search can stop anywhere."""
+def propose(
+    space: Space, known: Json, scored: Sequence[tuple[Json, float]], seed: int, running: Sequence[Json] = ()
+) -> Json:
+    """TPE's next point, given the points so far and their scores. It keeps no state, so a search can stop anywhere.
+
+    Among choices TPE likes to repeat its best point, which would only repeat that result. So it is asked again, and
+    then chance is.
+    """
     import optuna
     from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
@@ -63,5 +70,12 @@ def propose(space: Space, known: Json, scored: Iterable[tuple[Json, float]], see
             study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, value=score))
         except ValueError:
             continue  # The known settings need not lie in the space.
-    params = study.ask(distributions).params
-    return {name: values[params[name]] if isinstance(values, list) else params[name] for name, values in space.items()}
+    taken = [*running, *(point for point, _ in scored)]
+    for attempt in range(2 * ATTEMPTS):
+        if attempt == ATTEMPTS:
+            study.sampler = optuna.samplers.RandomSampler(seed)
+        params = study.ask(distributions).params
+        point = {name: v[params[name]] if isinstance(v, list) else params[name] for name, v in space.items()}
+        if point not in taken:
+            break
+    return point
