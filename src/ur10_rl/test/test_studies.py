@@ -36,8 +36,11 @@ def learners(name, budget):
     ]
 
 
-def judged(first, second, metric="all_return"):
-    cases = {name: [{metric: x, "episodes": 100} for x in xs] for name, xs in (("a", first), ("b", second))}
+def judged(first, second, metric="all_return", agent=None):
+    cases = {
+        name: [{metric: x, "episodes": 100, "agent": agent or name} for x in xs]
+        for name, xs in (("a", first), ("b", second))
+    }
     return compare(Claim(says="", metric=metric, higher="a", lower="b"), cases)
 
 
@@ -117,6 +120,13 @@ def test_a_difference_has_welchs_interval_and_swapping_sides_swaps_the_verdict(f
     assert comparison.difference[1:] == pytest.approx(tuple(expected))
     opposite = {HOLDS: FAILS, FAILS: HOLDS, UNDECIDED: UNDECIDED}
     assert verdict(judged(second, first)) == opposite[verdict([comparison])]
+
+
+def test_two_tests_of_one_agent_are_compared_seed_by_seed():
+    first, second = [10, 90, 50], [5, 84, 43]
+    (comparison,) = judged(first, second, agent="one")
+    assert comparison.difference[1:] == pytest.approx(tuple(stats.ttest_rel(first, second).confidence_interval()))
+    assert (verdict([comparison]), verdict(judged(first, second))) == (HOLDS, UNDECIDED)
 
 
 def test_three_seeds_of_equal_agents_seldom_get_a_verdict():

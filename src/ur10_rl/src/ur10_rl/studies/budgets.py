@@ -12,6 +12,8 @@ QUICK_FACTORS = {
     "ppo": {"steps": 1 / 2, "batch_size": 4},
 }
 """What drives the cost is scaled, so that agents which differ in it stay in proportion."""
+QUICK_TD3_ON_REACH = {"steps": 1 / 2, "buffer_size": 1 / 2}
+"""That task's slow arm and wide workspace take TD3 the longest."""
 _QUICK = {"num_envs": 64, "net_arch": [64, 64], "evaluations": 10, "eval_episodes": 20}
 QUICK = {
     # With so few updates TD3 learns only if its critic is quick, sees far, and is well ahead of the actor.
@@ -31,7 +33,7 @@ SMOKE_EPISODES = 4
 # Rough processor seconds, from the shipped studies on one x86-64 core.
 SECONDS_PER_CYCLE = 6e-4
 SECONDS_PER_ARM_STEP = {"mujoco": 2e-5, "gazebo": 1.5e-3}
-SECONDS_PER_UPDATE = {"td3": 0.6e-3, "ppo": 1.8e-3}
+SECONDS_PER_UPDATE = {"td3": 0.45e-3, "ppo": 1.5e-3}
 SECONDS_PER_WEIGHT_AND_SAMPLE = 3e-10
 
 
@@ -45,7 +47,8 @@ def within(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
         return settings
     if budget == "full":
         return {"evaluations": min(max(learner.steps // STEPS_BETWEEN_EVALUATIONS, 1), 1000)} | settings
-    scaled = {key: max(round(getattr(learner, key) * factor), 1) for key, factor in QUICK_FACTORS[algo].items()}
+    factors = QUICK_FACTORS[algo] | (QUICK_TD3_ON_REACH if (algo, recipe.task.task) == ("td3", "reach") else {})
+    scaled = {key: max(round(getattr(learner, key) * factor), 1) for key, factor in factors.items()}
     return QUICK[algo] | settings | scaled
 
 

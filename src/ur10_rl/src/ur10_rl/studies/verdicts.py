@@ -18,7 +18,8 @@ from ur10_rl.studies.definition import Claim
 
 RATES = {f"{name}_rate" for name in OUTCOMES}
 RULE = (
-    f"Each comparison in a claim gets Welch's {CONFIDENCE:.0%} interval for the difference of the means over seeds. "
+    f"Each comparison in a claim gets Welch's {CONFIDENCE:.0%} interval for the difference of the means over seeds; "
+    "two tests of one agent are compared seed by seed. "
     "The claim holds if every interval lies wholly on its side of zero, and fails if one lies wholly on the other. "
     "Otherwise the cases cannot be told apart; so also with a single seed, or where a seed lacks the figure."
 )
@@ -42,14 +43,26 @@ class Comparison(NamedTuple):
 
 
 def mean(rows: Sequence[Json], metric: str) -> Mean:
-    values = np.array([row[metric] for row in rows], dtype=float)
-    variance = values.var(ddof=1) / len(rows) if len(rows) > 1 else np.nan
-    if metric in RATES:
-        # Seeds can agree by chance, as at 0% and 100%. A share is still no surer than its episodes make it.
-        episodes = sum(row["episodes"] for row in rows)
-        share = (values.mean() * episodes + 0.5) / (episodes + 1)
-        variance = np.maximum(variance, share * (1 - share) / episodes)
-    return Mean(float(values.mean()), float(variance), len(rows))
+    return _mean_of([row[metric] for row in rows], _least_variance(rows, metric))
+
+
+def _mean_change(first: Sequence[Json], second: Sequence[Json], metric: str) -> Mean:
+    changes = [one[metric] - other[metric] for one, other in zip(first, second, strict=True)]
+    return _mean_of(changes, _least_variance(first, metric) + _least_variance(second, metric))
+
+
+def _mean_of(values: Sequence[float], least_variance: float) -> Mean:
+    variance = max(np.var(values, ddof=1) / len(values), least_variance) if len(values) > 1 else np.nan
+    return Mean(float(np.mean(values)), float(variance), len(values))
+
+
+def _least_variance(rows: Sequence[Json], metric: str) -> float:
+    """Seeds can agree by chance, as at 0% and 100%. A share is still no surer than its episodes make it."""
+    if metric not in RATES:
+        return 0
+    episodes = sum(row["episodes"] for row in rows)
+    share = (sum(row[metric] * row["episodes"] for row in rows) + 0.5) / (episodes + 1)
+    return share * (1 - share) / episodes
 
 
 def difference(first: Mean, second: Mean) -> Estimate:
@@ -68,11 +81,14 @@ def compare(claim: Claim, cases: Cases) -> list[Comparison]:
         complete = cases[name] and all(row.get(claim.metric) is not None for row in cases[name])
         return mean(cases[name], claim.metric) if complete else None
 
-    comparisons = []
-    for higher, lower in product(claim.higher, claim.lower):
-        first, second = side(higher), side(lower)
-        comparisons.append(Comparison(higher, lower, difference(first, second) if first and second else None))
-    return comparisons
+    def lead(higher: str | float, lower: str | float) -> Estimate | None:
+        if not ((first := side(higher)) and (second := side(lower))):
+            return None
+        if isinstance(higher, str) and isinstance(lower, str) and cases[higher][0]["agent"] == cases[lower][0]["agent"]:
+            return difference(_mean_change(cases[higher], cases[lower], claim.metric), Mean(0))
+        return difference(first, second)
+
+    return [Comparison(*sides, lead(*sides)) for sides in product(claim.higher, claim.lower)]
 
 
 def verdict(comparisons: Sequence[Comparison]) -> str:
