@@ -1,6 +1,7 @@
 """One measurement of one TD3, in a process of its own. benchmarks.peers calls it and reads the last line."""
 
 import json
+import os
 import sys
 import time
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 BEGAN = time.perf_counter()
 LEVELS = (0.97, 0.995)
 TABLE_3_5 = {"learning_rate": 3e-4, "batch_size": 128, "gamma": 0.995}
-UPDATES = 1000
+UPDATES = 2000
 
 
 def td3_of(library: str) -> Any:
@@ -31,8 +32,9 @@ def arms(count: int, **settings: Any) -> Any:
     return SB3VecEnv(UR10VectorEnv(count, autoreset_mode="Disabled", **settings))
 
 
-def updates_per_second(library: str, threads: int = 1, engine: str = "torch") -> float:
-    """In rounds of 100, as table 3.5 has them, after a round to warm up."""
+def updates_per_second(library: str, threads: int = 2, engine: str = "torch") -> float:
+    """In rounds of 100, as table 3.5 has them, after a round to warm up. JAX takes all cores, whatever `threads`."""
+    os.environ["OMP_NUM_THREADS"] = str(threads)
     import torch
 
     from rl_training.learners import TD3Settings
@@ -44,7 +46,7 @@ def updates_per_second(library: str, threads: int = 1, engine: str = "torch") ->
     else:
         rounds = {"learning_starts": 10_000, "train_freq": 1, "gradient_steps": 100}
         model = td3_of(library)("MlpPolicy", env, policy_kwargs={"net_arch": [256, 256]}, **rounds, **TABLE_3_5)
-    torch.set_num_threads(threads)
+        torch.set_num_threads(threads)
     model.learn(10_100)
     start = time.perf_counter()
     model.learn(UPDATES, reset_num_timesteps=False)

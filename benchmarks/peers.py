@@ -20,10 +20,11 @@ SWEEP = [
     {"num_envs": 128, "gradient_steps": 8, "learning_rate": 1e-3, "n_steps": 1},
 ]
 UPDATERS: dict[str, dict[str, Any]] = {
-    "ours": {"library": "ours"},
+    "ours, 1 thread": {"library": "ours", "threads": 1},
+    "Stable-Baselines3, 1 thread": {"library": "sb3", "threads": 1},
+    "ours, 2 threads": {"library": "ours"},
+    "Stable-Baselines3, 2 threads": {"library": "sb3"},
     "ours, engine sbx": {"library": "ours", "engine": "sbx"},
-    "Stable-Baselines3, 1 thread": {"library": "sb3"},
-    "Stable-Baselines3, 2 threads": {"library": "sb3", "threads": 2},
     "SBX": {"library": "sbx"},
 }
 

@@ -56,8 +56,9 @@ def test_each_variant_takes_its_target_from_its_own_judge():
     learners.refresh_judges(target_due=np.zeros(3, dtype=bool))
     learners.learn(np.tile(np.float32([0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0]), (3, 1, 1)))
     # The squared error's slope is 2 (value - target), and each target is 1 + 0.5 * the judge's value.
-    targets = torch.tensor([2, 2, 2, 8]) - learners.networks.biases[-1].grad[:, 0, 0] / 2
-    assert (2 * (targets - 1)).tolist() == pytest.approx([4, 20, 6, 2])
+    slopes = 10 * learners.optimizer.state[learners.networks.biases[-1]]["exp_avg"]  # Adam keeps a tenth at first.
+    targets = torch.tensor([2, 2, 2, 8]) - slopes[:, 0, 0] / 2
+    assert (2 * (targets - 1)).tolist() == pytest.approx([4, 20, 6, 2], abs=1e-4)
 
 
 def test_the_gridworld_dqn_updates_as_the_stock_one():

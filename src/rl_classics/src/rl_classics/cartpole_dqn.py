@@ -17,8 +17,8 @@ from torch import nn
 
 from rl_classics.cartpole import VARIANTS, CartPoles, Perturbations
 from rl_training.evaluation import run_episodes
+from rl_training.sb3.adam import Adam
 from rl_training.sb3.stack import Stack
-from rl_training.sb3.td3 import descend
 from rl_training.settings import Settings, unknown
 
 WIDTHS = (4, 32, 32, 2)
@@ -91,7 +91,7 @@ class Learners:
         self._double = torch.from_numpy(variants[self.owner] == "double")[:, None, None]
         self.rngs = [np.random.default_rng([agents[own].seed, 1 + (row != own)]) for row, own in enumerate(self.owner)]
         self.networks, self._judges = make_networks(self.rngs), make_networks(self.rngs)
-        self._optimizer = torch.optim.Adam(self.networks.parameters, settings.learning_rate, fused=True)
+        self.optimizer = Adam(self.networks.parameters, settings.learning_rate)
         self.refresh_judges(np.ones(len(agents), dtype=bool))
 
     def refresh_judges(self, target_due: np.ndarray) -> None:
@@ -108,7 +108,7 @@ class Learners:
             next_action = torch.where(self._double, self.networks(next_state), judged).argmax(2, keepdim=True)
             target = reward + self._settings.gamma * (1 - terminated) * judged.gather(2, next_action)
         value = self.networks(state).gather(2, action.long())
-        descend(self._optimizer, nn.functional.mse_loss(value, target, reduction="sum") / self._settings.batch_size)
+        self.optimizer.descend(nn.functional.mse_loss(value, target, reduction="sum") / self._settings.batch_size)
 
 
 class Stage(NamedTuple):

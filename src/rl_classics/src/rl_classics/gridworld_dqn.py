@@ -13,8 +13,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from rl_classics.gridworld import MOVES, SIZE, Gridworld, Policy
 from rl_classics.q_learning import QSettings
+from rl_training.sb3.adam import Adam
 from rl_training.sb3.stack import Stack
-from rl_training.sb3.td3 import descend
 
 PIXELS = 2 * SIZE**2
 
@@ -50,7 +50,7 @@ class DQN(stable_baselines3.DQN):
     def _setup_model(self) -> None:
         super()._setup_model()
         self._q, self._q_target = Stack([self.q_net.q_net]), Stack([self.q_net_target.q_net])
-        self.optimizer = torch.optim.Adam(self._q.parameters, self.lr_schedule(1), fused=True)
+        self.optimizer = Adam(self._q.parameters, self.lr_schedule(1))
         self.exploration_rate = 1
         self.losses: list[float] = []
 
@@ -74,7 +74,7 @@ class DQN(stable_baselines3.DQN):
             next_value = self._q_target.first(batch.next_observations)[0].amax(1, keepdim=True)
             target = batch.rewards + (1 - batch.dones) * self.gamma * next_value
             loss = torch.nn.functional.smooth_l1_loss(self._q(batch.observations)[0].gather(1, batch.actions), target)
-            descend(self.optimizer, loss)
+            self.optimizer.descend(loss)
             self.losses.append(loss.item())
 
 

@@ -19,7 +19,7 @@ Model = TD3 | PPO
 
 
 def make_model(settings: LearnerSettings, env: VecEnv, teacher: Teacher | None = None) -> Model:
-    torch.set_num_threads(1)  # Networks this small lose more to synchronisation than a second thread gains.
+    torch.set_num_threads(1)  # Small networks lose more to synchronisation than a second thread gains.
     rate = settings.learning_rate
     common: dict[str, Any] = {
         "learning_rate": LinearSchedule(rate, rate * (1 - settings.learning_rate_decay), end_fraction=1),

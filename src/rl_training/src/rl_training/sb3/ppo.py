@@ -4,7 +4,6 @@ import stable_baselines3
 import torch
 
 from rl_training.sb3.demonstrations import Demonstrations
-from rl_training.sb3.td3 import descend
 
 
 class PPO(stable_baselines3.PPO):
@@ -26,4 +25,6 @@ class PPO(stable_baselines3.PPO):
             for _ in range(self.n_epochs * -(-self.n_steps * self.n_envs // self.batch_size)):
                 observations, demonstrated = self.demonstrations.sample(self.batch_size)
                 actions = self.policy.action_net(self.policy.mlp_extractor.forward_actor(observations))
-                descend(self.policy.optimizer, self.demonstrations.loss(actions, demonstrated))
+                self.policy.optimizer.zero_grad()
+                self.demonstrations.loss(actions, demonstrated).backward()
+                self.policy.optimizer.step()

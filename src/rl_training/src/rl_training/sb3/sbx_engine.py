@@ -10,9 +10,9 @@ import jax
 import numpy as np
 import optax
 import sbx
-import torch
 from torch import Tensor
 
+from rl_training.sb3.adam import Adam
 from rl_training.sb3.stack import Stack
 from rl_training.sb3.td3 import TD3
 
@@ -55,13 +55,10 @@ class SbxTD3(TD3):
         _take_back(critics, policy.qf_state)
 
 
-def _tensors(stack: Stack, target: Stack, optimizer: torch.optim.Optimizer) -> list[list[Tensor]]:
+def _tensors(stack: Stack, target: Stack, optimizer: Adam) -> list[list[Tensor]]:
     """Weights, target weights, both moments and the steps taken, each in the order of Flax's leaves."""
     own, targets = ([p for layer in zip(s.biases, s.weights, strict=True) for p in layer] for s in (stack, target))
-    for p in own:
-        if p not in optimizer.state:
-            optimizer.state[p] = {"step": torch.zeros(()), "exp_avg": 0 * p.data, "exp_avg_sq": 0 * p.data}
-    return [own, targets, *([optimizer.state[p][key] for p in own] for key in ("exp_avg", "exp_avg_sq", "step"))]
+    return [own, targets, *optimizer.moments(own)]
 
 
 def _lend(tensors: list[list[Tensor]], learning_rate: float, state: Any) -> Any:

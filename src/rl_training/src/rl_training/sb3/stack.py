@@ -1,14 +1,11 @@
 """Several networks of one shape as one."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
 Layers = list[tuple[Tensor, Tensor]]
-LARGE_PRODUCT = 2**23
-"""Multiplications from which oneDNN gains more than it spends on setting a product up."""
 
 
 class Stack:
@@ -33,22 +30,6 @@ class Stack:
     def first(self, inputs: Tensor) -> Tensor:
         """The first network alone, with no gradient for its weights."""
         return _forward(self._first, inputs)
-
-    @contextmanager
-    def quick_products(self, batch_size: int) -> Iterator[None]:
-        """Sends large float32 products to oneDNN on AMD processors, where torch's MKL leaves AVX-512 unused.
-
-        Allowing bfloat16 is torch's one switch for that. oneDNN takes up the offer only with AMX, and else computes in
-        float32.
-        """
-        has, matmul = torch.cpu.get_capabilities().get, torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
-        before, large = matmul.fp32_precision, batch_size * max(w[0].numel() for w in self.weights) >= LARGE_PRODUCT
-        if large and has("sse4a") and has("avx512_bf16") and not has("amx_bf16"):
-            matmul.fp32_precision = "bf16"
-        try:
-            yield
-        finally:
-            matmul.fp32_precision = before
 
 
 def _forward(layers: Layers, inputs: Tensor) -> Tensor:

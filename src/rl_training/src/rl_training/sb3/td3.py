@@ -9,7 +9,9 @@ from stable_baselines3.common.noise import ActionNoise
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from torch import Tensor, nn
 
+from rl_training.sb3.adam import Adam
 from rl_training.sb3.demonstrations import Demonstrations
+from rl_training.sb3.products import quick_products
 from rl_training.sb3.stack import Stack
 
 SAMPLES_AT_ONCE = 32_768
@@ -26,7 +28,7 @@ class TD3(stable_baselines3.TD3):
         super()._setup_model()
         self._pi, self._pi_target = Stack([self.actor.mu]), Stack([self.actor_target.mu])
         self._q, self._q_target = Stack(self.critic.q_networks), Stack(self.critic_target.q_networks)  # type: ignore[arg-type]
-        self.optimizers = [torch.optim.Adam(stack.parameters, fused=True) for stack in (self._pi, self._q)]
+        self.optimizers = [Adam(stack.parameters, self.lr_schedule(1)) for stack in (self._pi, self._q)]
 
     def _excluded_save_params(self) -> list[str]:
         own = ["_pi", "_pi_target", "_q", "_q_target", "optimizers", "demonstrations"]
@@ -43,7 +45,7 @@ class TD3(stable_baselines3.TD3):
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         self._update_learning_rate(list(self.optimizers))
-        with self._q.quick_products(batch_size):
+        with quick_products(batch_size * max(weights[0].numel() for weights in self._q.weights)):
             for batch in self._batches(gradient_steps, batch_size):
                 critic_loss = self._update(*batch)
         self.logger.record("train/n_updates", self._n_updates)
@@ -54,10 +56,10 @@ class TD3(stable_baselines3.TD3):
         self._n_updates += 1
         values = self._q(torch.cat([observations, actions], 1))
         critic_loss = len(values) * nn.functional.mse_loss(values, target.expand_as(values))
-        descend(critic_optimizer, critic_loss)
+        critic_optimizer.descend(critic_loss)
 
         if self._n_updates % self.policy_delay == 0:
-            descend(actor_optimizer, self._actor_loss(observations))
+            actor_optimizer.descend(self._actor_loss(observations))
             with torch.no_grad():
                 targets = self._pi_target.parameters + self._q_target.parameters
                 torch._foreach_lerp_(targets, self._pi.parameters + self._q.parameters, self.tau)
@@ -91,9 +93,3 @@ class TD3(stable_baselines3.TD3):
         actions = self._pi(observations)[0].tanh()
         loss = -self._q.first(torch.cat([observations, actions], 1)).mean()
         return loss + self.demonstrations.loss(actions, demonstrated) if self.demonstrations else loss
-
-
-def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimizer.zero_grad()
-    loss.backward()
-    optimizer.step()
