@@ -1,4 +1,4 @@
-"""How much sooner two workers finish a study than one, Ray's start and the report included. Takes about two minutes.
+"""How much sooner two workers finish a study than one, Ray's start and the report included.
 
 The study is small, so its fixed costs weigh far more than in a real one. The time from the estimate to the last trial
 is therefore given too.
