@@ -1,6 +1,7 @@
 """Our TD3 beside stock Stable-Baselines3 and SBX: `tools/setup.sh sbx peers`, then `python -m benchmarks.peers`."""
 
 import json
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from rl_training.tables import TextTable
 
 PEERS_PYTHON = Path(sys.prefix, "peers/bin/python")
 SEED = 21
+ROUNDS = 5
 # Around our own settings, from which the peers take network, discount and training episodes.
 SWEEP = [
     {"num_envs": 256, "gradient_steps": 4, "learning_rate": 3e-3, "n_steps": 3},
@@ -35,14 +37,23 @@ def call(function: str, **arguments: Any) -> Any:
     return json.loads(output.splitlines()[-1])
 
 
+def update_rates() -> TextTable:
+    """The updaters take turns, so that a drift in the machine's speed meets them all."""
+    rounds = [[call("updates_per_second", **arguments) for arguments in UPDATERS.values()] for _ in range(ROUNDS)]
+    rows = [
+        [name, *(f"{figure(rates):,.0f}" for figure in (statistics.median, min, max))]
+        for name, *rates in zip(UPDATERS, *rounds, strict=True)
+    ]
+    return TextTable("Updates a second", ["", "median", "least", "most"], rows)
+
+
 def main(seconds: float = 25) -> None:
     """Times updates at table 3.5's settings, and learning to reach.
 
     Args:
         seconds: How long each of a peer's settings may train; 0 leaves learning out.
     """
-    rows = [[name, f"{call('updates_per_second', **arguments):,.0f}"] for name, arguments in UPDATERS.items()]
-    TextTable("Updates a second", ["", "updates/s"], rows).print()
+    update_rates().print()
     if not seconds:
         return
     training.main(("reach",), (SEED,))
