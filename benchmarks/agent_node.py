@@ -14,13 +14,13 @@ from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from ball_trajectory.ros.frames import stamped_point
-from ball_trajectory.ros.testing import record, wait_until
 from gazebo_lockstep.supervisor import free_port
+from rl_base.ros.frames import stamped_point
+from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
-from ur10_reach_env.evaluation import UNSEEN_SEED
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
-from ur10_reach_env.kinematics import nominal_kinematics
+from ur10_reach_env.judging.evaluation import UNSEEN_SEED
+from ur10_reach_env.robots.kinematics import nominal_kinematics
 from ur10_reach_env.ros.testing import by_joint
 from ur10_reach_env.tasks import TASKS
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import tyro
 
-from rl_training.tables import TextTable, share
+from rl_base.tables import TextTable, share
 from ur10_reach_env import load_policy
 from ur10_reach_env.catching.evaluation import evaluate_catching
 from ur10_reach_env.catching.grid import reach_grid

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.process import UR10_RL, run
 from gazebo_lockstep.supervisor import free_port
-from rl_training.tables import TextTable
+from rl_base.tables import TextTable
 from ur10_rl.cli import COMMANDS
 
 SEED = 5521

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import tyro
 
-from rl_training.tables import TextTable
+from rl_base.tables import TextTable
 
 REACH = "ur10_reach_env:UR10Reach-v0"
 SEED = 9377

@@ -11,14 +11,14 @@ from rl_training.evaluation import run_episodes
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.arms.factory import make_arm
-from ur10_reach_env.envs import UR10VectorEnv
-from ur10_reach_env.evaluation import UNSEEN_SEED
+from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import FULL_SPEED, JOINT_RANGE
-from ur10_reach_env.settings import ArmSettings
+from ur10_reach_env.judging.evaluation import UNSEEN_SEED
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE
 from ur10_reach_env.tasks import TASKS
 
 Sim = Literal["gazebo", "mujoco"]

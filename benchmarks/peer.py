@@ -27,7 +27,7 @@ def td3_of(library: str) -> Any:
 
 def arms(count: int, **settings: Any) -> Any:
     from rl_training.sb3 import SB3VecEnv
-    from ur10_reach_env.envs import UR10VectorEnv
+    from ur10_reach_env.envs.faces import UR10VectorEnv
 
     return SB3VecEnv(UR10VectorEnv(count, autoreset_mode="Disabled", **settings))
 
@@ -59,9 +59,9 @@ def learning(library: str, seconds: float, seed: int, **settings: Any) -> dict[s
     from stable_baselines3.common.noise import NormalActionNoise
 
     from benchmarks.training import TARGET_SEED, TARGETS
-    from ur10_reach_env.evaluation import play
-    from ur10_reach_env.recipes import Recipe
-    from ur10_reach_env.settings import EnvSettings
+    from ur10_reach_env.envs.settings import EnvSettings
+    from ur10_reach_env.judging.evaluation import play
+    from ur10_reach_env.training.recipes import Recipe
 
     ours = Recipe.resolve({})
     env = arms(settings.pop("num_envs"), **dict(ours.training_env()))

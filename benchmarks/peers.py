@@ -10,7 +10,7 @@ from typing import Any
 import tyro
 
 from benchmarks import training
-from rl_training.tables import TextTable
+from rl_base.tables import TextTable
 
 PEERS_PYTHON = Path(sys.prefix, "peers/bin/python")
 SEED = 21

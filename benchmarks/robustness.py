@@ -7,8 +7,8 @@ from typing import Any
 import tyro
 
 from ur10_reach_env import load_policy
-from ur10_reach_env.recipes import HARDENING
-from ur10_reach_env.robustness import measure_robustness
+from ur10_reach_env.judging.robustness import measure_robustness
+from ur10_reach_env.training.recipes import HARDENING
 
 
 def steps_per_second(task: str, arms: int, steps: int, **perturbations: Any) -> float:

@@ -7,9 +7,9 @@ from pathlib import Path
 import tyro
 
 from benchmarks.process import UR10_RL, run
+from rl_base.tables import TextTable
 from rl_training.run import Run
-from rl_training.tables import TextTable
-from ur10_reach_env.evaluation import evaluate_policy
+from ur10_reach_env.judging.evaluation import evaluate_policy
 
 TARGETS = 2000
 TARGET_SEED = 6113

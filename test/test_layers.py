@@ -9,6 +9,7 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
 ORDER = [
+    "rl_base",
     "rl_training",
     "ball_trajectory",
     "gazebo_lockstep",
@@ -16,6 +17,7 @@ ORDER = [
     "rl_agent_node",
     "ball_catch",
     "rl_classics",
+    "ur10_studies",
     "ur10_rl",
 ]
 

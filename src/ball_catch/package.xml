@@ -10,6 +10,7 @@
   <exec_depend>ball_trajectory</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rl_agent_node</exec_depend>
+  <exec_depend>rl_base</exec_depend>
   <exec_depend>rl_training</exec_depend>
   <exec_depend>rospy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

@@ -8,7 +8,7 @@
 
   <buildtool_depend>catkin</buildtool_depend>
   <exec_depend>geometry_msgs</exec_depend>
-  <exec_depend>rl_training</exec_depend>
+  <exec_depend>rl_base</exec_depend>
   <exec_depend>rosbag</exec_depend>
   <exec_depend>rospy</exec_depend>
   <exec_depend>std_msgs</exec_depend>

@@ -7,5 +7,6 @@
   <license>BSD-3-Clause</license>
 
   <buildtool_depend>catkin</buildtool_depend>
+  <exec_depend>rl_base</exec_depend>
   <exec_depend>rl_training</exec_depend>
 </package>

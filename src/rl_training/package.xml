@@ -7,4 +7,5 @@
   <license>BSD-3-Clause</license>
 
   <buildtool_depend>catkin</buildtool_depend>
+  <exec_depend>rl_base</exec_depend>
 </package>

@@ -11,6 +11,7 @@
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>gazebo_lockstep</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>rl_base</exec_depend>
   <exec_depend>rl_training</exec_depend>
   <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>

@@ -2,14 +2,16 @@
 <package format="3">
   <name>ur10_rl</name>
   <version>0.1.0</version>
-  <description>The ur10-rl command line and the studies.</description>
+  <description>The ur10-rl command line.</description>
   <maintainer email="maintainers@ur10-rl.invalid">The ur10-rl maintainers</maintainer>
   <license>BSD-3-Clause</license>
 
   <buildtool_depend>catkin</buildtool_depend>
   <exec_depend>ball_trajectory</exec_depend>
   <exec_depend>gazebo_lockstep</exec_depend>
+  <exec_depend>rl_base</exec_depend>
   <exec_depend>rl_classics</exec_depend>
   <exec_depend>rl_training</exec_depend>
   <exec_depend>ur10_reach_env</exec_depend>
+  <exec_depend>ur10_studies</exec_depend>
 </package>

@@ -8,8 +8,8 @@ import rostest
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from ball_trajectory.ros.testing import record, wait_until
 from ball_trajectory.scenarios import load_scenario
+from rl_base.ros.testing import record, wait_until
 
 
 def by_name(arrays):

@@ -15,9 +15,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from ball_trajectory.ros.testing import record, wait_until
 from ball_trajectory.scenarios import load_scenario
-from ur10_reach_env.kinematics import nominal_kinematics
+from rl_base.ros.testing import record, wait_until
+from ur10_reach_env.robots.kinematics import nominal_kinematics
 from ur10_reach_env.ros.messages import joint_state
 from ur10_reach_env.tasks import TASKS
 

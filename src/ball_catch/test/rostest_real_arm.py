@@ -10,8 +10,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 from std_srvs.srv import SetBool, Trigger
 
-from ball_trajectory.ros.testing import record, wait_until
 from ball_trajectory.scenarios import load_scenario
+from rl_base.ros.testing import record, wait_until
 
 
 class RealArm(unittest.TestCase):

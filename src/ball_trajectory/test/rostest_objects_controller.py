@@ -9,9 +9,9 @@ from geometry_msgs.msg import PointStamped
 from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
-from ball_trajectory.ros.frames import position_of
-from ball_trajectory.ros.testing import record, wait_until
 from ball_trajectory.scenarios import load_scenario
+from rl_base.ros.frames import position_of
+from rl_base.ros.testing import record, wait_until
 
 
 class OnSimulatedTime(unittest.TestCase):

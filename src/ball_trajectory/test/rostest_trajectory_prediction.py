@@ -10,9 +10,9 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker
 
-from ball_trajectory.ros.frames import position_of, stamped_point
-from ball_trajectory.ros.testing import record, wait_until
 from ball_trajectory.scenarios import load_scenario
+from rl_base.ros.frames import position_of, stamped_point
+from rl_base.ros.testing import record, wait_until
 
 THROW = load_scenario("hard").throws(1, seed=2)
 EPOCH = 1.8e9

@@ -92,7 +92,7 @@ def test_a_bag_is_read_by_topic_and_transformed_or_refused(tmp_path):
     from geometry_msgs.msg import Pose, PoseStamped, TransformStamped
     from tf2_msgs.msg import TFMessage
 
-    from ball_trajectory.ros.frames import stamped_point
+    from rl_base.ros.frames import stamped_point
 
     path = tmp_path / "flight.bag"
     with rosbag.Bag(path, "w") as bag:

@@ -6,8 +6,8 @@ from geometry_msgs.msg import PointStamped
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import InteractiveMarkerFeedback
 
-from ball_trajectory.ros.frames import stamped_point
-from ball_trajectory.ros.testing import wait_until
+from rl_base.ros.frames import stamped_point
+from rl_base.ros.testing import wait_until
 from ur10_reach_env.ros.testing import ArmTest, switch
 from ur10_reach_env.tasks import TASKS
 

@@ -11,9 +11,9 @@ import rostest
 from geometry_msgs.msg import PointStamped
 from std_srvs.srv import Trigger
 
-from ball_trajectory.ros.frames import stamped_point
-from ball_trajectory.ros.testing import wait_until
-from ur10_reach_env.robot import FULL_SPEED
+from rl_base.ros.frames import stamped_point
+from rl_base.ros.testing import wait_until
+from ur10_reach_env.robots.ur10 import FULL_SPEED
 from ur10_reach_env.ros.testing import ArmTest, switch
 
 PERIOD = 1 / 30

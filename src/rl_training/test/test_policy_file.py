@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rl_training.files import atomic_write
+from rl_base.files import atomic_write
 from rl_training.policy import Network, read_policy, write_policy
 
 

@@ -14,12 +14,12 @@ import rostest
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
-from ball_trajectory.ros.testing import record, wait_until
+from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
 from ur10_reach_env.guard.interlock import ArmStoppedError
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import FULL_SPEED, JOINTS, urdf
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS, urdf
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.testing import ArmTest, switch
 from ur10_reach_env.server.serving import serving

@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 from visualization_msgs.msg import Marker
 
-from ball_trajectory.ros.testing import record, wait_until
+from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
 
 

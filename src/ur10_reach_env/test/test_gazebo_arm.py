@@ -11,10 +11,10 @@ from gazebo_lockstep import GazeboLostError
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.gazebo import GazeboArm
 from ur10_reach_env.arms.mujoco import MujocoArm
-from ur10_reach_env.evaluation import play
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import JOINT_RANGE
-from ur10_reach_env.settings import EnvSettings, TaskSettings
+from ur10_reach_env.envs.settings import EnvSettings, TaskSettings
+from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import JOINT_RANGE
 
 START = np.array([[0, -2.5, 1.5, 0, -1.4, 0]])
 INTO_THE_GROUND = np.array([[0, 0.6, 0, 0, 0, 0]])

@@ -2,7 +2,7 @@ import json
 
 import psutil
 
-from ur10_reach_env.workflow import train_and_judge
+from ur10_reach_env.training.workflow import train_and_judge
 
 BRIEF = {"task": "reach", "steps": 600, "max_steps": 20, "final_episodes": 20, "eval_episodes": 2, "evaluations": 3}
 

@@ -5,15 +5,15 @@ from hypothesis import strategies as st
 
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.factory import make_arm
+from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.kinematics import nominal_kinematics
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import FULL_SPEED, JOINT_RANGE, urdf
-from ur10_reach_env.settings import ArmSettings, EnvSettings
+from ur10_reach_env.robots.kinematics import nominal_kinematics
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, urdf
 from ur10_reach_env.tasks import TASKS
 
 PERIOD = 0.04

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from ur10_reach_env.kinematics import Kinematics, nominal_kinematics
-from ur10_reach_env.motion import Limits, Reference, interpolate
-from ur10_reach_env.robot import FULL_SPEED, JOINT_RANGE, urdf
+from ur10_reach_env.robots.kinematics import Kinematics, nominal_kinematics
+from ur10_reach_env.robots.motion import Limits, Reference, interpolate
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, urdf
 
 poses = arrays(float, (1, 6), elements=st.floats(-0.95, 0.95)).map(lambda shares: shares * JOINT_RANGE)
 

@@ -4,8 +4,8 @@ import pytest
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.delayed import DelayedArm
 from ur10_reach_env.arms.mujoco import MujocoArm
-from ur10_reach_env.motion import Limits, Reference
-from ur10_reach_env.robot import FULL_SPEED
+from ur10_reach_env.robots.motion import Limits, Reference
+from ur10_reach_env.robots.ur10 import FULL_SPEED
 
 UPRIGHT = [0, -1.5, 0.5, -1.5, -1, 0]
 

@@ -12,9 +12,9 @@ from ur10_reach_env.arms.base import Dynamics
 from ur10_reach_env.arms.gazebo import GazeboArm
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.arms.servo import EFFORT_NM, STIFFNESS_NM_PER_RAD_S, saturate
-from ur10_reach_env.episodes import Episodes
-from ur10_reach_env.recipes import HARDENING, Recipe
-from ur10_reach_env.settings import EnvSettings
+from ur10_reach_env.envs.episodes import Episodes
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.training.recipes import HARDENING, Recipe
 
 REACH = "ur10_reach_env:UR10Reach-v0"
 BENT, STRETCHED = (0, -1.1, 2.3, -2.4, -1.6, 0), (0, 0.2, 0, -1.5, -1.5, 0)
@@ -41,7 +41,7 @@ def swing(arm, pose, **perturbations):
     """The tool's path and the observations, at full acceleration and then braking."""
     arm.dynamics, arm.torques = Dynamics(np.ones((1, 6)), np.zeros(1), np.ones((1, 6))), np.zeros((1, 6))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("ur10_reach_env.episodes.make_arm", lambda *_: arm)
+        patch.setattr("ur10_reach_env.envs.episodes.make_arm", lambda *_: arm)
         episodes = Episodes(EnvSettings(task="catch", start_pose=pose, **perturbations), 1)
     episodes.draw_from(np.random.default_rng(0))
     episodes.reset(np.arange(1), {"target": [-1, 1, 0.5]})

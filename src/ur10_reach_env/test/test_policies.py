@@ -7,10 +7,10 @@ import pytest
 
 from rl_training.policy import read_policy, write_policy
 from ur10_reach_env import load_policy
-from ur10_reach_env.evaluation import evaluate_policy
-from ur10_reach_env.policy import SHIPPED
-from ur10_reach_env.recipes import Recipe
+from ur10_reach_env.envs.policy import SHIPPED
+from ur10_reach_env.judging.evaluation import evaluate_policy
 from ur10_reach_env.training import train
+from ur10_reach_env.training.recipes import Recipe
 
 TINY = {"steps": 300, "num_envs": 4, "evaluations": 1, "eval_episodes": 2, "max_steps": 5, "learning_starts": 100}
 

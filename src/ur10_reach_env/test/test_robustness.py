@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from ur10_reach_env import robustness
-from ur10_reach_env.robustness import Ladder, measure_robustness
-from ur10_reach_env.robustness_report import tables, write_report
-from ur10_reach_env.settings import Perturbations
+from ur10_reach_env.envs.settings import Perturbations
+from ur10_reach_env.judging import robustness
+from ur10_reach_env.judging.robustness import Ladder, measure_robustness
+from ur10_reach_env.judging.robustness_report import tables, write_report
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from scipy.spatial.transform import Rotation
 
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.arms.remote import RemoteArm
-from ur10_reach_env.kinematics import Kinematics
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import urdf
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import urdf
 from ur10_reach_env.server.messages import Action, Empty, State, Success
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings

@@ -4,11 +4,11 @@ import pytest
 from ur10_reach_env.arms.factory import make_arm
 from ur10_reach_env.driver.controller import Point
 from ur10_reach_env.driver.simulated import SimulatedDriver
+from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S, Stream
-from ur10_reach_env.robot import FULL_SPEED, JOINTS
-from ur10_reach_env.settings import ArmSettings
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS
 from ur10_reach_env.tasks import TASKS
 
 POSE = np.array(TASKS["catch"].start_pose)

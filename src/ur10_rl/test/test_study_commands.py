@@ -15,7 +15,7 @@ import pytest
 from rl_training.run import read_config
 from rl_training.trials.cluster import on_loopback
 from rl_training.trials.folder import TrialFolder
-from ur10_reach_env.recipes import Recipe
+from ur10_reach_env.training.recipes import Recipe
 from ur10_rl.cli import main
 
 PATIENCE_S = 300

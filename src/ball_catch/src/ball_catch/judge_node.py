@@ -19,12 +19,12 @@ from std_srvs.srv import Trigger
 from ball_catch.referee import FlightRecorder, Referee
 from ball_catch.tally import Tally, describe
 from ball_trajectory.flight import MAX_GAP_S, Flight
-from ball_trajectory.ros.frames import FrameListener
-from ball_trajectory.ros.node import given_parameters, run_node
 from ball_trajectory.scenarios import load_scenario
-from ball_trajectory.transforms import BASE_FRAME
-from rl_training.settings import Settings
-from ur10_reach_env.robot import JOINTS
+from rl_base.ros.frames import FrameListener
+from rl_base.ros.node import given_parameters, run_node
+from rl_base.settings import Settings
+from rl_base.transforms import BASE_FRAME
+from ur10_reach_env.robots.ur10 import JOINTS
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.control_arm import robot_description
 from ur10_reach_env.tasks import TASKS

@@ -5,9 +5,9 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from rl_training.settings import Settings
+from rl_base.settings import Settings
 from ur10_reach_env.catching.evaluation import catch_settings
-from ur10_reach_env.policy import load_policy
+from ur10_reach_env.envs.policy import load_policy
 
 
 class Arguments(Settings):

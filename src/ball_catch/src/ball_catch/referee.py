@@ -13,8 +13,8 @@ from ball_trajectory.throws import DEPTH_M
 from rl_training.evaluation import Table
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.catching.scoring import Motion, score
-from ur10_reach_env.kinematics import Kinematics
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.ur10 import Array
 
 QUIET_S = 0.3
 """A ball that was below the plane and is not seen for this long has ended its flight."""

@@ -14,10 +14,10 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ball_trajectory.area import CATCHING_AREA
 from ball_trajectory.prediction import is_position
-from ball_trajectory.ros.frames import FrameListener, position_of
-from ball_trajectory.ros.node import run_node
-from ball_trajectory.transforms import BASE_FRAME
-from ur10_reach_env.robot import Array
+from rl_base.ros.frames import FrameListener, position_of
+from rl_base.ros.node import run_node
+from rl_base.transforms import BASE_FRAME
+from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.ros.messages import marker
 
 FRAME_RATE = 60

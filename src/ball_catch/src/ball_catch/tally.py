@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from rl_base.files import atomic_write
+from rl_base.tables import share
 from rl_training.evaluation import Table
-from rl_training.files import atomic_write
 from rl_training.statistics import clopper_pearson
-from rl_training.tables import share
 from ur10_reach_env.catching.scoring import Outcome
 from ur10_reach_env.catching.summary import summarize
 

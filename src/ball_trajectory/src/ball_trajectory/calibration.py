@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from rl_training.files import atomic_write
-from rl_training.formats import check_version
+from rl_base.files import atomic_write
+from rl_base.formats import check_version
 
 VERSION = 1
 
@@ -41,7 +41,7 @@ class Calibration:
     def load(cls, path: Path) -> Self:
         from pydantic import Field, create_model
 
-        from rl_training.settings import Settings, read_settings_file
+        from rl_base.settings import Settings, read_settings_file
 
         values = read_settings_file(path)
         check_version(path, values.pop("version", None), VERSION)

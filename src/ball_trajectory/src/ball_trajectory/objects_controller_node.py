@@ -9,11 +9,11 @@ from pydantic import Field
 from std_srvs.srv import Trigger, TriggerRequest, TriggerResponse
 
 from ball_trajectory.playback import Playback
-from ball_trajectory.ros.frames import stamped_point
-from ball_trajectory.ros.node import given_parameters, run_node
 from ball_trajectory.scenarios import load_scenario
-from ball_trajectory.transforms import BASE_FRAME
-from rl_training.settings import Settings
+from rl_base.ros.frames import stamped_point
+from rl_base.ros.node import given_parameters, run_node
+from rl_base.settings import Settings
+from rl_base.transforms import BASE_FRAME
 
 _IDLE_S = 0.01
 _QUEUE = 200  # a whole flight

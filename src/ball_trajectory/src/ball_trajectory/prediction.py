@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ball_trajectory.area import CATCHING_AREA
-from rl_training.tables import TextEnum
+from rl_base.tables import TextEnum
 
 MIN_SAMPLES = 5
 FEWEST_SAMPLES = 3

@@ -19,7 +19,7 @@ def make_predictor(
     calibration: Calibration | None = None,
 ) -> Predictor:
     if name not in get_args(PredictorName):
-        from rl_training.settings import unknown  # It brings pydantic.
+        from rl_base.settings import unknown  # It brings pydantic.
 
         raise unknown("predictor", name, get_args(PredictorName))
     if name == "filter":

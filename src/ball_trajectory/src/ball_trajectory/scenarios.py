@@ -13,9 +13,9 @@ from ball_trajectory.predictors import PredictorName
 from ball_trajectory.recordings import read_flight
 from ball_trajectory.thrower import Thrower
 from ball_trajectory.throws import DEPTH_M, SAMPLE_PERIOD_S, Throws, crossing_time
-from ball_trajectory.transforms import BASE_FRAME
-from rl_training.files import atomic_write
-from rl_training.formats import check_version
+from rl_base.files import atomic_write
+from rl_base.formats import check_version
+from rl_base.transforms import BASE_FRAME
 
 VERSION = 1
 MAX_SAVED_THROWS = 100_000

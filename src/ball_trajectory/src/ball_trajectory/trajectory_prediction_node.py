@@ -12,12 +12,12 @@ from visualization_msgs.msg import Marker
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import MIN_SAMPLES, Prediction, Status
 from ball_trajectory.predictors import PredictorName
-from ball_trajectory.ros.frames import FrameListener, stamped_point
-from ball_trajectory.ros.node import given_parameters, run_node
 from ball_trajectory.scenarios import load_scenario
 from ball_trajectory.stream import BallStream
-from ball_trajectory.transforms import BASE_FRAME
-from rl_training.settings import Settings
+from rl_base.ros.frames import FrameListener, stamped_point
+from rl_base.ros.node import given_parameters, run_node
+from rl_base.settings import Settings
+from rl_base.transforms import BASE_FRAME
 
 _ARC_POINTS = 24
 _ARC_PERIOD_S = 0.03

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ur10_reach_env.arms.base import ArmState
-from ur10_reach_env.kinematics import Kinematics
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.policy import Policy
+from ur10_reach_env.envs.policy import Policy
+from ur10_reach_env.envs.settings import TaskSettings
 from ur10_reach_env.presets import make_preset
-from ur10_reach_env.robot import Array
-from ur10_reach_env.settings import TaskSettings
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.situation import Situation
 
 

@@ -12,14 +12,14 @@ import rospy
 from geometry_msgs.msg import PointStamped
 from std_srvs.srv import Trigger, TriggerRequest
 
-from ball_trajectory.ros.frames import FrameListener
-from ball_trajectory.ros.node import configured_parameters, run_node
-from ball_trajectory.transforms import BASE_FRAME
 from rl_agent_node.agent import Agent
+from rl_base.ros.frames import FrameListener
+from rl_base.ros.node import configured_parameters, run_node
+from rl_base.transforms import BASE_FRAME
+from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.guard.interlock import ArmStoppedError
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.policy import load_policy
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.ros.control_arm import RosControlArm
 
 INTERCEPT_LIFE_S = 0.5

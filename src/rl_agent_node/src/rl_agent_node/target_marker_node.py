@@ -9,9 +9,9 @@ from interactive_markers.interactive_marker_server import InteractiveMarkerServe
 from std_msgs.msg import Header
 from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerControl, InteractiveMarkerFeedback, Marker
 
-from ball_trajectory.ros.frames import FrameListener
-from ball_trajectory.ros.node import given_parameters, run_node
-from ball_trajectory.transforms import BASE_FRAME
+from rl_base.ros.frames import FrameListener
+from rl_base.ros.node import given_parameters, run_node
+from rl_base.transforms import BASE_FRAME
 from ur10_reach_env.ros.messages import marker
 
 NAME = "target"

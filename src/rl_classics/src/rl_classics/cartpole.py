@@ -8,6 +8,7 @@ from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
 from gymnasium.vector import AutoresetMode
 from pydantic import Field
 
+from rl_base.settings import Settings
 from rl_training.perturbations import (
     Per,
     Perturbation,
@@ -17,7 +18,6 @@ from rl_training.perturbations import (
     positive_normal,
     uniform,
 )
-from rl_training.settings import Settings
 
 MAX_STEPS = 200
 VARIANTS = ("plain", "target", "double")

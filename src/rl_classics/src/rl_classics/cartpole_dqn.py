@@ -15,11 +15,11 @@ import torch
 from pydantic import Field
 from torch import nn
 
+from rl_base.settings import Settings, unknown
 from rl_classics.cartpole import VARIANTS, CartPoles, Perturbations
 from rl_training.evaluation import run_episodes
 from rl_training.sb3.adam import Adam
 from rl_training.sb3.stack import Stack
-from rl_training.settings import Settings, unknown
 
 WIDTHS = (4, 32, 32, 2)
 VALIDATION_EPISODES, VALIDATION_SEED = 10, 2**30

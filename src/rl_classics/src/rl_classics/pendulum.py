@@ -8,11 +8,11 @@ from pydantic import Field
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.utils import update_learning_rate
 
+from rl_base.settings import Settings
 from rl_training.evaluation import run_episodes
 from rl_training.policy import Network
 from rl_training.sb3.models import export_network
 from rl_training.sb3.td3 import TD3
-from rl_training.settings import Settings
 
 ENV, MAX_STEPS, MAX_TORQUE = "Pendulum-v1", 200, 2.0
 

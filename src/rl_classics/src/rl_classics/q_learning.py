@@ -4,8 +4,8 @@ import numpy as np
 from gymnasium.wrappers import TimeLimit
 from pydantic import Field
 
+from rl_base.settings import Settings
 from rl_classics.gridworld import MOVES, SIZE, Gridworld, Policy
-from rl_training.settings import Settings
 
 
 class QSettings(Settings):

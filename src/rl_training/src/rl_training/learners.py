@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from rl_training.settings import Settings
+from rl_base.settings import Settings
 
 Algo = Literal["td3", "ppo"]
 

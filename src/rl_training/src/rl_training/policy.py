@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import ThreadpoolController
 
-from rl_training.files import atomic_write
-from rl_training.formats import check_version
+from rl_base.files import atomic_write
+from rl_base.formats import check_version
 
 FORMAT = 1
 MAX_BYTES = 256_000_000

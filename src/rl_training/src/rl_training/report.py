@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from PIL.Image import Image
 
-from rl_training.files import atomic_write
+from rl_base.files import atomic_write
+from rl_base.tables import TextTable
 from rl_training.run import Row
-from rl_training.tables import TextTable
 
 
 class Picture(NamedTuple):

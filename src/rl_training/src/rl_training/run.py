@@ -11,9 +11,9 @@ from typing import Any
 
 import yaml
 
-from rl_training.files import atomic_write, write_csv
-from rl_training.formats import check_version
-from rl_training.settings import read_settings_file
+from rl_base.files import atomic_write, write_csv
+from rl_base.formats import check_version
+from rl_base.settings import read_settings_file
 
 FORMAT = 1
 RECORDED_VERSIONS = ("ur10-rl", "stable-baselines3", "torch", "gymnasium", "mujoco", "numpy")

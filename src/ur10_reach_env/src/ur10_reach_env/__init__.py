@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from ur10_reach_env.policy import load_policy
+from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.tasks import TASKS
 
 __all__ = ["load_policy"]
@@ -10,7 +10,7 @@ __all__ = ["load_policy"]
 for _name, _task in TASKS.items():
     gymnasium.register(
         _task.env_id,
-        entry_point="ur10_reach_env.envs:UR10Env",
-        vector_entry_point="ur10_reach_env.envs:UR10VectorEnv",
+        entry_point="ur10_reach_env.envs.faces:UR10Env",
+        vector_entry_point="ur10_reach_env.envs.faces:UR10VectorEnv",
         kwargs={"task": _name},
     )

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from rl_training.settings import unknown
+from rl_base.settings import unknown
+from ur10_reach_env.envs.settings import WITHOUT_THRESHOLD, TaskSettings
 from ur10_reach_env.presets.published import normalized
-from ur10_reach_env.robot import Array
-from ur10_reach_env.settings import WITHOUT_THRESHOLD, TaskSettings
+from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.situation import Step
 
 Reward = Callable[[Step], Array]

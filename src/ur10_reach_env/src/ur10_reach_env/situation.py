@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import ArmState
-from ur10_reach_env.kinematics import Kinematics
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.ur10 import Array
 
 
 class Situation(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ball_trajectory.area import CATCHING_AREA
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.ur10 import Array
 
 WORKSPACE_RADIUS = 1.3
 CYLINDER_RADIUS = 0.3

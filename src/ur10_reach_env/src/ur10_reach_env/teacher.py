@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ur10_reach_env.presets.default import DefaultPreset, open_turn
-from ur10_reach_env.robot import MOVING, Array
+from ur10_reach_env.robots.ur10 import MOVING, Array
 from ur10_reach_env.situation import Situation
 
 # The UR10's Denavit-Hartenberg lengths, in m.

@@ -36,7 +36,7 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small, and more threads only get in the way.
     try:
         if name not in COMMANDS:
-            from rl_training.settings import unknown
+            from rl_base.settings import unknown
 
             raise unknown("command", name, COMMANDS)
         importlib.import_module(f"ur10_rl.commands.{name}").main(args)

@@ -11,7 +11,7 @@ import tyro
 if TYPE_CHECKING:  # A command without settings starts without pydantic.
     from pydantic.fields import FieldInfo
 
-    from rl_training.settings import Settings
+    from rl_base.settings import Settings
 
 CONFIG = (tyro.conf.OmitArgPrefixes, tyro.conf.DisallowNone)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ball_trajectory.transforms import FrameTree
+from rl_base.transforms import FrameTree
 
 _TYPES = ("geometry_msgs/PointStamped", "geometry_msgs/PoseStamped")
 _USUAL_TOPICS = ("/ball/position", "/ball/pose")
@@ -42,7 +42,7 @@ def _ball_topic(bag: Any, wanted: str | None) -> str:
 
 
 def _rows(bag: Any, topic: str, frame: str | None) -> Iterator[list[float]]:
-    from ball_trajectory.ros.frames import add_transforms, position_of
+    from rl_base.ros.frames import add_transforms, position_of
 
     tree = FrameTree()
     for _, message, _ in bag.read_messages(["/tf_static"]):

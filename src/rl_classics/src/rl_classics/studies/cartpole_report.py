@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from rl_base.tables import TextTable
 from rl_classics.cartpole import MAX_STEPS, VARIANTS
 from rl_classics.studies.cartpole_design import EPISODES, HIS_TRAININGS, LEVELS, LONG, SOLVED
 from rl_classics.studies.common import Row, column, plot_curves
 from rl_training.report import Block, Picture, panels
 from rl_training.statistics import Estimate, difference, estimate, verdict_on
-from rl_training.tables import TextTable
 
 KINDS = [kind for kind in LEVELS if kind != "none"]
 CLEAN = {"training": "none", "episodes": EPISODES["none"]}

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from rl_base.tables import TextTable
 from rl_classics import gridworld
 from rl_classics.studies.common import EVALUATION_SEED, Row, column, plot_curves, thinned
 from rl_training.report import Block, Picture, panels
 from rl_training.statistics import Estimate
-from rl_training.tables import TextTable
 
 SEEDS = 3
 CORNERS = (0, 0, 9, 9)

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from rl_training.files import atomic_write
-from rl_training.formats import check_version
+from rl_base.files import atomic_write
+from rl_base.formats import check_version
 from rl_training.run import Row
 from rl_training.sb3.models import Model
 

@@ -8,7 +8,7 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 
-from rl_training.files import atomic_write
+from rl_base.files import atomic_write
 from rl_training.learners import LearnerSettings
 from rl_training.policy import Network, write_policy
 from rl_training.progress import Listener, Progress

@@ -15,7 +15,7 @@ from unittest.mock import DEFAULT, patch
 
 from pydantic import Field
 
-from rl_training.settings import Settings
+from rl_base.settings import Settings
 
 CONNECT_SECONDS = 10
 OBJECT_STORE_BYTES = 100_000_000

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rl_training.files import atomic_write, write_csv
-from rl_training.formats import check_version
+from rl_base.files import atomic_write, write_csv
+from rl_base.formats import check_version
 from rl_training.run import Run
 
 FORMAT = 1

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from rl_training.settings import Settings
+from rl_base.settings import Settings
 from rl_training.trials.folder import Json, Outcome
 
 RANDOM_TRIALS = 5

@@ -1,7 +1,7 @@
 """From settings to an arm. Each kind is imported only when it is asked for, so none needs another's dependencies."""
 
 from ur10_reach_env.arms.base import Arm
-from ur10_reach_env.settings import ArmSettings
+from ur10_reach_env.envs.settings import ArmSettings
 
 
 def make_arm(settings: ArmSettings, count: int, period: float, base_height: float) -> Arm:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from gazebo_lockstep import FAST_PHYSICS, Gazebo, GazeboLostError, Physics, State
 from ur10_reach_env.arms.base import LINKS, ArmState, PhysicsArm
-from ur10_reach_env.arms.gazebo_world import MARKERS, MODEL, describe_world
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, STIFFNESS_NM_PER_RAD_S
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import JOINTS, Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import JOINTS, Array
+from ur10_reach_env.scene.sdf import MARKERS, MODEL, describe_world
 
 MAX_SERVERS = 64
 

@@ -9,10 +9,10 @@ from mujoco.batch import Batch
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import LINKS, ArmState, Dynamics, PhysicsArm
-from ur10_reach_env.arms.mujoco_model import describe_scene
 from ur10_reach_env.arms.servo import EFFORT_NM, POSITION_GAIN_PER_S, STIFFNESS_NM_PER_RAD_S, saturate
-from ur10_reach_env.motion import Reference, interpolate
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.motion import Reference, interpolate
+from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.scene.mujoco import describe_scene
 
 MAX_TIMESTEP_S = 0.04
 STEPS_PER_TICK = 2

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import Arm, ArmState
-from ur10_reach_env.kinematics import Kinematics
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.server.messages import ARM_PROTOCOL, ARM_SERVICE, Command, Description, Empty, Reply
 
 CONNECT_TIMEOUT_S = 5

@@ -6,7 +6,7 @@ up to the joint's effort limit.
 
 import numpy as np
 
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.ur10 import Array
 
 STIFFNESS_NM_PER_RAD_S = np.array([10_000.0, 10_000, 5_000, 1_000, 1_000, 1_000])
 POSITION_GAIN_PER_S = 12.5

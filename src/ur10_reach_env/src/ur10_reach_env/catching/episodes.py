@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rl_training.settings import unknown
+from rl_base.settings import unknown
 from ur10_reach_env.catching.scoring import Motion, Outcome, score
 from ur10_reach_env.catching.settings import CatchSettings
 from ur10_reach_env.catching.supply import Supply
-from ur10_reach_env.episodes import Episodes, Flags
-from ur10_reach_env.motion import Reference
+from ur10_reach_env.envs.episodes import Episodes, Flags
 from ur10_reach_env.presets import Preset
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.situation import Situation
 
 NO_OUTCOME = -1

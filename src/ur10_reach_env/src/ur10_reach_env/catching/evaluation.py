@@ -6,8 +6,8 @@ from typing import Any
 from rl_training.evaluation import Table
 from ur10_reach_env.catching.settings import CatchSettings
 from ur10_reach_env.catching.summary import Summary, summarize
-from ur10_reach_env.evaluation import run_on_arms
-from ur10_reach_env.policy import Policy, load_policy
+from ur10_reach_env.envs.policy import Policy, load_policy
+from ur10_reach_env.judging.evaluation import run_on_arms
 
 _CONDITIONS = {"throws", "sim", "preset", "predictor", "min_samples", "delay", "catch_radius", "action_cycle_rate"}
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from ball_trajectory.area import CATCHING_AREA
 from ur10_reach_env.catching.evaluation import require_catcher
-from ur10_reach_env.episodes import Episodes
-from ur10_reach_env.policy import Policy
-from ur10_reach_env.robot import Array
-from ur10_reach_env.settings import EnvSettings
+from ur10_reach_env.envs.episodes import Episodes
+from ur10_reach_env.envs.policy import Policy
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.robots.ur10 import Array
 
 SPACING_M = 0.0915
 """Gives 300 targets, as many as Pereira's grid has."""

@@ -9,18 +9,18 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Wedge
 
 from ball_trajectory.area import CATCHING_AREA
+from rl_base.tables import TextTable
 from rl_training.evaluation import Table
 from rl_training.report import Picture, panels, write_page
-from rl_training.tables import TextTable
 from ur10_reach_env.catching.grid import LONGEST_FLIGHT_S, SPACING_M, reach_grid
 from ur10_reach_env.catching.scoring import Outcome
 from ur10_reach_env.catching.settings import CatchSettings
 from ur10_reach_env.catching.summary import Summary, overview
-from ur10_reach_env.envs import UR10Env
-from ur10_reach_env.painter import Painter
-from ur10_reach_env.policy import Policy
-from ur10_reach_env.robot import JOINTS, MOVING, Array
-from ur10_reach_env.settings import ArmSettings, EnvSettings
+from ur10_reach_env.envs.faces import UR10Env
+from ur10_reach_env.envs.policy import Policy
+from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
+from ur10_reach_env.robots.ur10 import JOINTS, MOVING, Array
+from ur10_reach_env.scene.painter import Painter
 
 TOOL, BALL, TARGET, FAILURE, GREY = "#1f6fb2", "#e98a15", "#3a9e6e", "#d1382f", "#6b7580"
 MAPPED_THROWS = 5000

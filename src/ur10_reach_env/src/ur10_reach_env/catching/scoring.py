@@ -6,11 +6,11 @@ import numpy as np
 
 from ball_trajectory.prediction import in_reach
 from ball_trajectory.throws import SAMPLE_PERIOD_S, Throws
+from rl_base.tables import TextEnum
 from rl_training.evaluation import Table
-from rl_training.tables import TextEnum
-from ur10_reach_env.kinematics import Kinematics
-from ur10_reach_env.motion import Reference, interpolate
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.motion import Reference, interpolate
+from ur10_reach_env.robots.ur10 import Array
 
 _SPEED_WINDOW_S = 1e-4
 

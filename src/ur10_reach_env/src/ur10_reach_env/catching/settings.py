@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 from ball_trajectory.prediction import FEWEST_SAMPLES, MIN_SAMPLES
 from ball_trajectory.predictors import PredictorName
 from ball_trajectory.scenarios import load_scenario
-from rl_training.settings import Settings
-from ur10_reach_env.settings import EnvSettings
+from rl_base.settings import Settings
+from ur10_reach_env.envs.settings import EnvSettings
 
 WITHOUT_EFFECT = ("threshold", "max_steps", "hold", "chain")
 """A throw starts at the start pose and ends with its flight, whatever these say."""

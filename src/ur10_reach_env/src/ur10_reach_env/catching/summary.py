@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from rl_base.tables import TextTable, share
 from rl_training.evaluation import Table
 from rl_training.statistics import clopper_pearson
-from rl_training.tables import TextTable, share
 from ur10_reach_env.catching.scoring import Outcome
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.ur10 import Array
 
 FORMAT = 1
 

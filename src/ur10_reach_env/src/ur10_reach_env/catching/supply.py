@@ -10,7 +10,7 @@ from ball_trajectory.predictors import make_predictor
 from ball_trajectory.scenarios import load_scenario
 from ball_trajectory.throws import SAMPLE_PERIOD_S, Throws
 from ur10_reach_env.catching.settings import CatchSettings
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.ur10 import Array
 
 _AHEAD_PER_ARM = 64  # Predicting this many throws takes little longer than predicting one.
 _MAX_AHEAD = 1024

@@ -2,9 +2,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from rl_training.settings import Settings
-from ur10_reach_env.policy import load_policy
-from ur10_reach_env.settings import TaskSettings
+from rl_base.settings import Settings
+from ur10_reach_env.envs.policy import load_policy
+from ur10_reach_env.envs.settings import TaskSettings
 
 
 class DriverSettings(Settings):

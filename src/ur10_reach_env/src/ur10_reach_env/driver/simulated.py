@@ -8,8 +8,8 @@ from ur10_reach_env.arms.base import Arm
 from ur10_reach_env.arms.delayed import DelayedArm
 from ur10_reach_env.driver.controller import Point, TrajectoryController
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
 
 HALTING_RAD_S2 = 15.0
 """How hard the robot brakes by itself. An assumption."""

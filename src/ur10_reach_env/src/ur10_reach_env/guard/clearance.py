@@ -11,10 +11,10 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from ur10_reach_env.arms.mujoco_model import describe_scene
 from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.scene.mujoco import describe_scene
 
 # The k-th link is moved by the first k joints.
 LINKS = ("base", "shoulder", "upper_arm", "forearm", "wrist_1", "wrist_2", "wrist_3")

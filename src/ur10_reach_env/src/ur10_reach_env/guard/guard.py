@@ -12,8 +12,8 @@ from ur10_reach_env.guard.clearance import Clearance, Obstruction
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import FULL_SPEED, JOINTS, MOVING, Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS, MOVING, Array
 
 SHOULDER = np.array([0, 0, 0.1273])
 REACH = 1.4

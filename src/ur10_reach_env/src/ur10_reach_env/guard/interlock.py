@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur10_reach_env.robot import FULL_SPEED, Array
+from ur10_reach_env.robots.ur10 import FULL_SPEED, Array
 
 RESTING_SPEED = 0.02
 FROZEN_MESSAGES = 3

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.plan import Plan
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
 
 
 class GuardedArm(Arm):

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ur10_reach_env.guard.guard import Guard
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
 
 DETOURS = 300
 BRAKING_SHARE = 0.9

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from rl_training.settings import Settings
+from rl_base.settings import Settings
 
 CONTROLLER_TOPIC = "scaled_pos_joint_traj_controller/command"
 MAX_TOOL_LENGTH = 1.0

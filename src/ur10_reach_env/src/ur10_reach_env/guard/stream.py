@@ -11,8 +11,8 @@ import numpy as np
 
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.plan import Plan
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
 
 CONTROL_PERIOD_S = 0.008
 LONGEST_DELAY_S = 0.2

@@ -3,9 +3,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import Array
-from ur10_reach_env.settings import TaskSettings
+from ur10_reach_env.envs.settings import TaskSettings
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.situation import Situation
 
 

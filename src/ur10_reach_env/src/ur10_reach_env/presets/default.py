@@ -7,9 +7,9 @@ motion. The last millimetre then looks like the last centimetre, and the arm com
 
 import numpy as np
 
-from ur10_reach_env.motion import Reference
 from ur10_reach_env.presets.base import Preset
-from ur10_reach_env.robot import JOINT_RANGE, MOVING, Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import JOINT_RANGE, MOVING, Array
 from ur10_reach_env.situation import Situation
 
 SLOW_RADIUS = 0.1

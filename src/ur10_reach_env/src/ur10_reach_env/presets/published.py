@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ur10_reach_env.motion import Reference
 from ur10_reach_env.presets.base import Preset
-from ur10_reach_env.robot import FULL_SPEED, JOINT_RANGE, MOVING, Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, MOVING, Array
 from ur10_reach_env.situation import Situation
 
 

@@ -21,9 +21,9 @@ from ur10_reach_env.guard.interlock import PAUSED_SCALING, ArmStoppedError
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import LONGEST_DELAY_S, Stream
-from ur10_reach_env.kinematics import Kinematics
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.ros.driver_link import FRESH_S, POLL_S, STALLED_SIMULATION_S, DriverLink, join_ros
 
 REPORT_S = 1.0

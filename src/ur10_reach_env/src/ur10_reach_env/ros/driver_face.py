@@ -17,18 +17,18 @@ from std_msgs.msg import Bool, Float64, Int8, UInt8
 from std_srvs.srv import SetBool, SetBoolRequest, Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from ball_trajectory.ros.frames import FrameListener
+from rl_base.ros.frames import FrameListener
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.arms.factory import make_arm
 from ur10_reach_env.driver.controller import Point
 from ur10_reach_env.driver.settings import DriverSettings
 from ur10_reach_env.driver.simulated import SimulatedDriver
+from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.guard.interlock import ROBOT_MODE_RUNNING, SAFETY_NORMAL, SAFETY_PROTECTIVE_STOP
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.messages import joint_state
-from ur10_reach_env.settings import ArmSettings
 
 SHOW_EVERY = 4
 """Control cycles between two updates of gzclient's markers."""

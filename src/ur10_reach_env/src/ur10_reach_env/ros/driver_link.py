@@ -18,7 +18,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from ur10_reach_env.guard.interlock import ArmStoppedError, Interlock, Measurement
 from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.robot import JOINTS
+from ur10_reach_env.robots.ur10 import JOINTS
 from ur10_reach_env.ros import topics
 
 MASTER_TIMEOUT_S = 5

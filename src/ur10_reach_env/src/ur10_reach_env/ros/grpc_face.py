@@ -8,7 +8,7 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker
 
 from ur10_reach_env.arms.base import ArmState
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings

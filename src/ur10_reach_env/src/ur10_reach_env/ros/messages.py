@@ -7,8 +7,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
-from ball_trajectory.transforms import BASE_FRAME
-from ur10_reach_env.robot import JOINTS, Array
+from rl_base.transforms import BASE_FRAME
+from ur10_reach_env.robots.ur10 import JOINTS, Array
 
 TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
 _NAMES = sorted(JOINTS)

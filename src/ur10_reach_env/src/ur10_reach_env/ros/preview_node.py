@@ -8,8 +8,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker
 
-from ball_trajectory.ros.node import run_node
-from ur10_reach_env.policy import load_policy
+from rl_base.ros.node import run_node
+from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker
 
 EPISODE_SECONDS = 6

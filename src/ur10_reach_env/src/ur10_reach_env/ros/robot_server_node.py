@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
-from ball_trajectory.ros.node import configured_parameters, run_node
-from rl_training.settings import unknown
+from rl_base.ros.node import configured_parameters, run_node
+from rl_base.settings import unknown
 
 FACES = {"grpc": "ur10_reach_env.ros.grpc_face", "driver": "ur10_reach_env.ros.driver_face"}
 

@@ -10,10 +10,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import SetBool, Trigger
 
-from ball_trajectory.ros.testing import record, wait_until
+from rl_base.ros.testing import record, wait_until
 from ur10_reach_env.guard.interlock import RESTING_SPEED
-from ur10_reach_env.kinematics import nominal_kinematics
-from ur10_reach_env.robot import JOINTS, Array
+from ur10_reach_env.robots.kinematics import nominal_kinematics
+from ur10_reach_env.robots.ur10 import JOINTS, Array
 from ur10_reach_env.ros import topics
 
 REACTION_S = 0.05

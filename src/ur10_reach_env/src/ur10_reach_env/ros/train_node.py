@@ -7,11 +7,11 @@ from typing import Any
 import rospy
 from std_msgs.msg import Float64, String
 
-from ball_trajectory.ros.node import given_parameters, run_node
+from rl_base.ros.node import given_parameters, run_node
 from rl_training.progress import Progress
+from ur10_reach_env.envs.settings import TaskSettings
 from ur10_reach_env.server.settings import scene_of
-from ur10_reach_env.settings import TaskSettings
-from ur10_reach_env.workflow import task_of, train_and_judge, with_config
+from ur10_reach_env.training.workflow import task_of, train_and_judge, with_config
 
 
 def train() -> None:

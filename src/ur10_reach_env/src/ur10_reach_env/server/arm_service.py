@@ -5,7 +5,7 @@ from typing import Any
 
 import grpc
 
-from ur10_reach_env.motion import Reference
+from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.server.listener import Methods, reporting, unary
 from ur10_reach_env.server.messages import ARM_PROTOCOL, Command, Description, Empty, Reply
 from ur10_reach_env.server.robot import Robot, checked_joints, checked_marker, checked_row

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from gazebo_lockstep import find_installation
-from rl_training.settings import Settings, unknown
+from rl_base.settings import Settings, unknown
 from ur10_reach_env.server.listener import MAX_REASON_CHARACTERS, Listener, Methods, unary
 from ur10_reach_env.server.messages import MANAGER_SERVICE, Empty, RobotServer, Status
 from ur10_reach_env.server.settings import LOOPBACK, RoboGymSettings, ServerSettings

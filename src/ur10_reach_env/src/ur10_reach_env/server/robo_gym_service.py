@@ -5,7 +5,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from ur10_reach_env.robot import JOINTS, Array
+from ur10_reach_env.robots.ur10 import JOINTS, Array
 from ur10_reach_env.server.listener import Methods, unary
 from ur10_reach_env.server.messages import Action, Empty, State, Success
 from ur10_reach_env.server.robot import Robot, checked_joints, checked_marker, checked_row

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from ur10_reach_env.arms.base import Arm, ArmState
-from ur10_reach_env.motion import Limits, Reference
-from ur10_reach_env.robot import FULL_SPEED, JOINT_RANGE, Array
+from ur10_reach_env.robots.motion import Limits, Reference
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, Array
 from ur10_reach_env.server.settings import ServerSettings
 
 RANGE_SLACK_RAD = 0.02  # A client may ask for a pose that it measured, or rounded to 32 bits.

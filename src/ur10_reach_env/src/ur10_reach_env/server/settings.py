@@ -4,10 +4,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
-from rl_training.settings import Settings, unknown
-from ur10_reach_env.motion import Limits
-from ur10_reach_env.robot import FULL_SPEED
-from ur10_reach_env.settings import ArmSettings, TaskName, TaskSettings
+from rl_base.settings import Settings, unknown
+from ur10_reach_env.envs.settings import ArmSettings, TaskName, TaskSettings
+from ur10_reach_env.robots.motion import Limits
+from ur10_reach_env.robots.ur10 import FULL_SPEED
 
 LOOPBACK = "127.0.0.1"
 HAS_TABLE = {"empty.world": False, "tabletop_sphere50_no_collision.world": True}

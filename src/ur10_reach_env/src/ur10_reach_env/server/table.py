@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import ArmState
-from ur10_reach_env.arms.gazebo_world import TABLE
 from ur10_reach_env.arms.mujoco import MujocoArm
-from ur10_reach_env.arms.mujoco_model import describe_scene
-from ur10_reach_env.motion import Reference
-from ur10_reach_env.robot import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.scene.mujoco import describe_scene
+from ur10_reach_env.scene.sdf import TABLE
 
 
 class MujocoTableArm(MujocoArm):

@@ -7,8 +7,8 @@ from tyro.conf import Positional
 from ur10_reach_env.catching.evaluation import catch_settings, summarize_throws, throw_balls
 from ur10_reach_env.catching.settings import WITHOUT_EFFECT, BallSettings
 from ur10_reach_env.catching.summary import overview
-from ur10_reach_env.policy import load_policy
-from ur10_reach_env.settings import EnvSettings
+from ur10_reach_env.envs.policy import load_policy
+from ur10_reach_env.envs.settings import EnvSettings
 from ur10_rl.options import given, options_for, run_command
 
 _THE_POLICYS_OWN = ("task", "preset", "target_frame", "reward", "joint_penalty", "log_coefficient", "allow_exploration")

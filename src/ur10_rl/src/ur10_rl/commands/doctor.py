@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gazebo_lockstep import find_installation
-from rl_training.tables import TextTable
+from rl_base.tables import TextTable
 from ur10_rl.options import run_command
 
 SETUP = "make setup"

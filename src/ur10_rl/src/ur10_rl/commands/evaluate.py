@@ -2,9 +2,9 @@ import json as json_format
 
 from tyro.conf import Positional
 
-from ur10_reach_env.evaluation import evaluate_policy
-from ur10_reach_env.settings import EnvSettings
-from ur10_reach_env.tables import print_summary
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.judging.evaluation import evaluate_policy
+from ur10_reach_env.judging.tables import print_summary
 from ur10_rl.options import given, options_for, run_command
 
 Options = options_for(EnvSettings)

@@ -4,11 +4,11 @@ from tyro.conf import Positional
 
 from rl_training.run import Run
 from rl_training.trials.folder import TrialFolder
-from ur10_reach_env.settings import ArmSettings
-from ur10_reach_env.workflow import judge
+from ur10_reach_env.envs.settings import ArmSettings
+from ur10_reach_env.training.workflow import judge
 from ur10_rl.options import run_command
-from ur10_rl.studies.search_report import report_search
-from ur10_rl.studies.workflow import report_study
+from ur10_studies.search_report import report_search
+from ur10_studies.workflow import report_study
 
 
 def report(folder: Positional[Path]) -> None:

@@ -7,8 +7,8 @@ from rich.console import Console
 from tyro.conf import Positional
 
 from ur10_reach_env.catching.settings import CatchSettings
-from ur10_reach_env.robustness import Simulator, measure_robustness
-from ur10_reach_env.robustness_report import tables, write_report
+from ur10_reach_env.judging.robustness import Simulator, measure_robustness
+from ur10_reach_env.judging.robustness_report import tables, write_report
 from ur10_rl.options import given, options_for, run_command
 
 Options = options_for(CatchSettings, without=CatchSettings.model_fields.keys() - {"threshold", "hold", "throws"})

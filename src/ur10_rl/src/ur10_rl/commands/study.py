@@ -6,8 +6,8 @@ from tyro.conf import Positional
 from rl_training.trials.cluster import Cluster
 from rl_training.trials.folder import TrialFolder
 from ur10_rl.options import given, options_for, run_command
-from ur10_rl.studies.catalogue import find
-from ur10_rl.studies.workflow import run_study
+from ur10_studies.catalogue import find
+from ur10_studies.workflow import run_study
 
 Where = options_for(Cluster)
 

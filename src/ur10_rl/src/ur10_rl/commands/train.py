@@ -2,9 +2,9 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from ur10_reach_env.recipes import MODELS
-from ur10_reach_env.settings import TaskName
-from ur10_reach_env.workflow import train_and_judge, with_config
+from ur10_reach_env.envs.settings import TaskName
+from ur10_reach_env.training.recipes import MODELS
+from ur10_reach_env.training.workflow import train_and_judge, with_config
 from ur10_rl.options import given, options_for, run_command
 
 Options = options_for(*MODELS, without=["task"])

@@ -5,10 +5,10 @@ from tyro.conf import Positional
 
 from rl_training.trials.cluster import Cluster
 from rl_training.trials.folder import TrialFolder
-from ur10_reach_env.recipes import MODELS
-from ur10_reach_env.settings import TaskName
+from ur10_reach_env.envs.settings import TaskName
+from ur10_reach_env.training.recipes import MODELS
 from ur10_rl.options import given, options_for, run_command
-from ur10_rl.studies import tuning
+from ur10_studies import tuning
 
 Options = options_for(*MODELS, without=["task"])
 Where = options_for(Cluster)

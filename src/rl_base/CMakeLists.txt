@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.10)
+project(rl_base)
+
+find_package(catkin REQUIRED)
+catkin_python_setup()
+catkin_package()

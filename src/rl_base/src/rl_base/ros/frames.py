@@ -1,0 +1,63 @@
+"""Brings stamped points into the robot's frame through /tf_static and /tf, without the compiled tf2_py."""
+
+import threading
+from collections import deque
+from typing import Any
+
+import numpy as np
+import rospy
+from geometry_msgs.msg import Point, PointStamped
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+
+from rl_base.transforms import BASE_FRAME, FrameTree
+
+UNREAD_MESSAGES = 2000
+
+
+def position_of(message: Any) -> np.ndarray:
+    """Of a PointStamped or a PoseStamped."""
+    point = message.pose.position if hasattr(message, "pose") else message.point
+    return np.array([point.x, point.y, point.z])
+
+
+def stamped_point(position: np.ndarray, stamp: rospy.Time, frame: str = BASE_FRAME) -> PointStamped:
+    return PointStamped(Header(stamp=stamp, frame_id=frame), Point(*position.tolist()))
+
+
+def add_transforms(tree: FrameTree, message: TFMessage, static: bool) -> None:
+    for each in message.transforms:
+        shift, turn = each.transform.translation, each.transform.rotation
+        time = None if static else each.header.stamp.to_sec()
+        tree.set(
+            each.header.frame_id,
+            each.child_frame_id,
+            (shift.x, shift.y, shift.z),
+            (turn.x, turn.y, turn.z, turn.w),
+            time,
+        )
+
+
+class FrameListener:
+    def __init__(self, frame: str = BASE_FRAME) -> None:
+        self.frame = frame
+        self._tree = FrameTree()
+        self._lock = threading.Lock()
+        # /tf is busy with the arm's own links, and decoding those would hold up the node's real work.
+        self._unread: deque[rospy.AnyMsg] = deque(maxlen=UNREAD_MESSAGES)
+        rospy.Subscriber("/tf_static", TFMessage, self._on_static)
+        rospy.Subscriber("/tf", rospy.AnyMsg, self._unread.append)
+
+    def position(self, message: Any) -> np.ndarray:
+        """Of a PointStamped or a PoseStamped, in `frame`. Raises a ValueError that says why, if it cannot be known."""
+        header = message.header
+        with self._lock:  # as in tf, a stamp of zero asks for the latest transform
+            while self._unread and header.frame_id != self.frame:
+                add_transforms(self._tree, TFMessage().deserialize(self._unread.popleft()._buff), static=False)
+            return self._tree.transform(
+                position_of(message), header.frame_id, self.frame, header.stamp.to_sec() or None
+            )
+
+    def _on_static(self, message: TFMessage) -> None:
+        with self._lock:
+            add_transforms(self._tree, message, static=True)

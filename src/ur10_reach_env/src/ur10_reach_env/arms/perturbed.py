@@ -1,0 +1,87 @@
+"""The `Perturbations` at work: on what a policy sees, and on the arm that it drives."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_training.perturbations import Perturbation, domain_randomisation, force_injection, observation_noise, uniform
+from ur10_reach_env.arms.base import Arm, ArmState, Dynamics, PhysicsArm
+from ur10_reach_env.arms.delayed import DelayedArm
+from ur10_reach_env.arms.servo import EFFORT_NM
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.situation import Situation
+
+
+class PerturbedArm(Arm):
+    """A simulated arm with its sensors. Each perturbation has a stream of its own, which no other one shifts."""
+
+    def __init__(self, arm: Arm, settings: EnvSettings) -> None:
+        super().__init__(arm.count, arm.period)
+        each, joints = (arm.count,), (arm.count, 6)
+        self._all = {
+            "joint_noise": observation_noise(settings.joint_noise, joints),
+            "target_noise": observation_noise(settings.target_noise, (arm.count, 3)),
+            "delay": _between(settings.delay, each),
+            "speed_limit": _between(settings.speed_limit, joints),
+            "mass_scale": _between(settings.mass_scale, joints),
+            "payload": _between(settings.payload, each),
+            "gain_scale": _between(settings.gain_scale, joints),
+            "random_torque": force_injection(settings.random_torque * EFFORT_NM, joints, settings.torque_per),
+        }
+        self._active = {name: self._all[name] for name in settings.perturbed}
+        self._values = {name: perturbation.values for name, perturbation in self._all.items()}
+        self._limits = settings.limits
+        self._reference = Reference.at_rest(np.zeros(joints))
+        # The arms share these arrays, and so see each new draw.
+        if isinstance(arm, PhysicsArm):
+            if self._active.keys() & Dynamics._fields:
+                arm.dynamics = Dynamics(*(self._values[name] for name in Dynamics._fields))
+            if "random_torque" in self._active:
+                arm.torques = self._values["random_torque"]
+        if "delay" in self._active:
+            arm = DelayedArm(arm, settings.delay[-1])
+            arm.delay = self._values["delay"]
+        self._arm = arm
+
+    @property
+    def kinematics(self) -> Kinematics:
+        return self._arm.kinematics
+
+    def seed(self, rng: np.random.Generator) -> None:
+        for perturbation in self._all.values():
+            perturbation.seed(rng)
+
+    def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
+        for perturbation in self._all.values():
+            perturbation.reset(ids)
+        self._reference = self._reference.resting(ids, joints)
+        return self._arm.reset(ids, joints)
+
+    def step(self, reference: Reference) -> ArmState:
+        if "speed_limit" in self._active:
+            granted = replace(self._limits, speed=self._limits.speed * self._values["speed_limit"])
+            reference = self._reference = granted.advance(self._reference, reference.velocity)
+        for perturbation in self._active.values():
+            perturbation.step()
+        return self._arm.step(reference)
+
+    def measure(self, truth: Situation) -> Situation:
+        """With this step's noise. The tool's place follows from the noisy joints, as it would on a robot."""
+        if not self._active.keys() & ("joint_noise", "target_noise"):
+            return truth
+        arm = truth.arm._replace(position=truth.arm.position + self._values["joint_noise"])
+        return Situation.of(arm, truth.target + self._values["target_noise"], self.kinematics)
+
+    def show(self, marker: str, positions: Array) -> None:
+        self._arm.show(marker, positions)
+
+    def close(self) -> None:
+        self._arm.close()
+
+
+def _between(bounds: tuple[float, ...], shape: tuple[int, ...]) -> Perturbation:
+    return domain_randomisation(uniform(bounds[0], bounds[-1]), shape)

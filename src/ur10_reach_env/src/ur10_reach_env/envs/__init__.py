@@ -1,0 +1,1 @@
+"""Episodes of a task, their Gymnasium faces, and trained policies."""

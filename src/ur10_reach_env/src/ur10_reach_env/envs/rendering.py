@@ -1,0 +1,61 @@
+"""An environment's `rgb_array` frames and its `human` window."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_base.settings import unknown
+from ur10_reach_env.catching.episodes import CatchEpisodes
+from ur10_reach_env.catching.settings import CatchSettings
+from ur10_reach_env.envs.episodes import Episodes
+from ur10_reach_env.envs.settings import TaskSettings
+
+if TYPE_CHECKING:
+    from ur10_reach_env.scene.painter import Painter
+
+RENDER_MODES = ["rgb_array", "human"]
+WINDOW_TITLE = "ur10-rl"
+
+
+class View:
+    def __init__(self, mode: str | None, settings: TaskSettings) -> None:
+        if mode is not None and mode not in RENDER_MODES:
+            raise unknown("render mode", mode, RENDER_MODES)
+        self._human = mode == "human"
+        self._settings = settings
+        self._window: Any = None
+
+    @cached_property
+    def _painter(self) -> "Painter":
+        from ur10_reach_env.scene.painter import Painter
+
+        return Painter(self._settings.base_height, wide=isinstance(self._settings, CatchSettings))
+
+    def frame(self, episodes: Episodes, arm: int) -> NDArray[np.uint8]:
+        ball = episodes.ball[arm] if isinstance(episodes, CatchEpisodes) else None
+        return np.array(self._painter.paint(episodes.now.arm.position[arm], episodes.now.target[arm], ball))
+
+    def update(self, episodes: Episodes) -> None:
+        """In `human` mode, shows the first arm in a window at the pace of real time."""
+        if not self._human:
+            return
+        import pygame
+
+        picture = pygame.surfarray.make_surface(self.frame(episodes, 0).swapaxes(0, 1))
+        if self._window is None:
+            pygame.display.init()
+            pygame.display.set_caption(WINDOW_TITLE)
+            self._window, self._clock = pygame.display.set_mode(picture.get_size()), pygame.Clock()
+        self._window.blit(picture)
+        pygame.event.pump()
+        self._clock.tick(self._settings.action_cycle_rate)
+        pygame.display.flip()
+
+    def close(self) -> None:
+        if self._window is not None:
+            import pygame
+
+            pygame.display.quit()
+            self._window = None

@@ -1,0 +1,1 @@
+"""How good a policy is: evaluation, baselines, robustness and reports."""

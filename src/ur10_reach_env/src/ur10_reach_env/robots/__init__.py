@@ -1,0 +1,1 @@
+"""The UR models: their numbers, kinematics, limits and references."""

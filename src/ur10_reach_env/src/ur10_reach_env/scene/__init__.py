@@ -1,0 +1,1 @@
+"""A robot in its cell, and that scene for each simulator and viewer."""

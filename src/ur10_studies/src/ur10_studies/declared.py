@@ -1,0 +1,58 @@
+"""The study that a file declares."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rl_training.trials.folder import Json
+from ur10_reach_env.envs.settings import TaskSettings
+from ur10_reach_env.rewards import make_reward
+from ur10_reach_env.training.recipes import Recipe
+from ur10_studies.budgets import SMOKE_EPISODES, evaluation_seconds, training_seconds, within
+from ur10_studies.definition import RANDOM, Definition, settings_under
+from ur10_studies.trial import run_trial
+
+
+@dataclass(frozen=True)
+class DeclaredStudy:
+    definition: Definition
+
+    run_trial = staticmethod(run_trial)
+
+    @property
+    def SEEDS(self) -> int:
+        return self.definition.seeds
+
+    def trials(self, budget: str, seeds: int) -> dict[str, Json]:
+        definition, trials = self.definition, {}
+        for agent in definition.agents:
+            settings, tests = definition.settings_of(agent), list(definition.tests_of(agent).values())
+            for task in (TaskSettings.among(settings.items()), *(settings_under(settings, test) for test in tests)):
+                make_reward(task)  # A misspelt one is found now, and not after a training.
+            if settings.get("algo") != RANDOM:
+                settings = within(budget, settings)
+                Recipe.resolve(settings)
+            episodes = SMOKE_EPISODES if budget == "smoke" else definition.episodes
+            common = settings | {"tests": tests, "measure": definition.measure, "episodes": episodes}
+            for seed in range(definition.first_seed, definition.first_seed + seeds):
+                trials[f"{agent}-seed{seed}"] = common | {"seed": seed}
+        return trials
+
+    def seconds(self, parameters: Json) -> float:
+        settings = {key: value for key, value in parameters.items() if key not in ("tests", "measure", "episodes")}
+        envs = [settings_under(settings, test) for test in parameters["tests"]]
+        tests = sum(evaluation_seconds(parameters["episodes"], env.max_steps, env.sim) for env in envs)
+        return tests + (0 if settings.get("algo") == RANDOM else training_seconds(settings))
+
+    def cases(self, rows: list[Json]) -> dict[str, list[Json]]:
+        """A row for each seed that has finished."""
+        found: dict[str, list[Json]] = {case: [] for case in self.definition.cases()}
+        tests = {agent: list(self.definition.tests_of(agent)) for agent in self.definition.agents}
+        for row in rows:
+            agent = row["trial"].rpartition("-seed")[0]
+            found[tests[agent][row["test"]]].append(row | {"agent": agent})
+        return found
+
+    def sections(self, rows: list[Json]) -> dict[str, Any]:
+        from ur10_studies.sections import sections
+
+        return sections(self.definition, self.cases(rows))

@@ -1,0 +1,130 @@
+"""A study from end to end: estimate, trials, report."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from rl_base.tables import TextTable
+from rl_training.trials.cluster import Cluster
+from rl_training.trials.folder import Json, Outcome, TrialFolder, rows_of
+from rl_training.trials.runner import run_trials, unfinished
+from ur10_studies.catalogue import Study, load
+
+if TYPE_CHECKING:
+    from rl_training.report import Block
+
+MAX_SEEDS = 100
+BUDGETS = {
+    "smoke": "It only shows that the study runs: its figures mean nothing.",
+    "quick": "The tasks are the original ones, but the trainings are cut down.",
+    "full": "The settings and step counts are the original ones.",
+}
+
+
+def run_study(found: Json, budget: str, seeds: int | None, folder: TrialFolder, cluster: Cluster) -> None:
+    """`found` comes from `catalogue.find`. What `folder` has finished is not repeated."""
+    study = load(found)
+    seeds = checked_seeds(study.SEEDS if seeds is None else seeds)
+    trials = study.trials(budget, seeds)
+    if budget == "quick" and trials == study.trials("full", seeds):  # The report must not say that it was cut down.
+        budget = "full"
+    identity = {"study": found["study"], "budget": budget, "release": version("ur10-rl")}
+    with folder.claimed(identity), resumable():
+        left = unfinished(folder, trials)
+        with cluster.connected() if left else nullcontext():
+            folder.write_plan(found | identity | {"seeds": seeds, "trials": trials})
+            if left:
+                say(f"{len(left)} of {len(trials)} trials to run: {_estimate(study, left, cluster.cores())}")
+                _run_and_tell(study, left, folder)
+        failed = report_study(folder)
+    if failed:
+        raise ChildProcessError(f"{failed} of {len(trials)} trials failed; the same command tries them again")
+
+
+def checked_seeds(seeds: int) -> int:
+    if not 1 <= seeds <= MAX_SEEDS:
+        raise ValueError(f"seeds must be between 1 and {MAX_SEEDS}, not {seeds}")
+    return seeds
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note("The same command goes on, without repeating the finished trials.")
+        raise
+
+
+def _estimate(study: Study, trials: Mapping[str, Json], cores: int) -> str:
+    costs = [study.seconds(parameters) for parameters in trials.values()]
+    return f"about {duration(max(*costs, sum(costs) / max(cores, 1)))}, {cores} at a time"
+
+
+def _run_and_tell(study: Study, trials: Mapping[str, Json], folder: TrialFolder) -> None:
+    # The longest first, so that no core idles beside a long one at the end.
+    ordered = dict(sorted(trials.items(), key=lambda item: -study.seconds(item[1])))
+    for count, (name, outcome) in enumerate(run_trials(folder, study.run_trial, ordered), 1):
+        say(f"{count}/{len(trials)} {name}: {state(outcome)}")
+
+
+def report_study(folder: TrialFolder) -> int:
+    """Writes the report and the CSV of whatever has finished, and prints the first table. Gives the failures' count."""
+    plan, outcomes = folder.read_plan(), folder.planned()
+    rows = rows_of(outcomes)
+    sections = {
+        "Budget": [f"{budget_text(plan['budget'], len(plan['trials']), outcomes)} Seeds: {plan['seeds']}."],
+        **(load(plan).sections(rows) if rows else {}),
+        "Trials": [_trial_table(plan["trials"], outcomes)],
+    }
+    publish(folder, f"{plan['study']} ({plan['budget']})", sections, rows)
+    return sum(bool(outcome.error) for outcome in outcomes.values())
+
+
+def budget_text(budget: str, trials: int, outcomes: Mapping[str, Outcome]) -> str:
+    failed = sum(bool(outcome.error) for outcome in outcomes.values())
+    return (
+        f"Budget: {budget}. {BUDGETS[budget]} Of {trials} trials, {len(outcomes) - failed} finished and {failed} "
+        f"failed, in {duration(sum(outcome.cpu_seconds for outcome in outcomes.values()))} of processor time."
+    )
+
+
+def publish(folder: TrialFolder, title: str, sections: Mapping[str, "Sequence[Block]"], rows: list[Json]) -> None:
+    from rl_training.report import write_page
+
+    folder.write_results(rows)
+    write_page(folder.report, title, dict(sections))
+    next(block for blocks in sections.values() for block in blocks if isinstance(block, TextTable)).print()
+    print(f"Results: {folder.results}\nReport: {folder.report}")
+
+
+def _trial_table(trials: Mapping[str, Json], outcomes: Mapping[str, Outcome]) -> TextTable:
+    first, *others = trials.values()
+    common = {key: value for key, value in first.items() if all(other.get(key) == value for other in others)}
+    rows = [
+        [name, state(outcomes.get(name)), listed({key: own[key] for key in own if key not in common})]
+        for name, own in trials.items()
+    ]
+    return TextTable(f"In all: {listed(common)}" if common else "", ["trial", "state", "parameters"], rows)
+
+
+def listed(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} {value}" for key, value in values.items())
+
+
+def state(outcome: Outcome | None) -> str:
+    if outcome is None:
+        return "not run"
+    return f"failed ({outcome.error})" if outcome.error else f"finished ({duration(outcome.cpu_seconds)})"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
