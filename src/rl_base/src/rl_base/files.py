@@ -1,12 +1,22 @@
-"""Writing files so that a crash leaves the old content or the new, never a part."""
+"""Writing files so that a crash leaves the old content or the new, and reading arrays that may be anything."""
 
 import csv
 import io
+import math
 import os
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import BinaryIO
+
+import numpy as np
+from numpy.lib import format as npy
+
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+"""What reading a damaged archive raises."""
 
 
 @contextmanager
@@ -20,6 +30,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
         partial.unlink(missing_ok=True)
 
@@ -29,3 +41,26 @@ def write_csv(path: Path, lines: Iterable[Iterable[object]]) -> None:
     csv.writer(text).writerows(lines)
     with atomic_write(path) as file:
         file.write(text.getvalue().encode())
+
+
+def read_arrays(path: Path, max_bytes: int) -> dict[str, np.ndarray]:
+    """The arrays of an .npz file. Nothing is unpickled, and no more than `max_bytes` are unpacked."""
+    with path.open("rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            entries = archive.infolist()
+            if sum(entry.file_size for entry in entries) <= max_bytes:
+                return {entry.filename.removesuffix(".npy"): _read_array(archive, entry) for entry in entries}
+        except (*ZIP_ERRORS, OSError, OverflowError, SyntaxError, TokenError, TypeError):
+            raise ValueError(f"{path} is damaged, or is no .npz file of plain arrays") from None
+    raise ValueError(f"{path} unpacks to more than the limit of {max_bytes:,} bytes")
+
+
+def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(entry) as file:
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = read_header(file)
+        if math.prod(shape) * max(dtype.itemsize, 1) > entry.file_size:  # NumPy would allocate it before it reads.
+            raise ValueError("the header claims more than the entry holds")
+        file.seek(0)
+        return npy.read_array(file, allow_pickle=False)
