@@ -104,8 +104,8 @@ class Stops(ArmTest):
         self.check_fault(lambda: switch("arm/enable", False), "disabled")
 
     def test_an_unreachable_target(self):
-        self.check(lambda: self.arm.show("target", np.array([[2.0, 0, 0]])), "out of reach")
-        self.arm.show("target", np.array([[1.0, 0, 0]]))
+        self.check(lambda: self.arm.aim(np.array([[2.0, 0, 0]])), "out of reach")
+        self.arm.aim(np.array([[1.0, 0, 0]]))
         wait_until(lambda: self.base_speed > 0.5)
 
 

@@ -61,6 +61,9 @@ class Arm(ABC):
     def step(self, reference: Reference) -> ArmState:
         """Follows the reference for one cycle."""
 
+    def aim(self, targets: Array) -> None:  # noqa: B027
+        """Tells where the next steps lead, (n, 3) in `base_link`. A guarded arm holds still if it may not go there."""
+
     def show(self, marker: str, positions: Array) -> None:  # noqa: B027
         """Puts the marker "target" or "ball" at (n, 3) in `base_link`, where the arm has a view of its own."""
 

@@ -39,6 +39,9 @@ class DelayedArm(Arm):
         late = interpolate(start, end, self.period, self.period - remainder[:, None])
         return self._arm.step(late)._replace(reference=reference)
 
+    def aim(self, targets: Array) -> None:
+        self._arm.aim(targets)
+
     def show(self, marker: str, positions: Array) -> None:
         self._arm.show(marker, positions)
 

@@ -76,6 +76,9 @@ class PerturbedArm(Arm):
         arm = truth.arm._replace(position=truth.arm.position + self._values["joint_noise"])
         return Situation.of(arm, truth.target + self._values["target_noise"], self.kinematics)
 
+    def aim(self, targets: Array) -> None:
+        self._arm.aim(targets)
+
     def show(self, marker: str, positions: Array) -> None:
         self._arm.show(marker, positions)
 

@@ -61,6 +61,9 @@ class RemoteArm(Arm):
             self._send(arm, position=reference.position[arm].tolist(), velocity=reference.velocity[arm].tolist())
         return self._receive(range(self.count))
 
+    def aim(self, targets: Array) -> None:
+        self.show("target", targets)  # One field on the wire: the server aims at it and draws it.
+
     def show(self, marker: str, positions: Array) -> None:
         for markers, position in zip(self._markers, positions.tolist(), strict=True):
             markers[marker] = position  # It travels with the next command.

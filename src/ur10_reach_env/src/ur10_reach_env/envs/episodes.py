@@ -77,6 +77,7 @@ class Episodes:
         if self.settings.chain and self._started:
             stay = (self._rng.random(len(ids)) < self.settings.chain) & ~self.now.arm.collision[ids]
             joints[stay] = self.now.arm.position[ids[stay]]
+        self.arm.aim(target)
         self.arm.show("target", target)
         self._update(self.arm.reset(ids, joints), target)
         if self.now.arm.collision[ids[~stay]].any():
@@ -100,6 +101,7 @@ class Episodes:
 
     def retarget(self, target: Array) -> None:
         """Moves the targets to (n, 3) in the middle of their episodes."""
+        self.arm.aim(target)
         self.arm.show("target", target)
         self._update(self.now.arm, target)
 

@@ -92,14 +92,13 @@ class RosControlArm(Arm):
         reference = Reference(position[None].copy(), velocity[None].copy())
         return ArmState(measured[None], latest.velocity[None], reference, np.array([touched]), np.array([False]))
 
-    def show(self, marker: str, positions: Array) -> None:
+    def aim(self, targets: Array) -> None:
         """For a target that the guard refuses, steps hold the arm still."""
-        if marker == "target":
-            try:
-                self.guard.check_target(positions[0])
-                self.hold("")
-            except ValueError as error:
-                self.hold(str(error))
+        try:
+            self.guard.check_target(targets[0])
+            self.hold("")
+        except ValueError as error:
+            self.hold(str(error))
 
     def hold(self, reason: str) -> None:
         """Turns steps into braking, and reports why, until the reason is empty or another target is shown."""

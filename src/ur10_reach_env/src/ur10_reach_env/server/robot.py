@@ -51,7 +51,7 @@ class Robot:
         return self._state
 
     def reset(self, client: object, joints: Array, markers: dict[str, Array]) -> ArmState:
-        self._show(markers)
+        self._place(markers)
         state = self.arm.reset(np.arange(1), joints)
         self.driver = client
         return self._record(state)
@@ -60,7 +60,7 @@ class Robot:
         if self.driver not in (None, client):
             raise BlockingIOError("the episode under way is another client's: reset first, or start another server")
         self._check(self.state.reference, reference)
-        self._show(markers)
+        self._place(markers)
         return self._record(self.arm.step(reference))
 
     def _check(self, before: Reference, after: Reference) -> None:
@@ -75,7 +75,9 @@ class Robot:
         if (np.abs(after.position - steady) > change * period / 4 + ROUNDING).any():
             raise ValueError("the reference jumps: it must go on from the last one that the arm accepted")
 
-    def _show(self, markers: dict[str, Array]) -> None:
+    def _place(self, markers: dict[str, Array]) -> None:
+        if "target" in markers:
+            self.arm.aim(markers["target"])
         for name, position in markers.items():
             self.arm.show(name, position)
         self.markers = self.markers | markers
