@@ -22,12 +22,18 @@
   <arg name="world_name" default="" doc="empty.world or tabletop_sphere50_no_collision.world"/>
   <arg name="action_cycle_rate" default="" doc="Actions a second"/>
   <arg name="max_velocity_scale_factor" default="" doc="Share of the joints' full speed"/>
-  <arg name="reference_frame" default="" doc="base_link or base"/>
+  <arg name="reference_frame" default="" doc="base_link (the default here) or base (the default in robo-gym)"/>
   <arg name="rs_mode" default="" doc="only_robot or 1object"/>
   <arg name="gazebo_gui" default="" doc="Whether gui opens gzclient (true)"/>
   <arg name="x" default="" doc="Of the base, in m"/>
   <arg name="y" default="" doc="Of the base, in m"/>
   <arg name="z" default="" doc="Of the base above the ground, in m"/>
+  <arg name="target_mode" default="" doc="robo-gym's older name for rs_mode"/>
+  <arg name="action_mode" default="" doc="Only abs_pos"/>
+  <arg name="ee_frame" default="" doc="Only tool0"/>
+  <arg name="roll" default="" doc="Of the base: only 0"/>
+  <arg name="pitch" default="" doc="Of the base: only 0"/>
+  <arg name="yaw" default="" doc="Of the base, in rad"/>
   <arg name="objects_controller" default="" doc="Accepted for robo-gym's sake"/>
   <arg name="n_objects" default="" doc="Accepted for robo-gym's sake"/>
   <arg name="object_0_model_name" default="" doc="Accepted for robo-gym's sake"/>
@@ -60,6 +66,12 @@
     <param name="x" value="$(arg x)"/>
     <param name="y" value="$(arg y)"/>
     <param name="z" value="$(arg z)"/>
+    <param name="target_mode" value="$(arg target_mode)"/>
+    <param name="action_mode" value="$(arg action_mode)"/>
+    <param name="ee_frame" value="$(arg ee_frame)"/>
+    <param name="roll" value="$(arg roll)"/>
+    <param name="pitch" value="$(arg pitch)"/>
+    <param name="yaw" value="$(arg yaw)"/>
     <param name="objects_controller" value="$(arg objects_controller)"/>
     <param name="n_objects" value="$(arg n_objects)"/>
     <param name="object_0_model_name" value="$(arg object_0_model_name)"/>

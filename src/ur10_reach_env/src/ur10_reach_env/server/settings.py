@@ -38,12 +38,24 @@ class RoboGymSettings(Settings):
     """The frame of robo-gym's poses."""
     rs_mode: Literal["only_robot", "1object"] = "only_robot"
     """Whether robo-gym's state has a target."""
+    target_mode: Literal["only_robot", "1object"] | None = None
+    """robo-gym's older name for rs_mode, which wins."""
+    action_mode: Literal["abs_pos"] = "abs_pos"
+    """An action is six absolute angles."""
+    ee_frame: Literal["tool0"] = "tool0"
+    """The frame whose pose robo-gym's state holds."""
     x: float = 0
     """Of the base, in m. The ground is the same everywhere."""
     y: float = 0
     """Of the base, in m."""
     z: float = Field(ge=0.01, le=5)
     """Of the base above the ground, in m."""
+    roll: float = 0
+    """Of the base. Only 0: the arm stands upright."""
+    pitch: float = 0
+    """Of the base. Only 0."""
+    yaw: float = 0
+    """Of the base, in rad. The ground is the same all round."""
     gazebo_gui: bool = True
     """Whether gui opens gzclient."""
     rviz_gui: bool = False
@@ -57,6 +69,18 @@ class RoboGymSettings(Settings):
     object_0_frame: str = "target"
     """Accepted for robo-gym's sake."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _older_name(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {"rs_mode": values["target_mode"]} | values if values.get("target_mode") else values
+
+    @field_validator("roll", "pitch")
+    @classmethod
+    def _upright(cls, angle: float) -> float:
+        if angle:
+            raise ValueError(f"must be 0, not {angle:g}: only an upright arm is served")
+        return angle
+
     @field_validator("world_name")
     @classmethod
     def _known_world(cls, name: str) -> str:
@@ -66,8 +90,8 @@ class RoboGymSettings(Settings):
 
     @model_validator(mode="after")
     def _on_the_table(self) -> Self:
-        if self.table and (self.x or self.y):
-            raise ValueError("the base stands in the middle of the table: leave x and y at 0")
+        if self.table and (self.x or self.y or self.yaw):
+            raise ValueError("the base stands in the middle of the table: leave x, y and yaw at 0")
         return self
 
     @property
