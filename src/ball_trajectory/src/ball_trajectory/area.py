@@ -9,10 +9,11 @@ import numpy as np
 
 @dataclass(frozen=True)
 class CatchingArea:
-    """The half (x >= 0) of a ring around the origin of base_link, on its plane z = 0."""
+    """The half (x >= 0) of a ring around the z axis of base_link, on a horizontal plane."""
 
     inner_radius: float = 0.3
     outer_radius: float = 1.3
+    plane_z: float = 0.0
 
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Uniform points, (count, 3). The first ones do not depend on `count`."""
@@ -20,7 +21,7 @@ class CatchingArea:
         inner, outer = self.inner_radius**2, self.outer_radius**2
         radius = np.sqrt(inner + area_share * (outer - inner))
         angle = (angle_share - 0.5) * np.pi
-        return np.stack([radius * np.cos(angle), radius * np.sin(angle), np.zeros(count)], axis=-1)
+        return np.stack([radius * np.cos(angle), radius * np.sin(angle), np.full(count, self.plane_z)], axis=-1)
 
     def contains(self, points: np.ndarray, margin: float | np.ndarray = 0.0) -> np.ndarray:
         """Whether points (..., 2 or 3), seen from above, are in the area widened by `margin`."""

@@ -7,6 +7,7 @@ carries how its states would change with more. The second is scalar, and finds h
 
 import numpy as np
 
+from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from ball_trajectory.ballistics import descend, drag_per_unit, fly
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import MIN_SAMPLES, Predictor, miss_on_plane
@@ -26,11 +27,11 @@ class DragFilter(Predictor):
     def __init__(
         self,
         count: int = 1,
-        plane_z: float = 0.0,
+        area: CatchingArea = CATCHING_AREA,
         min_samples: int = MIN_SAMPLES,
         calibration: Calibration | None = None,
     ) -> None:
-        super().__init__(count, plane_z, min_samples)
+        super().__init__(count, area, min_samples)
         self.calibration = calibration or Calibration()
         self.rejections = np.zeros(count, dtype=int)
         """How many samples in a row were outliers."""
@@ -124,7 +125,7 @@ class DragFilter(Predictor):
 
     def _crossing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         position, velocity, acceleration, drag = self._motion()
-        duration, point, final_velocity = descend(position, velocity, acceleration, drag, self.plane_z)
+        duration, point, final_velocity = descend(position, velocity, acceleration, drag, self.area.plane_z)
         lever = np.stack([np.ones_like(duration), duration, duration**2 / 2], axis=-1)
         variance = np.einsum("ni,nij,nj->n", lever, self._covariance[:, :3, :3], lever)
         variance += self.calibration.acceleration_spread**2 * np.abs(duration) ** 5 / 20

@@ -9,18 +9,16 @@ from pydantic import Field
 from std_srvs.srv import Trigger, TriggerRequest, TriggerResponse
 
 from ball_trajectory.playback import Playback
-from ball_trajectory.scenarios import load_scenario
+from ball_trajectory.settings import ThrowSettings
 from rl_base.ros.frames import stamped_point
 from rl_base.ros.node import given_parameters, run_node
-from rl_base.settings import Settings
 from rl_base.transforms import BASE_FRAME
 
 _IDLE_S = 0.01
 _QUEUE = 200  # a whole flight
 
 
-class Parameters(Settings):
-    throws: str = "published"
+class Parameters(ThrowSettings):
     seed: int = Field(default=0, ge=0)
     episodes: int = Field(default=0, ge=0)
     """How many balls to throw; 0 is no limit."""
@@ -32,7 +30,7 @@ class Parameters(Settings):
 class ObjectsController:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
-        self._playback = Playback(load_scenario(parameters.throws), parameters.seed, parameters.episodes)
+        self._playback = Playback(parameters.scenario(), parameters.seed, parameters.episodes)
         self._lock = threading.Lock()
         self._position = rospy.Publisher("ball/position", PointStamped, queue_size=_QUEUE, tcp_nodelay=True)
         self._truth = rospy.Publisher("ball/truth", PointStamped, queue_size=_QUEUE, tcp_nodelay=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from ball_trajectory.ballistics import descent_time
 from ball_trajectory.prediction import FEWEST_SAMPLES, MIN_SAMPLES, Predictor, miss_on_plane
 
@@ -15,8 +16,8 @@ def _powers(t: np.ndarray) -> np.ndarray:
 class Polyfit(Predictor):
     """Gives what numpy.polyfit gives, from running sums."""
 
-    def __init__(self, count: int = 1, plane_z: float = 0.0, min_samples: int = MIN_SAMPLES) -> None:
-        super().__init__(count, plane_z, min_samples)
+    def __init__(self, count: int = 1, area: CatchingArea = CATCHING_AREA, min_samples: int = MIN_SAMPLES) -> None:
+        super().__init__(count, area, min_samples)
         self._elapsed = np.zeros(count)  # since the first sample, as powers of epoch stamps would lose every digit
         self._time_sums = np.zeros((count, 5))
         self._moments = np.zeros((count, 3, 3))  # power of time, axis
@@ -44,7 +45,7 @@ class Polyfit(Predictor):
     def _crossing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         coefficients, covariance = self._fit()
         start, rate, curve = np.moveaxis(coefficients, -1, 0)
-        arrival = descent_time(start[:, 2] - self.plane_z, rate[:, 2], 2 * curve[:, 2])
+        arrival = descent_time(start[:, 2] - self.area.plane_z, rate[:, 2], 2 * curve[:, 2])
         powers = _powers(arrival)
         residual = self._squares.sum(axis=-1) - np.einsum("nai,nia->n", coefficients, self._moments)
         noise_variance = residual / np.maximum(3 * self.samples - 7, 1)  # seven coefficients were fitted

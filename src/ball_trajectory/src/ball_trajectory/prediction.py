@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ball_trajectory.area import CATCHING_AREA
+from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from rl_base.tables import TextEnum
 
 MIN_SAMPLES = 5
@@ -61,21 +61,21 @@ def is_position(positions: np.ndarray) -> np.ndarray:
     return (np.abs(positions) < MAX_COORDINATE_M).all(axis=-1)
 
 
-def in_reach(points: np.ndarray) -> np.ndarray:
+def in_reach(points: np.ndarray, area: CatchingArea = CATCHING_AREA) -> np.ndarray:
     """With a margin, as an early estimate of a ball on the area's edge falls on either side of it."""
-    near = np.linalg.norm(points, axis=-1) <= CATCHING_AREA.outer_radius + REACH_MARGIN_M
-    return near & CATCHING_AREA.contains(points, REACH_MARGIN_M)
+    near = np.linalg.norm(points, axis=-1) <= area.outer_radius + REACH_MARGIN_M
+    return near & area.contains(points, REACH_MARGIN_M)
 
 
 class Predictor(ABC):
     """Follows `count` balls, each through one flight."""
 
-    def __init__(self, count: int, plane_z: float, min_samples: int) -> None:
+    def __init__(self, count: int, area: CatchingArea = CATCHING_AREA, min_samples: int = MIN_SAMPLES) -> None:
         if min_samples < FEWEST_SAMPLES:
             raise ValueError(f"min_samples must be at least {FEWEST_SAMPLES}, not {min_samples}")
-        if not abs(plane_z) < MAX_COORDINATE_M:
-            raise ValueError(f"plane_z must be a height in metres, not {plane_z}")
-        self.plane_z = plane_z
+        if not abs(area.plane_z) < MAX_COORDINATE_M:
+            raise ValueError(f"plane_z must be a height in metres, not {area.plane_z}")
+        self.area = area
         self.min_samples = min_samples
         self.samples = np.zeros(count, dtype=int)
         """How many samples of each ball were used."""
@@ -100,7 +100,7 @@ class Predictor(ABC):
     def predict(self) -> Prediction:
         """The best estimate, however poor or far away. An arm is given `target()` instead."""
         duration, point, uncertainty = self._crossing()
-        point[:, 2] = self.plane_z
+        point[:, 2] = self.area.plane_z
         prediction = Prediction(point, self.time + duration, uncertainty, np.full(len(point), Status.OK))
         prediction = prediction.refuse(self.samples < self.min_samples, Status.TOO_FEW_SAMPLES)
         return prediction.refuse(~(np.isfinite(duration) & is_position(point)), Status.NEVER_CROSSES)
@@ -111,7 +111,7 @@ class Predictor(ABC):
         return (
             estimate.refuse(estimate.time < self.time, Status.ALREADY_CROSSED)
             .refuse(~(estimate.uncertainty <= MAX_UNCERTAINTY_M), Status.TOO_UNCERTAIN)
-            .refuse(~in_reach(estimate.point), Status.OUT_OF_REACH)
+            .refuse(~in_reach(estimate.point, self.area), Status.OUT_OF_REACH)
         )
 
     @abstractmethod

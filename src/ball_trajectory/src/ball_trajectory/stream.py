@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from ball_trajectory.ballistics import GRAVITY
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.drag_filter import LOST_AFTER_REJECTIONS, DragFilter
@@ -31,12 +32,12 @@ class BallStream:
     def __init__(
         self,
         predictor: PredictorName = "filter",
-        plane_z: float = 0.0,
+        area: CatchingArea = CATCHING_AREA,
         min_samples: int = MIN_SAMPLES,
         calibration: Calibration | None = None,
     ) -> None:
         self._make_predictor = partial(
-            make_predictor, predictor, plane_z=plane_z, min_samples=min_samples, calibration=calibration
+            make_predictor, predictor, area=area, min_samples=min_samples, calibration=calibration
         )
         self.predictor = self._make_predictor()
         self.throws = 0

@@ -1,15 +1,17 @@
 """A batch of throws: the true flights, and what a tracker sees of them. Time is zero when a ball is thrown."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from ball_trajectory.ballistics import descent_time
 
 SAMPLE_PERIOD_S = 0.01
 DEPTH_M = 0.1
 """How far below the catching plane a flight ends."""
+PER_THROW = ("samples", "path", "arrival_time", "end_time")
 
 
 @dataclass(frozen=True)
@@ -21,20 +23,22 @@ class Throws:
     path: np.ndarray
     """(count, K, 3): the true ball every SAMPLE_PERIOD_S, until after its end."""
     arrival_time: np.ndarray
-    """(count,): when the ball comes down through z = 0; NaN for a recorded one that never does."""
+    """(count,): when the ball comes down through the plane; NaN for a recorded one that never does."""
     end_time: np.ndarray
     """(count,)."""
+    area: CatchingArea = CATCHING_AREA
+    """The plane, and the part of it that the arm serves."""
 
     def __len__(self) -> int:
         return len(self.path)
 
     def __getitem__(self, throws: slice | np.ndarray) -> Self:
-        return type(self)(self.sample_times, *(getattr(self, field.name)[throws] for field in fields(self)[1:]))
+        return replace(self, **{name: getattr(self, name)[throws] for name in PER_THROW})
 
     @property
     def intercept(self) -> np.ndarray:
         """(count, 3): where the ball is at its arrival time."""
-        return self.position(self.arrival_time) * [1, 1, 0]
+        return self.position(self.arrival_time) * [1, 1, 0] + [0, 0, self.area.plane_z]
 
     def position(self, time: float | np.ndarray) -> np.ndarray:
         """The true balls (..., count, 3) at a time, or at times (..., count). A ball stays where its flight ends."""

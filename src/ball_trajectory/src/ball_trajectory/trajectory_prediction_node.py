@@ -9,6 +9,7 @@ from geometry_msgs.msg import Point, PointStamped, PoseStamped
 from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker
 
+from ball_trajectory.area import CatchingArea
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import MIN_SAMPLES, Prediction, Status
 from ball_trajectory.predictors import PredictorName
@@ -41,7 +42,7 @@ class TrajectoryPrediction:
         calibration = Calibration.load(parameters.calibration.expanduser()) if parameters.calibration else None
         usual = load_scenario(parameters.throws).predictor if parameters.throws and not calibration else "filter"
         self._stream = BallStream(
-            parameters.predictor or usual, parameters.plane_z, parameters.min_samples, calibration
+            parameters.predictor or usual, CatchingArea(plane_z=parameters.plane_z), parameters.min_samples, calibration
         )
         self._frames = FrameListener(parameters.frame)
         self._lock = threading.Lock()

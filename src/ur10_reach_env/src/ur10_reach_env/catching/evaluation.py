@@ -30,8 +30,8 @@ def catch_settings(policy: Policy, **overrides: Any) -> CatchSettings:
 
 
 def throw_balls(policy: Policy, settings: CatchSettings, episodes: int, seed: int = 0) -> Table:
-    """A row for each throw, with the environment's last `info`. A seed gives the same throws on any arm."""
-    return run_on_arms(policy, settings, episodes, seed, mode="evaluation")
+    """A row for each distinct throw, with the environment's last `info`. A seed gives the same throws on any arm."""
+    return run_on_arms(policy, settings, settings.scenario().distinct(episodes), seed, mode="evaluation")
 
 
 def summarize_throws(table: Table, settings: CatchSettings, seed: int) -> Summary:

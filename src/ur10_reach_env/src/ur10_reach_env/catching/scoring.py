@@ -58,7 +58,7 @@ def score(throws: Throws, motion: Motion, collision: np.ndarray, catch_radius: f
     at_closest, just_before, at_arrival = tool(np.stack([closest, closest - _SPEED_WINDOW_S, arrival]))
     distance, intercept = np.linalg.norm(throws.position(closest) - at_closest, axis=1), throws.intercept
     outcome = np.select(
-        [collision, distance <= catch_radius, ~crosses, ~in_reach(intercept)],
+        [collision, distance <= catch_radius, ~crosses, ~in_reach(intercept, throws.area)],
         [Outcome.COLLISION, Outcome.CAUGHT, Outcome.NEVER_CROSSES, Outcome.OUT_OF_REACH],
         Outcome.MISSED,
     )

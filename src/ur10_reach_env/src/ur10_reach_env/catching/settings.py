@@ -7,19 +7,16 @@ from pydantic import Field, model_validator
 
 from ball_trajectory.prediction import FEWEST_SAMPLES, MIN_SAMPLES
 from ball_trajectory.predictors import PredictorName
-from ball_trajectory.scenarios import load_scenario
-from rl_base.settings import Settings
+from ball_trajectory.settings import ThrowSettings
 from ur10_reach_env.envs.settings import EnvSettings
 
 WITHOUT_EFFECT = ("threshold", "max_steps", "hold", "chain")
 """A throw starts at the start pose and ends with its flight, whatever these say."""
 
 
-class BallSettings(Settings):
+class BallSettings(ThrowSettings):
     """The balls, and how their intercepts are predicted. What is not given comes from the throws."""
 
-    throws: str = "published"
-    """published, hard, or a file of saved throws or of a recorded flight."""
     predictor: PredictorName
     """Pereira's polynomial fit, or the filter that models drag. By default polyfit for published throws."""
     min_samples: int = Field(default=MIN_SAMPLES, ge=FEWEST_SAMPLES)
@@ -38,7 +35,7 @@ class CatchSettings(EnvSettings, BallSettings):
         values = values | {"throws": str(throws)}
         if values.keys() >= {"delay", "catch_radius", "predictor"}:
             return values
-        scenario = load_scenario(values["throws"])
+        scenario = ThrowSettings.among(values.items()).scenario()
         predictor = "filter" if values.get("calibration") else scenario.predictor
         return {"delay": scenario.delay, "catch_radius": scenario.catch_radius, "predictor": predictor} | values
 

@@ -7,7 +7,6 @@ import numpy as np
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import SAME_INSTANT_S
 from ball_trajectory.predictors import make_predictor
-from ball_trajectory.scenarios import load_scenario
 from ball_trajectory.throws import SAMPLE_PERIOD_S, Throws
 from ur10_reach_env.catching.settings import CatchSettings
 from ur10_reach_env.robots.ur10 import Array
@@ -22,7 +21,7 @@ class Supply:
     def __init__(self, settings: CatchSettings, arms: int) -> None:
         self._settings = settings
         self._ahead = min(arms * _AHEAD_PER_ARM, _MAX_AHEAD)
-        self._scenario = load_scenario(settings.throws)
+        self._scenario = settings.scenario()
         self._calibration = Calibration.load(settings.calibration) if settings.calibration else None
         self.example = self._scenario.throws(1)
         longest_s = self.example.path.shape[1] * SAMPLE_PERIOD_S
@@ -43,7 +42,11 @@ class Supply:
     def _predict(self, throws: Throws) -> Array:
         settings = self._settings
         predictor = make_predictor(
-            settings.predictor, len(throws), min_samples=settings.min_samples, calibration=self._calibration
+            settings.predictor,
+            len(throws),
+            area=throws.area,
+            min_samples=settings.min_samples,
+            calibration=self._calibration,
         )
         targets = np.empty((len(throws), len(self.cycle_times), 3))
         latest, fed = np.full((len(throws), 3), np.nan), 0

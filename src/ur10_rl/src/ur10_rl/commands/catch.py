@@ -28,7 +28,7 @@ def catch(
 
     Args:
         policy: A run folder, a policy file, or the shipped policy. It must be trained for the task catch.
-        episodes: How many throws.
+        episodes: How many throws. Each throw of a file is made once at most.
         seed: Picks the throws, which are the same on every kind of arm and in the demo.
         json: Print one JSON object.
         report: Also write this HTML page, with Pereira's figures.

@@ -1,0 +1,61 @@
+"""The options that choose the throws, shared by the commands, the environments and the nodes."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ball_trajectory.area import CATCHING_AREA, CatchingArea
+from ball_trajectory.scenarios import SCENARIOS, Scenario, load_scenario
+from ball_trajectory.thrower import Thrower
+from rl_base.settings import Range, Settings
+
+_Coordinate = Annotated[float, Field(ge=-20, le=20)]
+_FOR_GENERATED = ("origin", "flight_time", "spread")
+
+
+class ThrowSettings(Settings):
+    throws: str = "published"
+    """published, hard, anywhere, or a file: saved throws or a recording."""
+    origin: tuple[_Coordinate, _Coordinate, _Coordinate] | None = None
+    """Where generated throws start, in base_link, in m."""
+    flight_time: Range | None = None
+    """How long generated throws take to the plane, in s: one value, or two bounds."""
+    spread: Range | None = None
+    """How far from the base's axis generated throws come down, in m: one value, or two bounds."""
+    plane_z: float | None = Field(default=None, ge=-2, le=2)
+    """The height of the catching plane above the base, in m. By default 0, or that of saved throws."""
+
+    def scenario(self, area: CatchingArea = CATCHING_AREA) -> Scenario:
+        """For an arm that serves `area`. Saved throws bring their own."""
+        if self.plane_z is not None:
+            area = replace(area, plane_z=self.plane_z)
+        if self.throws in SCENARIOS:
+            return self._generated(SCENARIOS[self.throws], area)
+        self._refuse(_FOR_GENERATED, "generated throws")
+        scenario = load_scenario(self.throws, area)
+        if self.plane_z not in (None, scenario.area.plane_z):
+            raise ValueError(f"the throws in {self.throws} were saved for plane_z {scenario.area.plane_z:g}")
+        return scenario
+
+    def _generated(self, scenario: Scenario, area: CatchingArea) -> Scenario:
+        assert isinstance(scenario.source, Thrower)
+        changes: dict[str, Any] = {"area": area}
+        if self.origin:
+            changes["origin"] = self.origin
+        if self.flight_time:
+            changes["flight_time_s"] = _bounds("flight_time", self.flight_time, 0.2, 3)
+        if self.spread:
+            changes["spread_m"] = _bounds("spread", self.spread, 0, 5)
+        return replace(scenario, source=replace(scenario.source, **changes), area=area)
+
+    def _refuse(self, names: tuple[str, ...], purpose: str) -> None:
+        for name in names:
+            if getattr(self, name) is not None:
+                raise ValueError(f"{name} is for {purpose}, not for '{self.throws}'")
+
+
+def _bounds(name: str, values: tuple[float, ...], lowest: float, highest: float) -> tuple[float, float]:
+    if not lowest <= values[0] <= values[-1] <= highest:
+        raise ValueError(f"{name} must lie between {lowest} and {highest}, the lower bound first, unlike {values}")
+    return values[0], values[-1]
