@@ -20,7 +20,7 @@ from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
 from ur10_reach_env.judging.evaluation import UNSEEN_SEED
-from ur10_reach_env.robots.kinematics import nominal_kinematics
+from ur10_reach_env.robots.ur10 import nominal_kinematics
 from ur10_reach_env.ros.testing import by_joint
 from ur10_reach_env.tasks import TASKS
 

@@ -19,6 +19,8 @@ from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.judging.evaluation import UNSEEN_SEED
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks import TASKS
 
 Sim = Literal["gazebo", "mujoco"]
@@ -66,7 +68,9 @@ def abuse(sim: Sim = "gazebo", cycles: int = 25_000, only: str | None = None) ->
         ground = max(guard.mounting_height, 0.001)  # The base itself must not touch it.
         states: list[ArmState] = []
         hindered = 0
-        with closing(GuardedArm(make_arm(ArmSettings(sim=sim), 1, period, ground), guard)) as arm:
+        with closing(
+            GuardedArm(make_arm(ArmSettings(sim=sim), Scene.of(Cell(mounting_height=ground)), 1, period), guard)
+        ) as arm:
             state = arm.reset(np.arange(1), np.array([task.start_pose]))
             while len(states) < cycles:
                 action = rng.uniform(-1, 1, (1, 6))

@@ -17,7 +17,7 @@ from std_srvs.srv import Trigger
 
 from ball_trajectory.scenarios import load_scenario
 from rl_base.ros.testing import record, wait_until
-from ur10_reach_env.robots.kinematics import nominal_kinematics
+from ur10_reach_env.robots.ur10 import nominal_kinematics
 from ur10_reach_env.ros.messages import joint_state
 from ur10_reach_env.tasks import TASKS
 

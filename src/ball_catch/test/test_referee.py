@@ -8,7 +8,7 @@ from ball_trajectory.flight import Flight
 from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env import load_policy
 from ur10_reach_env.catching.scoring import Outcome
-from ur10_reach_env.robots.kinematics import nominal_kinematics
+from ur10_reach_env.robots.ur10 import nominal_kinematics
 from ur10_reach_env.tasks import TASKS
 
 EPOCH = 1.8e9

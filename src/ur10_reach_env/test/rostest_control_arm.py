@@ -22,6 +22,8 @@ from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS, urdf
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.testing import ArmTest, switch
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
 from ur10_reach_env.tasks import TASKS
@@ -37,7 +39,7 @@ def enable():
 
 
 def make_arm(**settings):
-    return closing(RosControlArm(RealArmSettings(**settings), 1, PERIOD, 1))
+    return closing(RosControlArm(RealArmSettings(**settings), Scene.of(Cell(mounting_height=1)), 1, PERIOD))
 
 
 class Stops(ArmTest):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env.catching.scoring import Motion, Outcome, score
 from ur10_reach_env.catching.summary import summarize
-from ur10_reach_env.robots.kinematics import nominal_kinematics
+from ur10_reach_env.robots.ur10 import nominal_kinematics
 from ur10_reach_env.tasks import TASKS
 
 KINEMATICS = nominal_kinematics()

@@ -15,6 +15,8 @@ from ur10_reach_env.envs.settings import EnvSettings, TaskSettings
 from ur10_reach_env.judging.evaluation import play
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import JOINT_RANGE
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 
 START = np.array([[0, -2.5, 1.5, 0, -1.4, 0]])
 INTO_THE_GROUND = np.array([[0, 0.6, 0, 0, 0, 0]])
@@ -24,7 +26,7 @@ LIMITS = TaskSettings.parse({"speed_scale": 1}).limits
 
 @pytest.fixture(scope="module")
 def arm():
-    with closing(GazeboArm(1, LIMITS.period, 0.1)) as arm:
+    with closing(GazeboArm(Scene.of(Cell(mounting_height=0.1)), 1, LIMITS.period)) as arm:
         yield arm
 
 
@@ -61,14 +63,14 @@ def test_a_step_is_as_long_however_long_the_caller_waits(arm):
 
 def test_it_collides_where_mujoco_does(arm):
     poses = np.random.default_rng(1).uniform(-np.pi, np.pi, (300, 6))
-    expected = MujocoArm(300, arm.period, 0.1).reset(np.arange(300), poses).collision
+    expected = MujocoArm(Scene.of(Cell(mounting_height=0.1)), 300, arm.period).reset(np.arange(300), poses).collision
     found = np.array([arm.reset(FIRST, pose[None]).collision.item() for pose in poses])
     assert 0.2 < expected.mean() < 0.8
     assert (found == expected).mean() > 0.95  # MuJoCo takes each mesh's convex hull.
 
 
 def test_the_base_height_takes_effect(arm):
-    with closing(GazeboArm(1, arm.period, 1)) as raised:
+    with closing(GazeboArm(Scene.of(Cell(mounting_height=1)), 1, arm.period)) as raised:
         assert not raised.reset(FIRST, INTO_THE_GROUND).collision
     assert arm.reset(FIRST, INTO_THE_GROUND).collision
 
@@ -94,7 +96,7 @@ def test_the_shipped_policy_does_as_on_mujoco():
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_lost_server_is_replaced_and_the_other_arm_goes_on(arm, blow, caplog):
     alone = move(arm, arm.reset(FIRST, START), START + 0.5, 2)
-    with closing(GazeboArm(2, arm.period, 0.1, timeout=3)) as pair:
+    with closing(GazeboArm(Scene.of(Cell(mounting_height=0.1)), 2, arm.period, timeout=3)) as pair:
         goal = np.concatenate([START - 0.5, START + 0.5])
         state = move(pair, pair.reset(BOTH, START.repeat(2, axis=0)), goal, 1)
         gzserver = gzserver_of(pair, 0)
@@ -122,7 +124,7 @@ def test_the_environment_drops_the_episode_of_a_dead_server_and_survives_one_bet
 
 
 def test_close_leaves_nothing_and_starts_nothing():
-    arm = GazeboArm(2, LIMITS.period, 0.1)
+    arm = GazeboArm(Scene.of(Cell(mounting_height=0.1)), 2, LIMITS.period)
     servers = [gzserver_of(arm, index) for index in BOTH]
     arm.close()
     with pytest.raises(GazeboLostError, match="closed"):
@@ -134,7 +136,7 @@ def test_a_failed_start_says_why_and_leaves_nothing(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     before = set(psutil.Process().children())
     with pytest.raises(OSError, match="DISPLAY is not set"):
-        GazeboArm(2, LIMITS.period, 0.1, gui=True)
+        GazeboArm(Scene.of(Cell(mounting_height=0.1)), 2, LIMITS.period, gui=True)
     assert set(psutil.Process().children()) <= before
 
 

@@ -11,9 +11,10 @@ from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.robots.kinematics import nominal_kinematics
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, urdf
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, nominal_kinematics, urdf
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks import TASKS
 
 PERIOD = 0.04
@@ -26,7 +27,7 @@ TURN = np.array([1.0, 0, 0, 0, 0, 0])
 class Rig:
     def __init__(self, pose=OVER_TABLE, description=None, **values):
         self.guard = Guard(RealArmSettings(**values), PERIOD, 0.1, description)
-        self.arm = GuardedArm(make_arm(ArmSettings(), 1, PERIOD, 0.1), self.guard)
+        self.arm = GuardedArm(make_arm(ArmSettings(), Scene.of(Cell(mounting_height=0.1)), 1, PERIOD), self.guard)
         self.states = [self.arm.reset(np.arange(1), pose[None])]
 
     def step(self, velocity, cycles=1):

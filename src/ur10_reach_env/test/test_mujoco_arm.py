@@ -4,8 +4,11 @@ import pytest
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.delayed import DelayedArm
 from ur10_reach_env.arms.mujoco import MujocoArm
+from ur10_reach_env.robots.joints import JOINT_RANGE
 from ur10_reach_env.robots.motion import Limits, Reference
 from ur10_reach_env.robots.ur10 import FULL_SPEED
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 
 UPRIGHT = [0, -1.5, 0.5, -1.5, -1, 0]
 
@@ -22,7 +25,12 @@ UPRIGHT = [0, -1.5, 0.5, -1.5, -1, 0]
     ids=["free", "ground", "raised", "folded", "wrist beside the forearm"],
 )
 def test_it_tells_contact_with_itself_and_the_ground(pose, base_height, touches):
-    assert MujocoArm(1, 0.08, base_height).reset(np.arange(1), np.array([pose])).collision[0] == touches
+    assert (
+        MujocoArm(Scene.of(Cell(mounting_height=base_height)), 1, 0.08)
+        .reset(np.arange(1), np.array([pose]))
+        .collision[0]
+        == touches
+    )
 
 
 @pytest.mark.parametrize("name", ["reach", "catch"])
@@ -30,7 +38,12 @@ def test_the_tool_stays_within_5_mm_of_physics_at_1_ms(name):
     policy = load_policy(name)
     env = policy.make_vec(16, hold=True)
     observation, info = env.reset(seed=5)
-    fine = MujocoArm(16, 1 / policy.settings.action_cycle_rate, policy.settings.base_height, max_timestep=0.001)
+    fine = MujocoArm(
+        Scene.of(Cell(mounting_height=policy.settings.base_height)),
+        16,
+        1 / policy.settings.action_cycle_rate,
+        max_timestep=0.001,
+    )
     fine.reset(np.arange(16), info["joint_positions"])
     for _ in range(90):
         observation, *_, info = env.step(policy(observation))
@@ -40,7 +53,10 @@ def test_the_tool_stays_within_5_mm_of_physics_at_1_ms(name):
 
 @pytest.mark.parametrize("delay", [0.035, 0.08, 0.1])
 def test_a_delayed_arm_is_where_its_reference_was_that_long_ago(delay):
-    arm, limits = DelayedArm(MujocoArm(1, 0.08, 1), delay), Limits(FULL_SPEED, 14, 0.08)
+    arm, limits = (
+        DelayedArm(MujocoArm(Scene.of(Cell(mounting_height=1)), 1, 0.08), delay),
+        Limits(FULL_SPEED, 14, 0.08, -JOINT_RANGE, JOINT_RANGE),
+    )
     state = arm.reset(np.arange(1), np.array([UPRIGHT], dtype=float))
     for _ in range(12):
         state = arm.step(limits.advance(state.reference, np.eye(6)[:1]))
@@ -48,7 +64,7 @@ def test_a_delayed_arm_is_where_its_reference_was_that_long_ago(delay):
 
 
 def test_a_reset_leaves_the_other_arms_and_earlier_states_alone():
-    arm = MujocoArm(2, 0.08, 1)
+    arm = MujocoArm(Scene.of(Cell(mounting_height=1)), 2, 0.08)
     start = arm.reset(np.arange(2), np.array([UPRIGHT] * 2, dtype=float))
     moved = arm.step(Reference(start.position + 0.02, np.full((2, 6), 0.5)))
     after = arm.reset(np.array([1]), np.array([UPRIGHT], dtype=float))

@@ -11,9 +11,12 @@ from ur10_reach_env import load_policy
 from ur10_reach_env.arms.base import Dynamics
 from ur10_reach_env.arms.gazebo import GazeboArm
 from ur10_reach_env.arms.mujoco import MujocoArm
-from ur10_reach_env.arms.servo import EFFORT_NM, STIFFNESS_NM_PER_RAD_S, saturate
+from ur10_reach_env.arms.servo import saturate, stiffness_of
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.robots.model import load_robot
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.training.recipes import HARDENING, Recipe
 
 REACH = "ur10_reach_env:UR10Reach-v0"
@@ -33,7 +36,7 @@ EVERYTHING = {
 
 @pytest.fixture(scope="module")
 def gazebo():
-    with closing(GazeboArm(1, 1 / 30, 1)) as arm:
+    with closing(GazeboArm(Scene.of(Cell(mounting_height=1)), 1, 1 / 30)) as arm:
         yield arm
 
 
@@ -73,7 +76,7 @@ def swing(arm, pose, **perturbations):
 def test_each_perturbation_changes_as_much_in_both_simulators(gazebo, pose, perturbation, changed, least):
     on_mujoco, on_gazebo = (
         np.linalg.norm(swing(arm, pose, **perturbation)[changed] - swing(arm, pose)[changed], axis=-1).max()
-        for arm in (MujocoArm(1, 1 / 30, 1), gazebo)
+        for arm in (MujocoArm(Scene.of(Cell(mounting_height=1)), 1, 1 / 30), gazebo)
     )
     assert on_gazebo > least
     assert on_mujoco == pytest.approx(on_gazebo, rel=0.25)
@@ -89,11 +92,12 @@ def test_a_restarted_gazebo_is_still_perturbed(gazebo):
 def test_saturated_joints_give_their_limit_and_the_others_their_demand(seed, tick):
     rng = np.random.default_rng(seed)
     links = np.tril(rng.uniform(-1, 1, (8, 6, 6))) * [2, 2, 1, 0.1, 0.1, 0.1]
-    mass, damping = links.mT @ links + 0.1 * np.eye(6), np.tile(STIFFNESS_NM_PER_RAD_S * tick, (8, 1))
-    load, demand = rng.uniform(-1, 1, (8, 6)) * EFFORT_NM, rng.uniform(-1, 1, (8, 6)) * STIFFNESS_NM_PER_RAD_S
-    acceleration, excess = saturate(mass, load, demand, damping)
+    effort, stiffness = load_robot("ur10").effort, stiffness_of(load_robot("ur10"))
+    mass, damping = links.mT @ links + 0.1 * np.eye(6), np.tile(stiffness * tick, (8, 1))
+    load, demand = rng.uniform(-1, 1, (8, 6)) * effort, rng.uniform(-1, 1, (8, 6)) * stiffness
+    acceleration, excess = saturate(mass, load, demand, damping, effort)
     torque = np.vecdot(mass, acceleration[:, None]) + load
-    np.testing.assert_allclose(torque, np.clip(demand - damping * acceleration, -EFFORT_NM, EFFORT_NM), atol=1e-6)
+    np.testing.assert_allclose(torque, np.clip(demand - damping * acceleration, -effort, effort), atol=1e-6)
     np.testing.assert_allclose(torque + excess, demand - damping * acceleration, atol=1e-6)
 
 

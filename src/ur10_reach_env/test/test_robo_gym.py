@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 import pytest
 
-from ur10_reach_env.robots.kinematics import nominal_kinematics
+from ur10_reach_env.robots.ur10 import nominal_kinematics
 from ur10_reach_env.server.manager import ManagerSettings, managing
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings

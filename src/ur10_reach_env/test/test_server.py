@@ -16,6 +16,8 @@ from ur10_reach_env.arms.remote import RemoteArm
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import urdf
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.server.messages import Action, Empty, State, Success
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
@@ -67,7 +69,9 @@ def serve(stack):
 
 @pytest.fixture
 def connect(stack):
-    return lambda address, **options: stack.enter_context(closing(RemoteArm([address], 1, 0.08, 0.1, **options)))
+    return lambda address, **options: stack.enter_context(
+        closing(RemoteArm([address], Scene.of(Cell(mounting_height=0.1)), 1, 0.08, **options))
+    )
 
 
 @pytest.fixture

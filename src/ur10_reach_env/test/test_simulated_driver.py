@@ -9,6 +9,8 @@ from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S, Stream
 from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks import TASKS
 
 POSE = np.array(TASKS["catch"].start_pose)
@@ -16,7 +18,9 @@ TURN = np.eye(6)[0]
 
 
 def make_driver(**faults):
-    return SimulatedDriver(make_arm(ArmSettings(), 1, CONTROL_PERIOD_S, 1), POSE, **faults)
+    return SimulatedDriver(
+        make_arm(ArmSettings(), Scene.of(Cell(mounting_height=1)), 1, CONTROL_PERIOD_S), POSE, **faults
+    )
 
 
 def base_after(driver, seconds):

@@ -15,6 +15,8 @@ from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.catching.scoring import Motion, score
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 
 QUIET_S = 0.3
 """A ball that was below the plane and is not seen for this long has ended its flight."""
@@ -64,7 +66,7 @@ class Referee:
     def __init__(self, kinematics: Kinematics, base_height: float, catch_radius: float) -> None:
         self._kinematics, self._catch_radius = kinematics, catch_radius
         # A real arm reports no contacts, so the measured poses are tried on the model.
-        self._model = MujocoArm(CHECKED_POSES, 1.0, base_height)
+        self._model = MujocoArm(Scene.of(Cell(mounting_height=base_height)), CHECKED_POSES, 1.0)
         self._states: deque[Array] = deque(maxlen=_KEPT_STATES)
 
     @property

@@ -21,6 +21,8 @@ from ur10_reach_env.guard.interlock import ArmStoppedError
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.ros.control_arm import RosControlArm
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 
 INTERCEPT_LIFE_S = 0.5
 """How long after the ball's arrival its intercept is still a target."""
@@ -110,7 +112,8 @@ def serve() -> None:
     policy = load_policy(parameters.policy)
     agent = Agent(policy, parameters.action_cycle_rate)
     task = agent.settings
-    with closing(RosControlArm(parameters, 1, task.limits.period, task.base_height)) as arm:
+    scene = Scene.of(Cell(mounting_height=task.base_height))
+    with closing(RosControlArm(parameters, scene, 1, task.limits.period)) as arm:
         node = AgentNode(agent, arm)
         rates = task.action_cycle_rate, policy.settings.action_cycle_rate
         rospy.loginfo("running the policy '%s' at %g Hz; it was trained at %g Hz", parameters.policy, *rates)

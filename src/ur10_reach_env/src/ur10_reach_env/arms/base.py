@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ur10_reach_env.robots.kinematics import Kinematics, nominal_kinematics
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import Array
-
-LINKS = ("shoulder_link", "upper_arm_link", "forearm_link", "wrist_1_link", "wrist_2_link", "wrist_3_link")
+from ur10_reach_env.scene.scene import Scene
 
 
 class ArmState(NamedTuple):
@@ -23,7 +22,7 @@ class ArmState(NamedTuple):
     reference: Reference
     """The last command as the arm accepted it, where the next one has to start."""
     collision: NDArray[np.bool_]
-    """Whether the arm touched itself or the ground in the last cycle, (n,)."""
+    """Whether the arm touched itself, the floor or an obstacle in the last cycle, (n,)."""
     lost: NDArray[np.bool_]
     """Whether its simulator died in the last cycle, (n,). The rest is then stale until the arm is reset."""
 
@@ -32,7 +31,7 @@ class Dynamics(NamedTuple):
     """How n arms differ from the nominal one, whose weight is all that their servos expect."""
 
     mass_scale: Array
-    """Factors on the mass and inertia of the `LINKS`, (n, 6)."""
+    """Factors on the mass and inertia of the moving links, (n, 6)."""
     payload: Array
     """In kg, at the last link's centre of mass, (n,)."""
     gain_scale: Array
@@ -40,18 +39,19 @@ class Dynamics(NamedTuple):
 
 
 class Arm(ABC):
-    """`count` UR10s that advance by `period` seconds a step."""
+    """`count` robots, each alone in the `scene`, that advance by `period` seconds a step."""
 
     real = False
     """Whether its motion can do harm."""
 
-    def __init__(self, count: int, period: float) -> None:
+    def __init__(self, scene: Scene, count: int, period: float) -> None:
+        self.scene = scene
         self.count = count
         self.period = period
 
     @property
     def kinematics(self) -> Kinematics:
-        return nominal_kinematics()
+        return self.scene.robot.kinematics
 
     @abstractmethod
     def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
@@ -65,7 +65,7 @@ class Arm(ABC):
         """Tells where the next steps lead, (n, 3) in `base_link`. A guarded arm holds still if it may not go there."""
 
     def show(self, marker: str, positions: Array) -> None:  # noqa: B027
-        """Puts the marker "target" or "ball" at (n, 3) in `base_link`, where the arm has a view of its own."""
+        """Puts one of the scene's `markers` at (n, 3) in `base_link`, where the arm has a view of its own."""
 
     def close(self) -> None:  # noqa: B027
         pass

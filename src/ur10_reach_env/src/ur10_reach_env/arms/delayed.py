@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference, interpolate
-from ur10_reach_env.robots.ur10 import Array
 
 
 class DelayedArm(Arm):
     """Follows each reference `delay` seconds late. An arm's entry may be lowered before that arm is reset."""
 
     def __init__(self, arm: Arm, delay: float) -> None:
-        super().__init__(arm.count, arm.period)
+        super().__init__(arm.scene, arm.count, arm.period)
         self.delay: Array = np.full(arm.count, delay)
         self._arm = arm
         self._history = np.zeros((math.floor(delay / arm.period) + 2, 2, arm.count, 6))  # Newest first.

@@ -2,23 +2,24 @@
 
 from ur10_reach_env.arms.base import Arm
 from ur10_reach_env.envs.settings import ArmSettings
+from ur10_reach_env.scene.scene import Scene
 
 
-def make_arm(settings: ArmSettings, count: int, period: float, base_height: float) -> Arm:
+def make_arm(settings: ArmSettings, scene: Scene, count: int, period: float) -> Arm:
     match settings.sim:
         case "mujoco":
             from ur10_reach_env.arms.mujoco import MujocoArm
 
-            return MujocoArm(count, period, base_height)
+            return MujocoArm(scene, count, period)
         case "gazebo":
             from ur10_reach_env.arms.gazebo import GazeboArm
 
-            return GazeboArm(count, period, base_height, settings.gui)
+            return GazeboArm(scene, count, period, settings.gui)
         case "remote":
             from ur10_reach_env.arms.remote import RemoteArm
 
-            return RemoteArm(settings.addresses, count, period, base_height)
+            return RemoteArm(settings.addresses, scene, count, period)
         case "ros_control":
             from ur10_reach_env.ros.control_arm import RosControlArm
 
-            return RosControlArm(settings, count, period, base_height)
+            return RosControlArm(settings, scene, count, period)

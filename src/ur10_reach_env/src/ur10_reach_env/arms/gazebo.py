@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_lockstep import FAST_PHYSICS, Gazebo, GazeboLostError, Physics, State
-from ur10_reach_env.arms.base import LINKS, ArmState, PhysicsArm
-from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, STIFFNESS_NM_PER_RAD_S
+from ur10_reach_env.arms.base import ArmState, PhysicsArm
+from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, stiffness_of
+from ur10_reach_env.robots.joints import JOINTS, LINKS, Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import JOINTS, Array
-from ur10_reach_env.scene.sdf import MARKERS, MODEL, describe_world
+from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.scene.sdf import MODEL, describe_world, model_name
 
 MAX_SERVERS = 64
 
@@ -23,19 +24,19 @@ class GazeboArm(PhysicsArm):
 
     def __init__(
         self,
+        scene: Scene,
         count: int,
         period: float,
-        base_height: float,
         gui: bool = False,
         *,
-        table: bool = False,
         physics: Physics = FAST_PHYSICS,
         timeout: float = 10.0,
     ) -> None:
         if count > MAX_SERVERS:
             raise ValueError(f"each Gazebo arm is a server of its own: ask for at most {MAX_SERVERS}, not {count}")
-        super().__init__(count, period)
-        self._world = describe_world(base_height, table)
+        super().__init__(scene, count, period)
+        self._world = describe_world(scene)
+        self._stiffness = stiffness_of(scene.robot)
         self._gui, self._physics, self._timeout = gui, physics, timeout
         self._position, self._velocity = np.zeros((2, count, 6))
         self._collision = np.zeros(count, dtype=bool)
@@ -81,9 +82,10 @@ class GazeboArm(PhysicsArm):
 
     def show(self, marker: str, positions: Array) -> None:
         if self._gui:
-            self._markers[marker] = positions[0].copy()
+            model = model_name(self.scene.markers[marker])
+            self._markers[model] = positions[0].copy()
             try:
-                self.servers[0].move_marker(marker, positions[0])
+                self.servers[0].move_marker(model, positions[0])
             except GazeboLostError as error:  # The next reset or step finds it closed, and replaces it.
                 log.warning("%s", error)
 
@@ -94,10 +96,11 @@ class GazeboArm(PhysicsArm):
 
     def _start(self, arm: int) -> Gazebo:
         gui = self._gui and arm == 0
+        markers = [model_name(body) for body in self.scene.markers.values()]
         server = Gazebo(
-            self._world, MODEL, JOINTS, markers=MARKERS, physics=self._physics, gui=gui, timeout=self._timeout
+            self._world, MODEL, JOINTS, markers=markers, physics=self._physics, gui=gui, timeout=self._timeout
         )
-        server.set_servo(STIFFNESS_NM_PER_RAD_S, POSITION_GAIN_PER_S)
+        server.set_servo(self._stiffness, POSITION_GAIN_PER_S)
         for marker, position in self._markers.items() if gui else ():
             server.move_marker(marker, position)
         return server
@@ -114,7 +117,7 @@ class GazeboArm(PhysicsArm):
         if self.dynamics:
             mass_scale, payload, gain_scale = (column[arm] for column in self.dynamics)
             server.set_masses(dict(zip(LINKS, mass_scale, strict=True)), {LINKS[-1]: payload})
-            server.set_servo(STIFFNESS_NM_PER_RAD_S * gain_scale, POSITION_GAIN_PER_S)
+            server.set_servo(self._stiffness * gain_scale, POSITION_GAIN_PER_S)
         return server.reset(position)
 
     def _record(self, arm: int, state: State) -> None:

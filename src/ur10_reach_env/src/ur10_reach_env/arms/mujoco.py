@@ -2,17 +2,19 @@
 
 import math
 import os
+from typing import Any
 
 import mujoco
 import numpy as np
 from mujoco.batch import Batch
 from numpy.typing import NDArray
 
-from ur10_reach_env.arms.base import LINKS, ArmState, Dynamics, PhysicsArm
-from ur10_reach_env.arms.servo import EFFORT_NM, POSITION_GAIN_PER_S, STIFFNESS_NM_PER_RAD_S, saturate
+from ur10_reach_env.arms.base import ArmState, Dynamics, PhysicsArm
+from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, armature_of, saturate, stiffness_of
+from ur10_reach_env.robots.joints import JOINTS, LINKS, Array
 from ur10_reach_env.robots.motion import Reference, interpolate
-from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.scene.mujoco import describe_scene
+from ur10_reach_env.scene.scene import Scene
 
 MAX_TIMESTEP_S = 0.04
 STEPS_PER_TICK = 2
@@ -20,19 +22,21 @@ STEPS_PER_TICK = 2
 RUNAWAY_RAD_S = 10.0
 """An overloaded joint is held to this speed, three times its top one, as faster falls diverge at long steps."""
 ARMS_PER_THREAD = 8  # Waking a thread for fewer costs more than it saves.
+PERTURBED_FIELDS = ("body_mass", "body_inertia", "body_gravcomp", "actuator_gainprm", "actuator_biasprm")
 VELOCITY_STAGE = mujoco.mjtStage.mjSTAGE_VEL.value
 # MuJoCo stores the mass matrix of a chain as its lower triangle, row by row.
 _SQUARE = np.fromfunction(lambda i, j: np.maximum(i * (i + 1) // 2 + j, j * (j + 1) // 2 + i), (6, 6), dtype=int)
 
 
 class MujocoArm(PhysicsArm):
-    def __init__(self, count: int, period: float, base_height: float, max_timestep: float = MAX_TIMESTEP_S) -> None:
-        super().__init__(count, period)
+    def __init__(self, scene: Scene, count: int, period: float, max_timestep: float = MAX_TIMESTEP_S) -> None:
+        super().__init__(scene, count, period)
+        self._max_timestep, self._effort = max_timestep, scene.robot.effort
         self._ticks = math.ceil(period / (STEPS_PER_TICK * max_timestep) - 1e-9)
         self._tick = period / self._ticks
         self._substeps = math.ceil(self._tick / max_timestep - 1e-9)
         self._timestep = self._tick / self._substeps
-        model = describe_scene(base_height).compile()
+        model = _with_servos(scene).compile()
         model.opt.timestep = self._timestep
         cores = int(os.environ.get("OMP_NUM_THREADS") or len(os.sched_getaffinity(0)))
         threads = max(1, min(count // ARMS_PER_THREAD, cores))
@@ -43,9 +47,28 @@ class MujocoArm(PhysicsArm):
         self._mass, self._bias, self._nominal_weight, self._applied = (
             self._batch.bind(name) for name in ("M", "qfrc_bias", "qfrc_gravcomp", "qfrc_applied")
         )
-        self._stiffness = np.tile(STIFFNESS_NM_PER_RAD_S, (count, 1))
+        self._stiffness = np.tile(stiffness_of(scene.robot), (count, 1))
         self._reference = Reference.at_rest(np.zeros((count, 6)))
         self._lost = np.zeros(count, dtype=bool)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For copy and pickle, which cannot take a batch."""
+        return {
+            "arguments": (self.scene, self.count, self.period, self._max_timestep),
+            "attributes": {name: getattr(self, name) for name in ("dynamics", "torques", "_stiffness", "_reference")},
+            "model": {name: rows for name in PERTURBED_FIELDS if (rows := self._batch.expanded(name)) is not None},
+            "state": self._batch.state,
+        }
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        MujocoArm.__init__(self, *saved["arguments"])
+        vars(self).update(saved["attributes"])
+        for name, rows in saved["model"].items():
+            self._batch.expand(name)[:] = rows
+        if saved["model"]:
+            self._batch.set_const()
+        self._batch.state[:] = saved["state"]
+        self._batch.forward(stage=VELOCITY_STAGE)
 
     def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
         if self.dynamics:
@@ -81,13 +104,13 @@ class MujocoArm(PhysicsArm):
         """Where a ramp that ends at `last` would take too much torque, makes it the one that takes just the limit."""
         mass, change = self._mass.take(_SQUARE, axis=1), last - self._velocity
         load = self._bias if self.torques is None else self._bias - self.torques
-        beyond = np.abs(np.vecdot(mass, change[:, None]) / self._tick + load) > EFFORT_NM
+        beyond = np.abs(np.vecdot(mass, change[:, None]) / self._tick + load) > self._effort
         if np.count_nonzero(beyond):
             ids = np.flatnonzero(beyond.any(axis=1))
             stiffness = self._stiffness[ids]
             self._velocity[ids] = velocity = np.clip(self._velocity[ids], -RUNAWAY_RAD_S, RUNAWAY_RAD_S)
             demand = stiffness * (last[ids] - velocity) + self._nominal_weight[ids]
-            acceleration, excess = saturate(mass[ids], load[ids], demand, stiffness * self._tick)
+            acceleration, excess = saturate(mass[ids], load[ids], demand, stiffness * self._tick, self._effort)
             last[ids] -= excess / stiffness
             slope[ids] = np.where(excess, acceleration, slope[ids])
 
@@ -100,7 +123,7 @@ class MujocoArm(PhysicsArm):
         expand("body_mass")[links] = mass
         expand("body_inertia")[links] = nominal.body_inertia[bodies] * dynamics.mass_scale[..., None]
         expand("body_gravcomp")[links] = nominal.body_mass[bodies] / mass
-        self._stiffness[ids] = stiffness = STIFFNESS_NM_PER_RAD_S * dynamics.gain_scale
+        self._stiffness[ids] = stiffness = stiffness_of(self.scene.robot) * dynamics.gain_scale
         expand("actuator_gainprm")[ids, :, 0], expand("actuator_biasprm")[ids, :, 2] = stiffness, -stiffness
         self._batch.set_const(ids)
 
@@ -108,3 +131,20 @@ class MujocoArm(PhysicsArm):
         # A semi-implicit step's velocity is the step's mean, so it trails the position by half a step.
         velocity = self._velocity + self._acceleration * (self._timestep / 2)
         return ArmState(self._position.copy(), velocity, self._reference, self._contacts > 0, self._lost)
+
+
+def _with_servos(scene: Scene) -> mujoco.MjSpec:
+    """Each joint gets a velocity servo whose control is its set point's slope.
+
+    It has no force limit, since a saturated actuator loses its implicit damping and chatters.
+    """
+    spec = describe_scene(scene)
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    for name, stiffness, armature in zip(JOINTS, stiffness_of(scene.robot), armature_of(scene.robot), strict=True):
+        joint = spec.joint(name)
+        joint.armature = armature
+        joint.parent.gravcomp = 1
+        servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        servo.set_to_velocity(kv=stiffness)
+        servo.dyntype = mujoco.mjtDyn.mjDYN_INTEGRATOR
+    return spec

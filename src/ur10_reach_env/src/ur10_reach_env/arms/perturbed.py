@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from rl_training.perturbations import Perturbation, domain_randomisation, force_injection, observation_noise, uniform
 from ur10_reach_env.arms.base import Arm, ArmState, Dynamics, PhysicsArm
 from ur10_reach_env.arms.delayed import DelayedArm
-from ur10_reach_env.arms.servo import EFFORT_NM
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.situation import Situation
 
 
@@ -20,7 +19,7 @@ class PerturbedArm(Arm):
     """A simulated arm with its sensors. Each perturbation has a stream of its own, which no other one shifts."""
 
     def __init__(self, arm: Arm, settings: EnvSettings) -> None:
-        super().__init__(arm.count, arm.period)
+        super().__init__(arm.scene, arm.count, arm.period)
         each, joints = (arm.count,), (arm.count, 6)
         self._all = {
             "joint_noise": observation_noise(settings.joint_noise, joints),
@@ -30,7 +29,9 @@ class PerturbedArm(Arm):
             "mass_scale": _between(settings.mass_scale, joints),
             "payload": _between(settings.payload, each),
             "gain_scale": _between(settings.gain_scale, joints),
-            "random_torque": force_injection(settings.random_torque * EFFORT_NM, joints, settings.torque_per),
+            "random_torque": force_injection(
+                settings.random_torque * arm.scene.robot.effort, joints, settings.torque_per
+            ),
         }
         self._active = {name: self._all[name] for name in settings.perturbed}
         self._values = {name: perturbation.values for name, perturbation in self._all.items()}

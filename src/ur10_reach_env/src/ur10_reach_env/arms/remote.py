@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.server.messages import ARM_PROTOCOL, ARM_SERVICE, Command, Description, Empty, Reply
 
 CONNECT_TIMEOUT_S = 5
@@ -26,15 +27,15 @@ class RemoteArm(Arm):
     """One arm for each of the first `count` addresses. After an error, a reset connects again."""
 
     def __init__(
-        self, addresses: Sequence[str], count: int, period: float, base_height: float, timeout: float = REPLY_TIMEOUT_S
+        self, addresses: Sequence[str], scene: Scene, count: int, period: float, timeout: float = REPLY_TIMEOUT_S
     ) -> None:
         if len(set(addresses[:count])) < count:
             raise ValueError(f"a robot server has one arm, so {count} arms need {count} different addresses")
-        super().__init__(count, period)
+        super().__init__(scene, count, period)
         with ExitStack() as stack:
             self._servers = [_Server(address, timeout, stack) for address in addresses[:count]]
             for server in self._servers:
-                server.require_fit(period, base_height)
+                server.require_fit(period, scene.mounting_height)
             descriptions = [server.description for server in self._servers]
             if len({tuple(description.kinematics) for description in descriptions}) > 1:
                 raise ValueError("these servers' arms are calibrated differently: use one at a time")

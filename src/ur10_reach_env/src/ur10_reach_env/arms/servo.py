@@ -6,15 +6,31 @@ up to the joint's effort limit.
 
 import numpy as np
 
-from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.model import Robot, load_robot
 
-STIFFNESS_NM_PER_RAD_S = np.array([10_000.0, 10_000, 5_000, 1_000, 1_000, 1_000])
+UR10_STIFFNESS_NM_PER_RAD_S = np.array([10_000.0, 10_000, 5_000, 1_000, 1_000, 1_000])
+UR10_ARMATURE_KG_M2 = 0.1
 POSITION_GAIN_PER_S = 12.5
-EFFORT_NM = np.array([330.0, 330, 150, 54, 54, 54])
 MAX_ROUNDS = 8
 
 
-def saturate(mass: Array, load: Array, demand: Array, damping: Array) -> tuple[Array, Array]:
+def stiffness_of(robot: Robot) -> Array:
+    """Of each joint's servo, in Nm per rad/s."""
+    return UR10_STIFFNESS_NM_PER_RAD_S * _size(robot)
+
+
+def armature_of(robot: Robot) -> Array:
+    """The inertia of each joint's drive, in kg m²."""
+    return UR10_ARMATURE_KG_M2 * _size(robot)
+
+
+def _size(robot: Robot) -> Array:
+    """A drive grows with the torque that it can give."""
+    return robot.effort / load_robot("ur10").effort
+
+
+def saturate(mass: Array, load: Array, demand: Array, damping: Array, effort: Array) -> tuple[Array, Array]:
     """The accelerations of n arms under the effort limits, and the torques that the limits cut off, both (n, 6).
 
     It solves mass @ acceleration + load = clip(demand - damping * acceleration) by guessing which joints saturate.
@@ -22,11 +38,11 @@ def saturate(mass: Array, load: Array, demand: Array, damping: Array) -> tuple[A
     side = np.zeros(load.shape)
     for _ in range(MAX_ROUNDS):
         inertia = mass + np.eye(6) * np.where(side, 0, damping)[:, None]
-        torque: Array = np.where(side, side * EFFORT_NM, demand) - load
+        torque: Array = np.where(side, side * effort, demand) - load
         acceleration = np.linalg.solve(inertia, torque[..., None])[..., 0].astype(np.float64)
         wanted = demand - damping * acceleration
         # A joint leaves one limit before it may take the other, or the guesses would swing between the two.
-        side, before = np.sign(wanted) * (np.abs(wanted) > EFFORT_NM) * (side * wanted >= 0), side
+        side, before = np.sign(wanted) * (np.abs(wanted) > effort) * (side * wanted >= 0), side
         if (side == before).all():
             break
-    return acceleration, wanted - np.clip(wanted, -EFFORT_NM, EFFORT_NM)
+    return acceleration, wanted - np.clip(wanted, -effort, effort)

@@ -15,6 +15,8 @@ from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.presets import make_preset
 from ur10_reach_env.rewards import make_reward
 from ur10_reach_env.robots.ur10 import MOVING, Array
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.situation import Situation, Step
 from ur10_reach_env.tasks import TASKS
 
@@ -44,7 +46,8 @@ class Episodes:
         self._success = np.zeros(count, dtype=bool)
         self._started = False
         self._target_rng = self._rng = np.random.default_rng()
-        self.arm: Arm = make_arm(settings, count, self.preset.limits.period, settings.base_height)
+        scene = Scene.of(Cell(mounting_height=settings.base_height))
+        self.arm: Arm = make_arm(settings, scene, count, self.preset.limits.period)
         if self.arm.real and (settings.perturbed or not settings.allow_exploration):
             self.arm.close()
             if not settings.allow_exploration:

@@ -80,7 +80,8 @@ class TaskSettings(Settings):
 
     @property
     def limits(self) -> Limits:
-        return Limits(FULL_SPEED * self.speed_scale, self.max_acceleration, 1 / self.action_cycle_rate)
+        speed, period = FULL_SPEED * self.speed_scale, 1 / self.action_cycle_rate
+        return Limits(speed, self.max_acceleration, period, -JOINT_RANGE, JOINT_RANGE)
 
 
 class ArmSettings(RealArmSettings):

@@ -14,7 +14,9 @@ import numpy as np
 from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.mujoco import describe_scene
+from ur10_reach_env.scene.scene import Scene
 
 # The k-th link is moved by the first k joints.
 LINKS = ("base", "shoulder", "upper_arm", "forearm", "wrist_1", "wrist_2", "wrist_3")
@@ -133,7 +135,7 @@ def _build(
     settings: RealArmSettings, mounting_height: float
 ) -> tuple[mujoco.MjModel, list[Part], list[Part], list[Part]]:
     """The model with its links, its tool (if any) and its obstacles, of which the floor is the first."""
-    spec = describe_scene(mounting_height)
+    spec = describe_scene(Scene.of(Cell(mounting_height=mounting_height)))
     boxes = [f"box {number + 1}" for number in range(len(settings.boxes))]
     for name, (low, high) in zip(boxes, np.reshape(settings.boxes, (-1, 2, 3)), strict=True):
         spec.worldbody.add_geom(name=name, type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2)
@@ -148,5 +150,5 @@ def _build(
         for geom in np.flatnonzero(model.geom_bodyid == model.body(f"{link}_link").id).tolist()
     ]
     tool = [Part("the tool", model.geom("tool").id, 6)] if settings.tool_radius else []
-    obstacles = [Part("the floor", model.geom("ground").id, 0), *(Part(box, model.geom(box).id, 0) for box in boxes)]
+    obstacles = [Part("the floor", 0, 0), *(Part(box, model.geom(box).id, 0) for box in boxes)]
     return model, links, tool, obstacles

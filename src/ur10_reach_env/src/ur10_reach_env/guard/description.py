@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ur10_reach_env.robots.kinematics import Kinematics, nominal_kinematics
-from ur10_reach_env.robots.ur10 import JOINT_RANGE, JOINTS, Array
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.ur10 import JOINT_RANGE, JOINTS, Array, nominal_kinematics
 
 CALIBRATION_TOLERANCE = 0.02
 """A calibration moves the flange by millimetres. The nearest other model, the UR10e, differs by over 5 cm."""

@@ -12,7 +12,7 @@ from ur10_reach_env.robots.ur10 import Array
 
 class GuardedArm(Arm):
     def __init__(self, arm: Arm, guard: Guard) -> None:
-        super().__init__(arm.count, arm.period)
+        super().__init__(arm.scene, arm.count, arm.period)
         self._arm, self._guard = arm, guard
         self._plans = [Plan.resting(np.zeros(6), self.period)] * arm.count
         self._cycles = np.ones(arm.count, dtype=int)

@@ -6,9 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, Array
+from ur10_reach_env.robots.joints import Array
 
 SHORTEST_LINE_S = 0.5
+FASTEST_RAD_S = 2 * np.pi
+"""No joint of any UR arm turns faster."""
 
 
 class Reference(NamedTuple):
@@ -47,23 +49,28 @@ class Limits:
     """In rad/s²."""
     period: float
     """Of an action cycle, in s."""
+    lower: Array
+    """The ends of each joint's range, in rad."""
+    upper: Array
 
     @cached_property
-    def _far_from_the_ends(self) -> Array:
-        """Up to this angle no joint has to brake yet, at whatever speed it arrives."""
-        cycle = (self.speed + FULL_SPEED + self.acceleration * self.period) * self.period / 2
-        return JOINT_RANGE - cycle - self.speed**2 / (2 * self.acceleration)
+    def _far_from_the_ends(self) -> tuple[Array, Array]:
+        """The middle of the range, and up to how far from it no joint has to brake, at whatever speed it arrives."""
+        cycle = (self.speed + FASTEST_RAD_S + self.acceleration * self.period) * self.period / 2
+        braking = self.speed**2 / (2 * self.acceleration)
+        return (self.lower + self.upper) / 2, (self.upper - self.lower) / 2 - cycle - braking
 
     def advance(self, reference: Reference, velocity: Array) -> Reference:
         """One cycle of constant acceleration toward `velocity`, within the limits and able to stop inside the range."""
         position, before = reference
         change = self.acceleration * self.period
         lower, upper = -self.speed, self.speed
-        if np.count_nonzero(np.abs(position) > self._far_from_the_ends):
+        middle, far = self._far_from_the_ends
+        if np.count_nonzero(np.abs(position - middle) > far):
             # Braking in whole cycles takes up to this much farther than braking in continuous time.
-            reach = JOINT_RANGE - change * self.period / 8
-            upper = np.minimum(upper, self.stopping_speed(reach - position, before))
-            lower = np.maximum(lower, -self.stopping_speed(reach + position, -before))
+            spare = change * self.period / 8
+            upper = np.minimum(upper, self.stopping_speed(self.upper - spare - position, before))
+            lower = np.maximum(lower, -self.stopping_speed(position - (self.lower + spare), -before))
         after = np.minimum(np.maximum(velocity, lower), upper)
         after = np.minimum(np.maximum(after, before - change), before + change)
         return Reference(position + (before + after) * (self.period / 2), after)

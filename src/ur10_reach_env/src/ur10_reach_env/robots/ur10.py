@@ -1,18 +1,21 @@
-"""The UR10: its joints, its limits and its description. Joints run from base to wrist everywhere."""
+"""The UR10's constants, for code that knows no other model yet."""
 
 from functools import cache
 from importlib.metadata import distribution
 from xml.etree import ElementTree
 
-import numpy as np
-from numpy.typing import NDArray
+from ur10_reach_env.robots.joints import JOINT_RANGE, JOINTS, Array
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.model import load_robot
 
-Array = NDArray[np.float64]
+__all__ = ["FULL_SPEED", "JOINTS", "JOINT_RANGE", "MOVING", "Array", "nominal_kinematics", "urdf"]
 
-JOINTS = ("shoulder_pan_joint", "shoulder_lift_joint", "elbow_joint", "wrist_1_joint", "wrist_2_joint", "wrist_3_joint")
 MOVING = 5  # Wrist 3 only spins the flange, so no policy drives it.
-FULL_SPEED = np.radians([120, 120, 180, 180, 180, 180])
-JOINT_RANGE = np.pi * np.array([2, 2, 1, 2, 2, 2])  # To either side of zero.
+FULL_SPEED = load_robot("ur10").speed
+
+
+def nominal_kinematics() -> Kinematics:
+    return load_robot("ur10").kinematics
 
 
 @cache

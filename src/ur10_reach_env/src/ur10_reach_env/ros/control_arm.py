@@ -25,22 +25,23 @@ from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.ros.driver_link import FRESH_S, POLL_S, STALLED_SIMULATION_S, DriverLink, join_ros
+from ur10_reach_env.scene.scene import Scene
 
 REPORT_S = 1.0
 TIMED_CYCLES = 2000
 
 
 class RosControlArm(Arm):
-    def __init__(self, settings: RealArmSettings, count: int, period: float, base_height: float) -> None:
+    def __init__(self, settings: RealArmSettings, scene: Scene, count: int, period: float) -> None:
         if count != 1:
             raise ValueError(f"sim 'ros_control' is one arm, not {count}")
-        super().__init__(count, period)
+        super().__init__(scene, count, period)
         join_ros()
         self.real = settings.simulator is None
         self._link = DriverLink(settings)
         self._interlock = self._link.interlock
         try:
-            self.guard = Guard(settings, period, base_height, robot_description(settings.joint_prefix))
+            self.guard = Guard(settings, period, scene.mounting_height, robot_description(settings.joint_prefix))
             self._link.connect()
         except BaseException:
             self._link.close()

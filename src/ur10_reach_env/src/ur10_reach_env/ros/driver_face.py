@@ -29,6 +29,8 @@ from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.messages import joint_state
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 
 SHOW_EVERY = 4
 """Control cycles between two updates of gzclient's markers."""
@@ -144,7 +146,9 @@ def run(parameters: dict[str, Any]) -> None:
         raise ValueError("the driver mode publishes /clock: set /use_sim_time, as robot_server.launch does")
     if others := topics.publishers(topics.PROGRAM_RUNNING) - {rospy.get_name()}:
         raise ConnectionError(f"{', '.join(sorted(others))} is a driver on this ROS master already: use another master")
-    with closing(make_arm(ArmSettings.among(settings), 1, CONTROL_PERIOD_S, scene.base_height)) as arm:
+    with closing(
+        make_arm(ArmSettings.among(settings), Scene.of(Cell(mounting_height=scene.base_height)), 1, CONTROL_PERIOD_S)
+    ) as arm:
         driver = SimulatedDriver(arm, np.array(scene.start_pose), settings.delay, settings.speed_scaling)
         face = DriverFace(driver, settings.gui)
         rospy.loginfo("a UR10 on %s stands behind the driver's topics", settings.sim)

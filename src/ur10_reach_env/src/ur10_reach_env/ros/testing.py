@@ -12,8 +12,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from rl_base.ros.testing import record, wait_until
 from ur10_reach_env.guard.interlock import RESTING_SPEED
-from ur10_reach_env.robots.kinematics import nominal_kinematics
-from ur10_reach_env.robots.ur10 import JOINTS, Array
+from ur10_reach_env.robots.ur10 import JOINTS, Array, nominal_kinematics
 from ur10_reach_env.ros import topics
 
 REACTION_S = 0.05

@@ -1,51 +1,74 @@
-"""The UR10 over its ground as a MuJoCo model."""
+"""A scene as a MuJoCo model."""
 
 import mujoco
 import numpy as np
 
-from ur10_reach_env.arms.servo import STIFFNESS_NM_PER_RAD_S
-from ur10_reach_env.robots.ur10 import JOINTS, urdf
+from ur10_reach_env.robots.joints import JOINTS, Array
+from ur10_reach_env.robots.model import Robot
+from ur10_reach_env.robots.poses import along
+from ur10_reach_env.robots.shapes import Mesh, Rod
+from ur10_reach_env.scene.bodies import Body
+from ur10_reach_env.scene.parts import Part, pairs_of, parts_of
+from ur10_reach_env.scene.scene import Scene
 
-ARMATURE_KG_M2 = 0.1
-STL_HEADER_BYTES = 84
-STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
-TUBE_CUTS_M = (0.15, 0.45)
+GEOM = mujoco.mjtGeom
+FLOOR_BIT, OBSTACLE_BIT = 0, 1
 
 
-def describe_scene(base_height: float) -> mujoco.MjSpec:
-    """The world's frame is `base_link`. Each joint has a velocity servo whose control is its set point's slope."""
-    spec = mujoco.MjSpec.from_string(urdf(mesh_scheme=""))
-    spec.compiler.discardvisual = True
-    spec.compiler.fusestatic = False
+def describe_scene(scene: Scene) -> mujoco.MjSpec:
+    """The world's frame is `base_link`. Geom i is part i of `parts_of`, and only the `pairs_of` collide."""
+    spec = mujoco.MjSpec()
+    spec.compiler.degree = False
+    spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE
     spec.memory = 1 << 18
-    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    spec.worldbody.add_geom(name="ground", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[3, 3, 1], pos=[0, 0, -base_height])
-    # MuJoCo lets a link collide with its parent when that is fixed to the world.
-    spec.add_exclude(bodyname1="base_link", bodyname2="shoulder_link")
-    for link in ("upper_arm_link", "forearm_link"):
-        _split_in_three(spec, link)
-    for name, gain in zip(JOINTS, STIFFNESS_NM_PER_RAD_S, strict=True):
-        joint = spec.joint(name)
-        joint.armature = ARMATURE_KG_M2
-        # A saturated actuator loses its implicit damping and chatters. MujocoArm keeps the effort limits.
-        joint.actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE
-        joint.parent.gravcomp = 1
-        servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-        servo.set_to_velocity(kv=gain)
-        servo.dyntype = mujoco.mjtDyn.mjDYN_INTEGRATOR
+    bodies = _add_links(spec, scene.robot)
+    parts, geoms = parts_of(scene), []
+    for index, part in enumerate(parts):
+        geom = (bodies[part.joints] if part.of_the_robot else spec.worldbody).add_geom(name=f"part {index}")
+        _shape(spec, geom, part, scene)
+        # A part's own bit, and those of the earlier parts that it can touch. There are too few for one an obstacle.
+        bit = index - len(scene.obstacles) + 1 if part.of_the_robot else OBSTACLE_BIT if index else FLOOR_BIT
+        geom.contype, geom.conaffinity = 1 << bit, 0
+        geoms.append(geom)
+    for first, second, _ in pairs_of(scene):
+        geoms[second].conaffinity |= geoms[first].contype
     return spec
 
 
-def _split_in_three(spec: mujoco.MjSpec, link: str) -> None:
-    """MuJoCo collides convex hulls, and one hull over a tube and its two housings would touch a wrist 2 cm away."""
-    (whole,) = spec.body(link).geoms
-    mesh = spec.mesh(whole.meshname)
-    triangles = np.fromfile(mesh.file, STL_TRIANGLE, offset=STL_HEADER_BYTES)["corners"]
-    parts = np.digitize(triangles[..., 2].mean(axis=1), TUBE_CUTS_M)
-    for index, part in enumerate(("near", "tube", "far")):
-        vertices, faces = np.unique(triangles[parts == index].reshape(-1, 3), axis=0, return_inverse=True)
-        name, inertia = f"{link}_{part}", mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
-        spec.add_mesh(name=name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=inertia)
-        spec.body(link).add_geom(name=name, type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name)
-    spec.delete(whole)
-    spec.delete(mesh)
+def _add_links(spec: mujoco.MjSpec, robot: Robot) -> list[mujoco.MjsBody]:
+    bodies = [spec.worldbody.add_body(name="base_link")]
+    for index, (link, origin) in enumerate(zip(robot.links, robot.kinematics.origins, strict=True)):
+        body = bodies[-1].add_body(name=link.name, pos=origin[:3, 3], quat=_quaternion(origin))
+        body.explicitinertial, body.mass, body.ipos = True, link.mass, link.centre
+        body.fullinertia = link.inertia[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)]
+        body.add_joint(name=JOINTS[index], axis=(0, 0, 1), range=(robot.lower[index], robot.upper[index]))
+        bodies.append(body)
+    bodies[-1].add_body(name="tool0")
+    return bodies
+
+
+def _shape(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, part: Part, scene: Scene) -> None:
+    match part.solid:
+        case None:
+            geom.type, geom.size, geom.pos = GEOM.mjGEOM_PLANE, (3, 3, 1), (0, 0, -scene.mounting_height)
+        case Body() as body:
+            geom.type = GEOM.mjGEOM_BOX if body.shape == "box" else GEOM.mjGEOM_SPHERE
+            geom.size, geom.pos = body.half_size, body.position
+        case Rod() as rod:
+            rounded = GEOM.mjGEOM_CAPSULE if rod.length > 1e-6 else GEOM.mjGEOM_SPHERE
+            geom.type = GEOM.mjGEOM_CYLINDER if rod.kind == "cylinder" else rounded
+            geom.size = rod.radius, rod.length / 2, 0
+            geom.pos, geom.quat = rod.ends.mean(axis=0), _quaternion(along(rod.ends))
+        case Mesh() as mesh:
+            # MuJoCo collides convex hulls, and one over a tube and its two housings would touch a wrist 2 cm away.
+            vertices, faces = np.unique(mesh.pieces()[part.piece].reshape(-1, 3), axis=0, return_inverse=True)
+            inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
+            spec.add_mesh(name=geom.name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=inertia)
+            geom.type, geom.meshname = GEOM.mjGEOM_MESH, geom.name
+            geom.pos, geom.quat = mesh.pose[:3, 3], _quaternion(mesh.pose)
+
+
+def _quaternion(pose: Array) -> Array:
+    quaternion = np.empty(4)
+    mujoco.mju_mat2Quat(quaternion, pose[:3, :3].ravel())
+    return quaternion

@@ -6,8 +6,10 @@ import mujoco
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.mujoco import describe_scene
+from ur10_reach_env.scene.scene import Scene
 
 WIDTH, HEIGHT = 480, 360
 OVERSAMPLING = 2
@@ -26,7 +28,7 @@ class Painter:
         """A `wide` picture has room for a ball's flight."""
         self._eye, centre = (WIDE_EYE, WIDE_CENTRE) if wide else (EYE, CENTRE)
         self._ground = -base_height
-        self._model = model = describe_scene(base_height).compile()
+        self._model = model = describe_scene(Scene.of(Cell(mounting_height=base_height))).compile()
         self._data = mujoco.MjData(model)
         self._links = []
         for geom in np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_MESH):

@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
 from ur10_reach_env.arms.base import Arm, ArmState
-from ur10_reach_env.robots.motion import Limits, Reference
+from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, Array
 from ur10_reach_env.server.settings import ServerSettings
 
@@ -30,7 +31,7 @@ class Robot:
         self.markers: dict[str, Array] = {}
         self._limits = settings.limits
         if not arm.real:
-            self._limits = Limits(FULL_SPEED, self._limits.acceleration, self._limits.period)
+            self._limits = replace(self._limits, speed=FULL_SPEED)
         self._watcher = watcher
         self._lock = threading.Lock()
         self._state: ArmState | None = None

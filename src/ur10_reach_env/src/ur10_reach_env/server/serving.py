@@ -7,6 +7,9 @@ import numpy as np
 
 from ur10_reach_env.arms.base import Arm
 from ur10_reach_env.arms.factory import make_arm
+from ur10_reach_env.scene.bodies import Body
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.server.arm_service import ArmService
 from ur10_reach_env.server.listener import Listener
 from ur10_reach_env.server.messages import ARM_SERVICE, ROBO_GYM_SERVICE
@@ -29,13 +32,5 @@ def serving(settings: ServerSettings, watcher: Watcher = lambda *_: None) -> Ite
 
 
 def _make_arm(settings: ServerSettings) -> Arm:
-    period = settings.limits.period
-    if not settings.table:
-        return make_arm(settings, 1, period, settings.z)
-    if settings.sim == "gazebo":
-        from ur10_reach_env.arms.gazebo import GazeboArm
-
-        return GazeboArm(1, period, settings.z, settings.gui, table=True)
-    from ur10_reach_env.server.table import MujocoTableArm
-
-    return MujocoTableArm(period, settings.z)
+    table = [Body.between("table", (-0.5, -0.5, -0.101, 0.5, 0.5, -0.001))] * settings.table
+    return make_arm(settings, Scene.of(Cell(mounting_height=settings.z), table), 1, settings.limits.period)

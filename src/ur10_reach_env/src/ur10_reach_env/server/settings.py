@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter, field_validator, model_validator
 from rl_base.settings import Settings, unknown
 from ur10_reach_env.envs.settings import ArmSettings, TaskName, TaskSettings
 from ur10_reach_env.robots.motion import Limits
-from ur10_reach_env.robots.ur10 import FULL_SPEED
+from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE
 
 LOOPBACK = "127.0.0.1"
 HAS_TABLE = {"empty.world": False, "tabletop_sphere50_no_collision.world": True}
@@ -130,4 +130,5 @@ class ServerSettings(RoboGymSettings, ArmSettings):
 
     @property
     def limits(self) -> Limits:
-        return Limits(FULL_SPEED * self.max_velocity_scale_factor, self.max_acceleration, 1 / self.action_cycle_rate)
+        speed, period = FULL_SPEED * self.max_velocity_scale_factor, 1 / self.action_cycle_rate
+        return Limits(speed, self.max_acceleration, period, -JOINT_RANGE, JOINT_RANGE)

@@ -18,6 +18,8 @@ from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.envs.settings import ArmSettings, EnvSettings, TaskSettings
 from ur10_reach_env.judging.evaluation import play, summarize
 from ur10_reach_env.judging.tables import print_summary
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.training import train
 from ur10_reach_env.training.recipes import Procedure
 
@@ -101,7 +103,11 @@ def _label(settings: EnvSettings) -> str:
         from ur10_reach_env.arms.remote import RemoteArm
 
         addresses = settings.addresses
-        with closing(RemoteArm(addresses, len(addresses), settings.limits.period, settings.base_height)) as arm:
+        with closing(
+            RemoteArm(
+                addresses, Scene.of(Cell(mounting_height=settings.base_height)), len(addresses), settings.limits.period
+            )
+        ) as arm:
             if arm.sims == {"gazebo"}:
                 return "gazebo"
     return settings.sim

@@ -58,8 +58,10 @@ def _gazebo() -> Iterator[Finding]:
     if not installation.problem:
         try:
             from ur10_reach_env.arms.gazebo import GazeboArm
+            from ur10_reach_env.scene.cell import Cell
+            from ur10_reach_env.scene.scene import Scene
 
-            with closing(GazeboArm(1, period=0.08, base_height=0.1)):
+            with closing(GazeboArm(Scene.of(Cell()), 1, period=0.08)):
                 yield Finding("gzserver", GAZEBO, "starts and loads the UR10")
         except (ValueError, OSError, ImportError) as error:
             yield Finding("gzserver", GAZEBO, str(error), SETUP)

@@ -1,0 +1,67 @@
+"""Inverse kinematics in closed form, for drawing targets and for the classical baseline. No policy uses it."""
+
+import numpy as np
+
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.kinematics import HALF_TURN, Kinematics
+from ur10_reach_env.robots.model import Robot
+
+SHOULDER, WRIST, ELBOW = 1 - 2 * np.indices((2, 2, 2)).reshape(3, 8)
+"""The sign that each of the eight branches takes at each choice."""
+ROUNDING = 1e-9
+NEWTON_STEPS = 3
+DAMPING = 1e-8
+TOLERANCE = 1e-5
+
+
+def solve(robot: Robot, poses: Array) -> Array:
+    """The joints (n, 8, 6), within ±π, that put `tool0` at (n, 4, 4) poses in `base_link`. NaN where a branch has none.
+
+    With wrist 2 at 0 or π there are endless solutions. A branch then tries one, which may be out of reach.
+    """
+    joints = _nominal(robot.lengths, HALF_TURN @ poses)
+    if robot.calibration is not None:
+        found = ~np.isnan(joints).any(axis=-1)
+        joints[found] = _refine(robot.kinematics, joints[found], poses[np.nonzero(found)[0]])
+    joints[np.isnan(joints).any(axis=-1)] = np.nan
+    return (joints + np.pi) % (2 * np.pi) - np.pi
+
+
+def _nominal(lengths: Array, poses: Array) -> Array:
+    d1, a2, a3, d4, d5, d6 = lengths
+    x, y, z, flange = poses[:, :3].T[..., None]  # Each (3, n, 1).
+    wrist = flange - d6 * z
+    # The wrist lies d4 beside the upright plane in which shoulder and elbow turn.
+    aside = d4 / np.maximum(np.hypot(wrist[0], wrist[1]), ROUNDING)
+    base = np.arctan2(wrist[1], wrist[0]) + np.pi / 2 + SHOULDER * _arccos(aside)
+    sine, cosine = np.sin(base), np.cos(base)
+    across_x, across_y, across_z = (axis[0] * sine - axis[1] * cosine for axis in (x, y, z))
+    wrist_2 = WRIST * np.arctan2(np.hypot(across_x, across_y), across_z)
+    wrist_3 = np.arctan2(-WRIST * across_y, WRIST * across_x)
+    # What is left is an arm of two links in that plane.
+    axis_2 = -(x * np.sin(wrist_3) + y * np.cos(wrist_3))
+    end = wrist - d5 * axis_2
+    out, up = end[0] * cosine + end[1] * sine, end[2] - d1
+    elbow = ELBOW * _arccos((out**2 + up**2 - a2**2 - a3**2) / (2 * a2 * a3))
+    shoulder = np.arctan2(up, out) - np.arctan2(a3 * np.sin(elbow), a2 + a3 * np.cos(elbow))
+    wrist_1 = np.arctan2(axis_2[0] * cosine + axis_2[1] * sine, -axis_2[2]) - shoulder - elbow
+    return np.stack([base, shoulder, elbow, wrist_1, wrist_2, wrist_3], axis=-1)
+
+
+def _arccos(cosine: Array) -> Array:
+    return np.where(np.abs(cosine) <= 1 + ROUNDING, np.arccos(np.clip(cosine, -1, 1)), np.nan)
+
+
+def _refine(kinematics: Kinematics, joints: Array, poses: Array) -> Array:
+    """Newton's method, from the nominal arm's solutions to the calibrated one's."""
+    for _ in range(NEWTON_STEPS):
+        frames = kinematics.frames(joints)[:, :, :3]
+        axes, tool = frames[..., 2], frames[-1]
+        turn = np.cross(tool[..., :3], poses[:, :3, :3], axis=1).sum(axis=2) / 2
+        error = np.hstack([poses[:, :3, 3] - tool[..., 3], turn])
+        effects = np.dstack([np.cross(axes, tool[..., 3] - frames[..., 3]), axes]).swapaxes(0, 1)  # A row a joint.
+        joints = (
+            joints + np.linalg.solve(effects @ effects.mT + DAMPING * np.eye(6), effects @ error[..., None])[..., 0]
+        )
+    off = np.abs(kinematics.tool_pose(joints) - poses).max(axis=(1, 2))
+    return np.where(off[:, None] < TOLERANCE, joints, np.nan)

@@ -1,0 +1,2 @@
+# The UR12e has the lengths, masses and limits of the UR10e.
+like: ur10e

@@ -1,0 +1,62 @@
+"""The things in a scene that are not the robot."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from ur10_reach_env.robots.joints import Array
+
+OUT_OF_SIGHT = (0, 0, -10)
+GREY = (0.62, 0.66, 0.7, 1.0)
+
+
+@dataclass(frozen=True)
+class Body:
+    name: str
+    shape: Literal["sphere", "box"]
+    size: float | Sequence[float]
+    """A sphere's radius, or a box's three edges along the axes of `base_link`, in m."""
+    position: Sequence[float] = (0, 0, 0)
+    """Of its centre in `base_link`, in m."""
+    kind: Literal["fixed", "moving"] = "fixed"
+    """The arm collides with a fixed body. A moving one is only drawn, where `Arm.show` puts it."""
+    colour: Sequence[float] = GREY
+    """Red, green, blue and opacity, from 0 to 1."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w -]*", self.name, re.ASCII):
+            raise ValueError(f"a body's name consists of letters, digits, spaces, - and _, unlike {self.name!r}")
+        if self.shape not in ("sphere", "box") or self.kind not in ("fixed", "moving"):
+            raise ValueError(f"'{self.name}' must be a fixed or moving sphere or box, not a {self.kind} {self.shape}")
+        for field, shape in (("size", (3,) if self.shape == "box" else ()), ("position", (3,)), ("colour", (4,))):
+            values = np.array(getattr(self, field), dtype=float)
+            if values.shape != shape or not np.isfinite(values).all():
+                wanted = f"{shape[0]} finite numbers" if shape else "one finite number"
+                raise ValueError(f"the {field} of '{self.name}' must be {wanted}, not {values.tolist()}")
+            # As plain numbers, whatever was given, so that a scene can be compared and cached.
+            object.__setattr__(self, field, tuple(values.tolist()) if shape else float(values))
+        if self.half_size.min() <= 0:
+            raise ValueError(f"the size of '{self.name}' must be positive, not {self.size}")
+
+    @classmethod
+    def between(cls, name: str, corners: Sequence[float]) -> Self:
+        """A fixed box from its lowest x, y, z to its highest."""
+        low, high = np.reshape(corners, (2, 3))
+        return cls(name, "box", high - low, (low + high) / 2)
+
+    @property
+    def half_size(self) -> Array:
+        """How far it extends from its centre along each axis, (3,)."""
+        return np.full(3, self.size, dtype=float) / (2 if self.shape == "box" else 1)
+
+    @property
+    def corners(self) -> Array:
+        """The lowest and the highest of the box around it, (2, 3)."""
+        return np.add(self.position, [-self.half_size, self.half_size])
+
+
+TARGET = Body("target", "sphere", 0.04, OUT_OF_SIGHT, "moving", (0.9, 0.25, 0.18, 0.8))
+BALL = Body("ball", "sphere", 0.035, OUT_OF_SIGHT, "moving", (0.96, 0.62, 0.1, 1))

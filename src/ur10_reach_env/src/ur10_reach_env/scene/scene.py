@@ -1,0 +1,83 @@
+"""The one description that both simulators, the guard, pictures and RViz read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.model import Robot, load_robot
+from ur10_reach_env.robots.shapes import Rod
+from ur10_reach_env.scene.bodies import BALL, TARGET, Body
+from ur10_reach_env.scene.cell import Cell
+
+__all__ = ["Body", "Scene"]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A cell, and the bodies that a task adds to it. Positions are in `base_link`."""
+
+    cell: Cell
+    bodies: tuple[Body, ...] = ()
+
+    def __post_init__(self) -> None:
+        names = [body.name for body in (*self._cell_boxes, *self.bodies)]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"the scene has two bodies named '{twice[0]}'")
+
+    @classmethod
+    def of(cls, cell: Cell, bodies: Iterable[Body] = ()) -> Self:
+        """`cell` may be any settings that include a cell's."""
+        return cls(Cell.among(cell), tuple(bodies))
+
+    @property
+    def robot(self) -> Robot:
+        return load_robot(self.cell.robot, self.cell.calibration)
+
+    @property
+    def mounting_height(self) -> float:
+        return self.cell.mounting_height or 0.0
+
+    @cached_property
+    def tool_offset(self) -> Array:
+        return np.array(self.cell.tool_offset, dtype=float)
+
+    @property
+    def tool_radius(self) -> float:
+        return self.cell.tool_radius
+
+    @property
+    def tool(self) -> tuple[Rod, ...]:
+        """Its shapes in `tool0`, which have no mass. None without a tool."""
+        return (Rod("capsule", np.array([(0, 0, 0), self.tool_offset]), self.tool_radius),) if self.tool_radius else ()
+
+    @cached_property
+    def lower(self) -> Array:
+        """The ends of each joint's range in this cell, in rad."""
+        return np.maximum(self.robot.lower, [low for low, _ in self.cell.joint_limits or ()] or -np.inf)
+
+    @cached_property
+    def upper(self) -> Array:
+        return np.minimum(self.robot.upper, [high for _, high in self.cell.joint_limits or ()] or np.inf)
+
+    @cached_property
+    def obstacles(self) -> tuple[Body, ...]:
+        """All that is fixed, but for the floor: the cell's boxes, as "box 1" and so on, and the fixed bodies."""
+        return (*self._cell_boxes, *(body for body in self.bodies if body.kind == "fixed"))
+
+    @cached_property
+    def boxes(self) -> Array:
+        """The lowest and the highest corner of each obstacle that is a box, (k, 2, 3)."""
+        return np.reshape([body.corners for body in self.obstacles if body.shape == "box"], (-1, 2, 3))
+
+    @cached_property
+    def markers(self) -> dict[str, Body]:
+        """What `Arm.show` can place: the moving bodies, and in any scene "target" and "ball"."""
+        return {body.name: body for body in (TARGET, BALL, *self.bodies) if body.kind == "moving"}
+
+    @property
+    def _cell_boxes(self) -> list[Body]:
+        return [Body.between(f"box {number}", box) for number, box in enumerate(self.cell.boxes, 1)]
