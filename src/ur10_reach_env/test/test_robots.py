@@ -50,15 +50,21 @@ def test_a_pose_survives_being_written_as_angles(pitch):
 
 
 @pytest.mark.parametrize("name", ROBOTS)
-@pytest.mark.parametrize(("make", "share"), [(load_robot, 1), (calibrated, 0.9)])
-def test_inverse_kinematics_find_the_pose_and_give_no_wrong_one(name, make, share):
+@pytest.mark.parametrize("make", [load_robot, calibrated])
+def test_inverse_kinematics_find_the_pose_and_give_no_wrong_one(name, make):
     robot = make(name)
     poses = robot.kinematics.tool_pose(JOINTS)
     solutions = solve(robot, poses)
     rows, branches = np.nonzero(~np.isnan(solutions).any(axis=-1))
     np.testing.assert_allclose(robot.kinematics.tool_pose(solutions[rows, branches]), poses[rows], atol=1e-5)
     assert np.nanmax(np.abs(solutions)) <= np.pi
-    assert (turned(solutions - JOINTS[:, None]).max(axis=-1) < 1e-3).any(axis=1).mean() >= share
+    found = (turned(solutions - JOINTS[:, None]).max(axis=-1) < 1e-3).any(axis=1)
+    # Near a singular pose, a millimetre of calibration moves a solution far from the nominal arm's, or merges two.
+    frames = robot.kinematics.frames(JOINTS)[:, :, :3]
+    effects = np.dstack([np.cross(frames[..., 2], frames[-1, ..., 3] - frames[..., 3]) / robot.reach, frames[..., 2]])
+    regular = np.linalg.svd(effects.swapaxes(0, 1), compute_uv=False)[:, -1] > (0.05 if robot.calibration else 0)
+    assert regular.mean() > 0.5
+    assert found[regular].all()
 
 
 @pytest.mark.parametrize("make", [load_robot, calibrated])

@@ -9,7 +9,9 @@ from ur10_reach_env.robots.model import Robot
 SHOULDER, WRIST, ELBOW = 1 - 2 * np.indices((2, 2, 2)).reshape(3, 8)
 """The sign that each of the eight branches takes at each choice."""
 ROUNDING = 1e-9
-NEWTON_STEPS = 3
+SLACK = 0.01
+"""A calibrated arm may reach what the nominal one just misses."""
+NEWTON_STEPS = 6
 DAMPING = 1e-8
 TOLERANCE = 1e-5
 
@@ -19,7 +21,7 @@ def solve(robot: Robot, poses: Array) -> Array:
 
     With wrist 2 at 0 or π there are endless solutions. A branch then tries one, which may be out of reach.
     """
-    joints = _nominal(robot.lengths, HALF_TURN @ poses)
+    joints = _nominal(robot.lengths, HALF_TURN @ poses, 0 if robot.calibration is None else SLACK)
     if robot.calibration is not None:
         found = ~np.isnan(joints).any(axis=-1)
         joints[found] = _refine(robot.kinematics, joints[found], poses[np.nonzero(found)[0]])
@@ -27,13 +29,13 @@ def solve(robot: Robot, poses: Array) -> Array:
     return (joints + np.pi) % (2 * np.pi) - np.pi
 
 
-def _nominal(lengths: Array, poses: Array) -> Array:
+def _nominal(lengths: Array, poses: Array, slack: float) -> Array:
     d1, a2, a3, d4, d5, d6 = lengths
     x, y, z, flange = poses[:, :3].T[..., None]  # Each (3, n, 1).
     wrist = flange - d6 * z
     # The wrist lies d4 beside the upright plane in which shoulder and elbow turn.
     aside = d4 / np.maximum(np.hypot(wrist[0], wrist[1]), ROUNDING)
-    base = np.arctan2(wrist[1], wrist[0]) + np.pi / 2 + SHOULDER * _arccos(aside)
+    base = np.arctan2(wrist[1], wrist[0]) + np.pi / 2 + SHOULDER * _arccos(aside, slack)
     sine, cosine = np.sin(base), np.cos(base)
     across_x, across_y, across_z = (axis[0] * sine - axis[1] * cosine for axis in (x, y, z))
     wrist_2 = WRIST * np.arctan2(np.hypot(across_x, across_y), across_z)
@@ -42,14 +44,16 @@ def _nominal(lengths: Array, poses: Array) -> Array:
     axis_2 = -(x * np.sin(wrist_3) + y * np.cos(wrist_3))
     end = wrist - d5 * axis_2
     out, up = end[0] * cosine + end[1] * sine, end[2] - d1
-    elbow = ELBOW * _arccos((out**2 + up**2 - a2**2 - a3**2) / (2 * a2 * a3))
+    elbow = ELBOW * _arccos((out**2 + up**2 - a2**2 - a3**2) / (2 * a2 * a3), slack)
     shoulder = np.arctan2(up, out) - np.arctan2(a3 * np.sin(elbow), a2 + a3 * np.cos(elbow))
     wrist_1 = np.arctan2(axis_2[0] * cosine + axis_2[1] * sine, -axis_2[2]) - shoulder - elbow
     return np.stack([base, shoulder, elbow, wrist_1, wrist_2, wrist_3], axis=-1)
 
 
-def _arccos(cosine: Array) -> Array:
-    return np.where(np.abs(cosine) <= 1 + ROUNDING, np.arccos(np.clip(cosine, -1, 1)), np.nan)
+def _arccos(cosine: Array, slack: float) -> Array:
+    """With `slack` it keeps off the ends, which are singular poses from which Newton's method finds no way."""
+    angle = np.arccos(np.clip(cosine, slack / 2 - 1, 1 - slack / 2))
+    return np.where(np.abs(cosine) <= 1 + slack + ROUNDING, angle, np.nan)
 
 
 def _refine(kinematics: Kinematics, joints: Array, poses: Array) -> Array:

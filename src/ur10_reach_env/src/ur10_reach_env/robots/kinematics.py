@@ -1,6 +1,6 @@
 """Forward kinematics, for many arms at once."""
 
-from typing import Self
+from typing import Self, cast
 from xml.etree import ElementTree
 
 import numpy as np
@@ -63,7 +63,7 @@ class Kinematics:
     @property
     def calibration(self) -> Calibration:
         first, *others = self.origins
-        return tuple(tuple(to_numbers(origin).tolist()) for origin in (HALF_TURN @ first, *others))
+        return cast(Calibration, tuple(tuple(to_numbers(pose).tolist()) for pose in (HALF_TURN @ first, *others)))
 
     def frames(self, joints: Array) -> Array:
         """The six moving links in `base_link` as (6, n, 4, 4) transforms, for (n, 6) joint positions."""

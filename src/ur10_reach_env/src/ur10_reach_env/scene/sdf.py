@@ -1,6 +1,6 @@
 """A scene as a Gazebo world."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, parse, tostring
 
@@ -106,7 +106,7 @@ def _solids(link: Element, tag: str, shape: Shape) -> list[Element]:
     ]
 
 
-def _solid(link: Element, tag: str, pose: Array, geometry: str, size: dict[str, ArrayLike]) -> Element:
+def _solid(link: Element, tag: str, pose: Array, geometry: str, size: Mapping[str, ArrayLike]) -> Element:
     solid = _add(SubElement(link, tag, name=f"{tag}_{len(link)}"), pose=to_numbers(pose))
     _add(SubElement(SubElement(solid, "geometry"), geometry), **size)
     return solid
