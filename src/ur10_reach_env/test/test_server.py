@@ -91,7 +91,7 @@ def real_arm(monkeypatch):
                 raise PermissionError("the arm is disabled")
             return super().step(reference)
 
-    arm = Real(1, 0.08, 0.1)
+    arm = Real(Scene.of(Cell(mounting_height=0.1)), 1, 0.08)
     monkeypatch.setattr("ur10_reach_env.server.serving.make_arm", lambda *_: arm)
     return arm
 
