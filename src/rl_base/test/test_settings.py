@@ -41,3 +41,30 @@ def test_text_in_a_report_stays_text(tmp_path):
     write_page(tmp_path / "page.html", text, {text: [text, TextTable(text, [text], [[text]])]})
     page = (tmp_path / "page.html").read_text()
     assert "<script>" not in page and page.count("&lt;script&gt;{{ 6 * 7 }}") >= 7
+
+
+def chained(link, count):
+    return "k0: &k0 {x: 1}\n" + "".join(f"k{n + 1}: &k{n + 1} {link.replace('@', f'*k{n}')}\n" for n in range(count))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (chained("[@, @, @, @, @, @, @, @, @]", 20), "aliases written out"),
+        (chained("{<<: [@, @, @, @, @, @, @, @, @]}", 12), "aliases written out"),
+        (chained("[@]", 5000), "levels deep"),
+        ("seed: " + "[" * 5000 + "]" * 5000, "levels deep"),
+        ("seed: &a [*a]", "alias stands inside"),
+        ("seed: !!bool maybe", "not valid YAML"),
+    ],
+    ids=["aliases", "merges", "deep-aliases", "deep", "cycle", "tag"],
+)
+def test_a_file_that_would_exhaust_the_machine_is_refused(tmp_path, text, message):
+    (path := tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        read_settings_file(path)
+
+
+def test_ordinary_aliases_work(tmp_path):
+    (path := tmp_path / "mine.yaml").write_text("a: &shared {gamma: 0.9, tau: 1}\nb: {<<: *shared, tau: 0.5}")
+    assert read_settings_file(path)["b"] == {"gamma": 0.9, "tau": 0.5}

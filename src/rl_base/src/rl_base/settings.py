@@ -3,11 +3,16 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+MAX_BYTES = 1_000_000
+MAX_LEVELS = 30
+"""Of a settings file."""
 
 Range = Annotated[
     tuple[float, ...],
@@ -19,7 +24,8 @@ Range = Annotated[
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
     """The error for a name that does not exist, with the nearest one that does."""
-    nearest = difflib.get_close_matches(str(name), list(known), n=1, cutoff=0)[0]
+    name = f"{name!s:.100}"
+    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)[0]
     return ValueError(f"unknown {kind} '{name}'; did you mean '{nearest}'?")
 
 
@@ -64,12 +70,45 @@ def _describe(problem: Any) -> str:
     return f"{name}: {text}" if name else text
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """YAML lets the last of two equal keys win, which would silently drop a setting."""
+class _Loader(yaml.SafeLoader):
+    """Refuses what would silently drop a setting, and what no settings need but would exhaust the machine."""
+
+    def __init__(self, stream: bytes) -> None:
+        super().__init__(stream)
+        self._depth = 0
+        self._extents: dict[yaml.Node, tuple[int, int]] = {}
+        """Characters and levels of each finished node, with its aliases written out."""
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        is_alias = self.check_event(yaml.AliasEvent)
+        self._depth += 1
+        self._check_extent(0, self._depth)
+        node = super().compose_node(parent, index)
+        assert node
+        self._depth -= 1
+        if not is_alias:
+            self._extents[node] = self._measure(node)
+        elif node not in self._extents:
+            raise yaml.YAMLError("an alias stands inside what it names")
+        self._check_extent(*self._extents[node])
+        return node
+
+    def _measure(self, node: yaml.Node) -> tuple[int, int]:
+        if isinstance(node, yaml.ScalarNode):
+            return len(node.value) + 1, 1
+        children = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+        characters, levels = zip((0, 0), *(self._extents[child] for child in children), strict=True)
+        return sum(characters) + 1, max(levels) + 1
+
+    def _check_extent(self, characters: int, levels: int) -> None:
+        if levels > MAX_LEVELS:
+            raise yaml.YAMLError(f"it is nested more than {MAX_LEVELS} levels deep")
+        if characters > MAX_BYTES:
+            raise yaml.YAMLError(f"with its aliases written out, it is larger than {MAX_BYTES:,} bytes")
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, _ in node.value:  # YAML lets the last of two equal keys win.
             if str(key.value) in seen:
                 raise yaml.YAMLError(f"'{key.value}' is given twice, again on line {key.start_mark.line + 1}")
             seen.add(str(key.value))
@@ -77,17 +116,19 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 
 
 # YAML 1.1 takes 1e6 for text.
-_UniqueKeyLoader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), None)
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), None)
 
 
-def read_settings_file(path: Path, max_bytes: int = 1_000_000) -> dict[str, Any]:
+def read_settings_file(path: Path) -> dict[str, Any]:
     """The names and values in a YAML (or JSON) file."""
-    if path.stat().st_size > max_bytes:
-        raise ValueError(f"{path} is larger than {max_bytes:,} bytes, so it is no settings file")
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"{path} is larger than {MAX_BYTES:,} bytes, so it is no settings file")
     try:
-        values = yaml.load(path.read_bytes(), _UniqueKeyLoader)
-    except yaml.YAMLError as error:
-        raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        values = yaml.load(content, _Loader)
+    except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError) as error:  # The last four: a wrong tag.
+        raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split()):.400}") from None
     if not isinstance(values, dict | None):
         raise ValueError(f"{path} must hold lines of the form 'name: value'")
-    return values or {}
+    return {str(name): value for name, value in (values or {}).items()}
