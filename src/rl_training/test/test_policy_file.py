@@ -48,8 +48,8 @@ def test_a_damaged_file_is_refused_or_acts_as_before(saved, data):
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
-    np.savez(tmp_path / "new.npz", header=json.dumps({"format": 2}))
-    with pytest.raises(ValueError, match="format version 2, newer"):
+    np.savez(tmp_path / "new.npz", header=json.dumps({"format": 3}))
+    with pytest.raises(ValueError, match="format version 3, newer"):
         read_policy(tmp_path / "new.npz")
 
 

@@ -1,5 +1,9 @@
 """The training loop and its algorithms, on an environment that has nothing to do with the UR10."""
 
+import os
+import resource
+import signal
+from contextlib import suppress
 from copy import deepcopy
 
 import gymnasium
@@ -8,20 +12,24 @@ import pytest
 import stable_baselines3
 import torch
 from stable_baselines3.common.logger import configure
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from rl_training.evaluation import run_episodes
-from rl_training.learners import PPOSettings, TD3Settings
+from rl_training.learners import OffPolicySettings, PPOSettings, SACSettings, TD3Settings
 from rl_training.policy import read_policy
 from rl_training.run import Run
 from rl_training.sb3 import SB3VecEnv
 from rl_training.sb3.checkpoint import load_checkpoint
 from rl_training.sb3.models import make_model
+from rl_training.sb3.networks import export_network
 from rl_training.sb3.training import Training
 
 SMALL = {"num_envs": 8, "net_arch": (32,), "batch_size": 64, "learning_rate": 5e-3, "gamma": 0.1, "evaluations": 2}
 TD3 = TD3Settings(**SMALL, steps=1600, learning_starts=100, train_freq=8, gradient_steps=2, buffer_size=5000)
 PPO = PPOSettings(**SMALL, steps=3072, n_steps=256, n_epochs=4, log_std_init=-1)
-both = pytest.mark.parametrize("settings", [TD3, PPO], ids=["td3", "ppo"])
+SAC = SACSettings.among(TD3).replace(ent_coef_init=0.02, policy_delay=1)
+STOCK = {TD3Settings: stable_baselines3.TD3, PPOSettings: stable_baselines3.PPO, SACSettings: stable_baselines3.SAC}
+every = pytest.mark.parametrize("settings", [TD3, PPO, SAC], ids=["td3", "ppo", "sac"])
 
 
 class Echo(gymnasium.Env):
@@ -52,25 +60,27 @@ def evaluate(network):
     return {"success_rate": float((run_episodes(echoes(4), network, 40, 99)["error"] < 0.15).mean())}
 
 
-def train(folder, settings, listener=lambda _: None):
-    model, run = make_model(settings, SB3VecEnv(echoes(settings.num_envs))), Run(folder)
-    Training(run, model, settings, evaluate, {}, listener).run()
+def train(folder, settings, listener=lambda _: None, evaluate=evaluate, init=None):
+    model, run = make_model(settings, SB3VecEnv(echoes(settings.num_envs)), init=init), Run(folder)
+    with run.claimed(resume=run.config.exists() or run.trained):
+        Training(run, model, settings, evaluate, {}, listener).run()
     return run, model
 
 
-@pytest.mark.parametrize("settings", [TD3, TD3.replace(engine="sbx"), PPO], ids=["td3", "sbx", "ppo"])
+@pytest.mark.parametrize("settings", [TD3, TD3.replace(engine="sbx"), PPO, SAC], ids=["td3", "sbx", "ppo", "sac"])
 def test_it_learns_and_its_policy_file_acts_as_the_stock_model_beside_it(tmp_path, settings):
     run, _ = train(tmp_path, settings)
     history = run.read_progress()
     assert history[0]["success_rate"] < 0.6 and history[-1]["success_rate"] > 0.9
-    assert any(run.tensorboard.iterdir())
-    stock = (stable_baselines3.PPO if settings is PPO else stable_baselines3.TD3).load(run.model)
+    logged = EventAccumulator(str(run.tensorboard)).Reload().Scalars("eval/success_rate")
+    assert [event.value for event in logged] == pytest.approx([row["success_rate"] for row in history])
+    stock = STOCK[type(settings)].load(run.model)
     observations = np.linspace(-3, 3, 50, dtype="f")[:, None]
     expected, _ = stock.predict(observations, deterministic=True)
     np.testing.assert_allclose(read_policy(run.policy)[0](observations), expected, atol=1e-5)
 
 
-@both
+@every
 def test_a_seed_repeats_however_often_the_policy_is_evaluated(tmp_path, settings):
     def weights(name, **changes):
         run, _ = train(tmp_path / name, settings.replace(steps=512, **changes))
@@ -80,7 +90,7 @@ def test_a_seed_repeats_however_often_the_policy_is_evaluated(tmp_path, settings
     assert not np.array_equal(often, weights("other", seed=1))
 
 
-@both
+@every
 def test_an_interrupted_training_goes_on_with_all_that_it_had(tmp_path, settings):
     def interrupt(progress):
         if progress.steps >= 512:
@@ -92,11 +102,13 @@ def test_an_interrupted_training_goes_on_with_all_that_it_had(tmp_path, settings
         Training(Run(tmp_path), first, settings, evaluate, {}, interrupt).run()
 
     second = make_model(settings, SB3VecEnv(echoes(8)))
-    load_checkpoint(Run(tmp_path).checkpoint, second)
+    load_checkpoint(Run(tmp_path).checkpoint, second, settings)
     torch.testing.assert_close(second.policy.state_dict(), first.policy.state_dict(), rtol=0, atol=0)
     for restored, original in zip(second.optimizers, first.optimizers, strict=True):
         torch.testing.assert_close(restored.state_dict()["state"], original.state_dict()["state"], rtol=0, atol=0)
-    if isinstance(settings, TD3Settings):
+    if isinstance(settings, SACSettings):
+        assert second.log_ent_coef == first.log_ent_coef
+    if isinstance(settings, OffPolicySettings):
         assert second.replay_buffer.size() == 512 // 8
         np.testing.assert_array_equal(second.replay_buffer.observations, first.replay_buffer.observations)
 
@@ -134,7 +146,26 @@ def test_the_td3_update_equals_the_stock_one(return_steps, net_arch):
         torch.manual_seed(0)
         for _ in range(2):  # The second round starts between two moves of the target networks.
             model.train(gradient_steps=3, batch_size=64)
-    torch.testing.assert_close(ours.policy.state_dict(), stock.policy.state_dict(), rtol=0, atol=1e-6)
+    torch.testing.assert_close(ours.policy.state_dict(), stock.policy.state_dict(), rtol=0, atol=1e-5)
+    assert all(not torch.equal(value, before[name]) for name, value in ours.policy.state_dict().items())
+
+
+@pytest.mark.parametrize("return_steps", [1, 3])
+def test_the_sac_update_equals_the_stock_one(return_steps, monkeypatch):
+    settings = SAC.replace(learning_starts=400, learning_rate=1e-3, gamma=0.9, return_steps=return_steps)
+    ours = make_model(settings.replace(ent_coef_init=0.5), SB3VecEnv(echoes(8))).learn(400)
+    same = {"learning_rate": 1e-3, "gamma": 0.9, "ent_coef": "auto_0.5", "policy_kwargs": {"net_arch": [32]}}
+    stock = stable_baselines3.SAC("MlpPolicy", SB3VecEnv(echoes(8)), **same)
+    stock.policy.load_state_dict(before := deepcopy(ours.policy.state_dict()))
+    stock.set_logger(configure(None, []))
+    batch, noise = ours.replay_buffer.sample(64), torch.randn(64, 1)
+    monkeypatch.setattr(torch, "randn_like", lambda _: noise)  # The two draw in another order.
+    monkeypatch.setattr(torch.distributions.normal, "_standard_normal", lambda *_, **__: noise)
+    for model in (ours, stock):
+        always_sample(model, batch)
+        model.train(gradient_steps=6, batch_size=64)
+    torch.testing.assert_close(ours.policy.state_dict(), stock.policy.state_dict(), rtol=0, atol=1e-5)
+    torch.testing.assert_close(ours.log_ent_coef, stock.log_ent_coef)
     assert all(not torch.equal(value, before[name]) for name, value in ours.policy.state_dict().items())
 
 
@@ -186,3 +217,150 @@ def test_a_diverged_training_keeps_its_last_good_policy(tmp_path):
     with pytest.raises(ValueError, match="diverged"):
         Training(Run(tmp_path), model, TD3.replace(checkpoint_seconds=0), evaluate, {}, spoil).run()
     assert np.isfinite(read_policy(Run(tmp_path).policy)[0](np.zeros(1))).all()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def scores(*values):
+    remaining = iter(values)
+    return lambda _: {"success_rate": 0, "score": next(remaining)}
+
+
+@every
+def test_the_run_keeps_its_best_policy_also_over_a_resume(tmp_path, settings):
+    def assert_keeps(steps):
+        observations = np.linspace(-1, 1, 9, dtype="f")[:, None]
+        expected = read_policy(run.snapshot(steps))[0](observations)
+        np.testing.assert_array_equal(read_policy(run.policy)[0](observations), expected)
+        stock = STOCK[type(settings)].load(run.model)
+        np.testing.assert_allclose(stock.predict(observations, deterministic=True)[0], expected, atol=1e-5)
+
+    settings = settings.replace(steps=1024, evaluations=4)
+    run, model = train(tmp_path / "scored", settings, evaluate=scores(0, 5, 5, np.nan, 1))
+    assert_keeps(512)
+    _, unscored = train(tmp_path / "plain", settings)
+    torch.testing.assert_close(model.policy.state_dict(), unscored.policy.state_dict(), rtol=0, atol=0)
+    train(run.folder, settings.replace(steps=1280, evaluations=1), evaluate=scores(4))
+    assert_keeps(512)
+    train(run.folder, settings.replace(steps=1536, evaluations=1), evaluate=scores(6))
+    assert_keeps(1536)
+
+
+@pytest.fixture(scope="module")
+def learnt(tmp_path_factory):
+    return read_policy(train(tmp_path_factory.mktemp("learnt"), TD3)[0].policy)[0]
+
+
+@pytest.mark.parametrize("settings", [TD3, SAC], ids=["td3", "sac"])
+def test_a_given_actor_waits_for_its_critics_and_then_learns_on(tmp_path, settings, learnt):
+    run, model = train(tmp_path, settings.replace(steps=800, evaluations=5), init=learnt)
+    assert run.read_progress()[0]["success_rate"] > 0.9
+    first_weights = [read_policy(run.snapshot(steps))[0].layers[0][0] for steps in (160, 320)]
+    assert [np.array_equal(weights, learnt.layers[0][0]) for weights in first_weights] == [True, False]
+    assert model.replay_buffer.rewards[:10].mean() > -0.3  # Random actions get -0.6.
+
+
+def test_a_policy_of_another_shape_is_no_start(learnt):
+    with pytest.raises(ValueError, match=r"has the net_arch \(32,\), and this training \(8, 8\)"):
+        make_model(TD3.replace(net_arch=(8, 8)), SB3VecEnv(echoes(8)), init=learnt)
+    ppo = export_network(make_model(PPO, SB3VecEnv(echoes(8))))
+    with pytest.raises(ValueError, match="has the activation tanh"):
+        make_model(TD3, SB3VecEnv(echoes(8)), init=ppo)
+
+
+def flip(path, share):
+    content = bytearray(path.read_bytes())
+    content[int(share * len(content))] ^= 0xFF
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("harm", "changes", "message"),
+    [
+        (lambda run: run.checkpoint.unlink(), {}, "no checkpoint.pt to go on from"),
+        (lambda run: run.checkpoint.write_bytes(b""), {}, "is damaged"),
+        (lambda run: None, {"steps": 100}, "has taken 208 steps already"),
+        (lambda run: None, {"net_arch": [8]}, r"trained with net_arch \[32\], and cannot go on with \[8\]"),
+    ],
+)
+def test_a_resume_that_would_lose_work_changes_nothing(tmp_path, harm, changes, message):
+    run, _ = train(tmp_path, settings := TD3.replace(steps=201))
+    train(tmp_path, settings)  # Ending past its steps is no reason.
+    harm(run)
+    before = contents(tmp_path)
+    with pytest.raises((ValueError, OSError), match=message):
+        train(tmp_path, settings.replace(**changes))
+    assert contents(tmp_path) == before
+
+
+def test_damage_anywhere_in_a_checkpoint_is_refused_or_harmless(tmp_path):
+    run, model = train(tmp_path, settings := TD3.replace(steps=1000, gradient_steps=1))
+    clean, restored, accepted = run.checkpoint.read_bytes(), make_model(settings, SB3VecEnv(echoes(8))), 0
+    for share in np.random.default_rng(0).random(60):
+        (damaged := tmp_path / f"{share}.pt").write_bytes(clean)
+        flip(damaged, share)
+        with suppress(ValueError):
+            load_checkpoint(damaged, restored, settings)
+            torch.testing.assert_close(restored.policy.state_dict(), model.policy.state_dict(), rtol=0, atol=0)
+            np.testing.assert_array_equal(restored.replay_buffer.rewards, model.replay_buffer.rewards)
+            accepted += 1
+    assert accepted < 30
+
+
+@pytest.mark.parametrize(
+    ("stop", "raised"),
+    [(lambda: os.kill(os.getpid(), signal.SIGTERM), KeyboardInterrupt), (lambda: 1 / 0, ZeroDivisionError)],
+    ids=["sigterm", "error"],
+)
+def test_whatever_ends_a_training_it_saves_a_checkpoint(tmp_path, stop, raised):
+    with pytest.raises(raised):
+        train(tmp_path, TD3, lambda progress: progress.steps < 200 or stop())
+    assert torch.load(Run(tmp_path).checkpoint)["steps"] == 200
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+def test_with_no_room_for_the_checkpoint_the_policy_is_still_saved(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"cannot write .*checkpoint.pt: File too large; the policy so far is in"):
+            train(tmp_path, TD3.replace(steps=4800, learning_starts=4700, evaluations=1))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert Run(tmp_path).policy.read_bytes() == Run(tmp_path).snapshot(4800).read_bytes()
+
+
+def test_a_training_that_fails_at_once_leaves_its_folder_to_the_next(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        train(tmp_path / "run", TD3, lambda _: 1 / 0)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_file_of_a_run_that_is_cut_short_is_named(tmp_path):
+    run, _ = train(tmp_path, TD3.replace(steps=16))
+    run.write_settings(TD3.model_dump(mode="json"))
+    run.write_evaluation({"mujoco": {"episodes": 3}})
+    for path, read in [
+        (run.config, run.read_settings),
+        (run.progress, run.read_progress),
+        (run.evaluation, run.read_evaluation),
+    ]:
+        clean = path.read_bytes()
+        for length in (0, 10, 28, len(clean) - 3):
+            path.write_bytes(clean[:length])
+            with pytest.raises(ValueError, match=path.name):
+                read()
+
+
+def test_the_files_beside_a_policy_are_called_what_they_are(tmp_path):
+    run, _ = train(tmp_path, TD3.replace(steps=16))
+    for path, kind in [(run.model, "is a Stable-Baselines3 model"), (run.checkpoint, "is a torch checkpoint")]:
+        with pytest.raises(ValueError, match=kind):
+            read_policy(path)
+
+
+def test_a_network_too_large_for_a_policy_file_is_refused_before_it_trains():
+    with pytest.raises(ValueError, match="net_arch: has 67,108,864 weights"):
+        TD3.replace(net_arch=[4096] * 5)

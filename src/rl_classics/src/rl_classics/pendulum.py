@@ -11,7 +11,7 @@ from stable_baselines3.common.utils import update_learning_rate
 from rl_base.settings import Settings
 from rl_training.evaluation import run_episodes
 from rl_training.policy import Network
-from rl_training.sb3.models import export_network
+from rl_training.sb3.networks import export_network
 from rl_training.sb3.td3 import TD3
 
 ENV, MAX_STEPS, MAX_TORQUE = "Pendulum-v1", 200, 2.0

@@ -1,12 +1,15 @@
 """The settings of a training and of its algorithm, under Stable-Baselines3's names where it has them."""
 
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from rl_base.settings import Settings
 
-Algo = Literal["td3", "ppo"]
+Algo = Literal["td3", "ppo", "sac"]
+MAX_WEIGHTS = 60_000_000
+"""Between the hidden layers. With the first and the last, they fit in a policy file."""
 
 
 class LearnerSettings(Settings):
@@ -35,28 +38,45 @@ class LearnerSettings(Settings):
     imitation: float = Field(0, ge=0)
     """Weight of the pull toward a teacher's actions. At 0 no teacher runs."""
 
+    @field_validator("net_arch")
+    @classmethod
+    def _fits_a_policy_file(cls, widths: tuple[int, ...]) -> tuple[int, ...]:
+        if (weights := sum(a * b for a, b in pairwise(widths))) > MAX_WEIGHTS:
+            raise ValueError(f"has {weights:,} weights, and a policy file holds {MAX_WEIGHTS:,} at most")
+        return widths
 
-class TD3Settings(LearnerSettings):
+
+class OffPolicySettings(LearnerSettings):
     buffer_size: int = Field(1_000_000, ge=1, le=20_000_000)
-    """TD3: steps in the replay buffer."""
+    """TD3, SAC: steps in the replay buffer."""
     learning_starts: int = Field(10_000, ge=0)
-    """TD3: random steps before the first update."""
+    """TD3, SAC: random steps before the first update."""
     train_freq: int = Field(100, ge=1)
-    """TD3: steps between rounds of updates, summed over all environments."""
+    """TD3, SAC: steps between rounds of updates, summed over all environments."""
     gradient_steps: int = Field(100, ge=1, le=10_000)
-    """TD3: updates in a round."""
+    """TD3, SAC: updates in a round."""
     tau: float = Field(0.005, gt=0, le=1)
-    """TD3: how far the target networks follow in an update."""
+    """TD3, SAC: how far the target networks follow in an actor update."""
+    policy_delay: int = Field(2, ge=1)
+    """TD3, SAC: critic updates for each actor update."""
+    return_steps: int = Field(1, ge=1, le=100)
+    """TD3, SAC: rewards summed before the critic's estimate takes over."""
+
+
+class SACSettings(OffPolicySettings):
+    ent_coef_init: float = Field(1, gt=0, le=100)
+    """SAC: weight of the entropy at the start. It is tuned from there."""
+    target_entropy: float | None = None
+    """SAC: the entropy that the tuning aims at; by default minus the number of actions."""
+
+
+class TD3Settings(OffPolicySettings):
     action_noise: float = Field(0.2, ge=0)
     """TD3: standard deviation of the exploration."""
-    policy_delay: int = Field(2, ge=1)
-    """TD3: critic updates for each actor update."""
     target_policy_noise: float = Field(0.2, ge=0)
     """TD3: standard deviation of the target action's smoothing."""
     target_noise_clip: float = Field(0.5, ge=0)
     """TD3: bound of that smoothing."""
-    return_steps: int = Field(1, ge=1, le=100)
-    """TD3: rewards summed before the critic's estimate takes over."""
     engine: Literal["torch", "sbx"] = "torch"
     """TD3: what computes the updates. sbx is an extra, and quicker where a round has many."""
 
@@ -86,4 +106,4 @@ class PPOSettings(LearnerSettings):
     """PPO: logarithm of the exploration's standard deviation at the start."""
 
 
-LEARNERS: dict[str, type[LearnerSettings]] = {"td3": TD3Settings, "ppo": PPOSettings}
+LEARNERS: dict[str, type[LearnerSettings]] = {"td3": TD3Settings, "ppo": PPOSettings, "sac": SACSettings}

@@ -30,8 +30,15 @@ USAGE = "\n".join(
 
 def main(argv: list[str] | None = None) -> int:
     name, *args = (sys.argv[1:] if argv is None else argv) or ["--help"]
-    if name in ("-h", "--help"):
+    if name in ("-h", "--help", "help") and not args:
         print(USAGE)
+        return 0
+    if name in ("-h", "--help", "help"):
+        name, args = args[0], ["--help"]
+    if name == "--version":
+        from importlib.metadata import version
+
+        print(f"ur10-rl {version('ur10-rl')}")
         return 0
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small, and more threads only get in the way.
     try:
@@ -43,7 +50,10 @@ def main(argv: list[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         print(f"ur10-rl: {error}", file=sys.stderr)
         return 1
+    except MemoryError as error:
+        print(f"ur10-rl: out of memory. {error}".strip(), file=sys.stderr)
+        return 1
     except KeyboardInterrupt as interrupt:
         print(" ".join(["ur10-rl: interrupted.", *getattr(interrupt, "__notes__", ())]), file=sys.stderr)
-        return 130
+        return getattr(interrupt, "exit_status", 130)
     return 0

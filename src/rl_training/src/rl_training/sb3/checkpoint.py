@@ -1,62 +1,114 @@
 """All that a training needs to go on, in one file of tensors and plain values."""
 
 import pickle
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from rl_base.files import atomic_write
+from rl_base.files import ZIP_ERRORS, atomic_write
 from rl_base.formats import check_version
+from rl_training.learners import LearnerSettings
 from rl_training.run import Row
 from rl_training.sb3.models import Model
+from rl_training.sb3.off_policy import OffPolicy
+from rl_training.sb3.sac import SAC
 
 FORMAT = 1
 BUFFERS = {
     "replay_buffer": ("observations", "next_observations", "actions", "rewards", "dones", "timeouts"),
     "demonstrations": ("observations", "actions"),
 }
+CHANGEABLE = {"steps", "checkpoint_seconds", "engine", "evaluations", "eval_episodes"}
+
+Weights = dict[str, torch.Tensor]
 
 
-def save_checkpoint(path: Path, model: Model, history: list[Row], seconds: float) -> None:
+@dataclass
+class Course:
+    """What a checkpoint holds beside the model. The first release's have only `history` and `seconds`."""
+
+    history: list[Row] = field(default_factory=list)
+    seconds: float = 0
+    best: Weights | None = None
+    """The policy's, at the evaluation with the highest score."""
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def save_checkpoint(path: Path, model: Model, course: Course) -> None:
     content: dict[str, Any] = {
         "format": FORMAT,
         "steps": model.num_timesteps,
         "updates": model._n_updates,
-        "seconds": seconds,
-        "history": history,
+        **vars(course),
         "policy": model.policy.state_dict(),
         "optimizers": [optimizer.state_dict() for optimizer in model.optimizers],
     }
-    for name, fields in BUFFERS.items():
+    if isinstance(model, OffPolicy):
+        content["held_until"] = model.held_until
+    if isinstance(model, SAC):
+        content["log_ent_coef"] = model.log_ent_coef.data
+    for name, arrays in BUFFERS.items():
         if buffer := getattr(model, name, None):
             used = slice(None if buffer.full else buffer.pos)
-            arrays = {field: torch.from_numpy(getattr(buffer, field)[used]) for field in fields}
-            content[name] = {"pos": buffer.pos, "full": buffer.full, **arrays}
+            tensors = {array: torch.from_numpy(getattr(buffer, array)[used]) for array in arrays}
+            content[name] = {"pos": buffer.pos, "full": buffer.full, **tensors}
     with atomic_write(path) as file:
-        torch.save(content, file)
+        try:
+            torch.save(content, file)
+        except RuntimeError as error:  # torch hides a failed or interrupted write behind its failure to close the file.
+            raise (error.__context__ or error) from None
 
 
-def load_checkpoint(path: Path, model: Model) -> tuple[list[Row], float]:
-    """Restores `model`. Gives the evaluations so far, and the seconds spent."""
+def load_checkpoint(path: Path, model: Model, settings: LearnerSettings) -> Course:
+    """Restores `model`, which was made from `settings`."""
+    content = _read(path)
+    course = Course(**{name: content[name] for name in vars(Course()) if name in content})
+    for name, now in settings.model_dump(mode="json", exclude=CHANGEABLE).items():
+        if (then := course.settings.get(name, now)) != now:
+            raise ValueError(f"{path} was trained with {name} {then}, and cannot go on with {now}")
     try:
-        content = torch.load(path, weights_only=True, mmap=True)
-    except (RuntimeError, OSError, pickle.UnpicklingError):
-        raise ValueError(f"{path} is damaged, or is no checkpoint") from None
+        _restore(model, content)
+    except (IndexError, KeyError, RuntimeError, ValueError):
+        raise ValueError(
+            f"{path} does not fit the run's settings; was net_arch, algo, num_envs, buffer_size or imitation edited?"
+        ) from None
+    return course
+
+
+def _read(path: Path) -> dict[str, Any]:
+    content = None
+    with suppress(*ZIP_ERRORS, OSError, pickle.UnpicklingError), zipfile.ZipFile(path) as archive:
+        if archive.testzip() is None:  # torch writes checksums, but does not check them.
+            content = torch.load(path, weights_only=True, mmap=True)
+    if not isinstance(content, dict):
+        raise ValueError(f"{path} is damaged, or is no checkpoint")
     check_version(path, content.get("format"), FORMAT)
+    return content
+
+
+def _restore(model: Model, content: dict[str, Any]) -> None:
     model.num_timesteps, model._n_updates = content["steps"], content["updates"]
     model.policy.load_state_dict(content["policy"])
     for optimizer, state in zip(model.optimizers, content["optimizers"], strict=True):
         optimizer.load_state_dict(state)
-    for name, fields in BUFFERS.items():
+    if isinstance(model, SAC):
+        model.log_ent_coef.data.copy_(content["log_ent_coef"])
+    for name, arrays in BUFFERS.items():
         if buffer := getattr(model, name, None):
             saved = content[name]
             buffer.pos, buffer.full = saved["pos"], saved["full"]
-            for field in fields:
-                getattr(buffer, field)[: len(saved[field])] = saved[field].numpy()
-    if replay := getattr(model, "replay_buffer", None):
+            for array in arrays:
+                used = getattr(buffer, array)[: None if buffer.full else buffer.pos]
+                if used.shape != saved[array].shape:
+                    raise ValueError(f"{name} has another size")
+                used[:] = saved[array].numpy()
+    if isinstance(model, OffPolicy) and (replay := model.replay_buffer):
+        model.held_until = content.get("held_until", 0)
         # The episodes under way end here, and no n-step return may run on into the new ones.
         newest = replay.pos - 1
         replay.timeouts[newest] += 1 - replay.dones[newest]
         replay.dones[newest] = 1
-    return content["history"], content["seconds"]

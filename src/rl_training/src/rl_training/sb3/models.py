@@ -1,5 +1,6 @@
-"""From settings to a model, and from a model to the network in a policy file."""
+"""From settings to a model."""
 
+import math
 from importlib.util import find_spec
 from typing import Any
 
@@ -7,18 +8,25 @@ import torch
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
-from rl_training.learners import LearnerSettings, PPOSettings, TD3Settings
+from rl_training.learners import LearnerSettings, OffPolicySettings, PPOSettings, SACSettings, TD3Settings
 from rl_training.policy import Network
 from rl_training.sb3.demonstrations import Demonstrations, Teacher
+from rl_training.sb3.networks import import_network
 from rl_training.sb3.ppo import PPO
+from rl_training.sb3.sac import SAC
 from rl_training.sb3.td3 import TD3
 
 DEMONSTRATION_CAPACITY = 200_000
+CRITICS_ALONE = 0.1
+"""Share of the steps for which a given actor is left as it is. Untrained critics would lead it astray."""
 
-Model = TD3 | PPO
+Model = TD3 | PPO | SAC
 
 
-def make_model(settings: LearnerSettings, env: VecEnv, teacher: Teacher | None = None) -> Model:
+def make_model(
+    settings: LearnerSettings, env: VecEnv, teacher: Teacher | None = None, init: Network | None = None
+) -> Model:
+    """With `init`, the actor starts from that network's weights."""
     torch.set_num_threads(1)  # Small networks lose more to synchronisation than a second thread gains.
     rate = settings.learning_rate
     common: dict[str, Any] = {
@@ -28,35 +36,43 @@ def make_model(settings: LearnerSettings, env: VecEnv, teacher: Teacher | None =
         "seed": settings.seed,
         "device": "cpu",
     }
-    model = _td3(settings, env, common) if isinstance(settings, TD3Settings) else _ppo(settings, env, common)
+    model = (
+        _off_policy(settings, env, common) if isinstance(settings, OffPolicySettings) else _ppo(settings, env, common)
+    )
+    if init:
+        import_network(model, init)
+        if not isinstance(model, PPO):
+            model.start_from_actor(held_until=model.learning_starts + math.ceil(CRITICS_ALONE * settings.steps))
     if settings.imitation:
         assert teacher is not None
         model.demonstrations = Demonstrations(env, teacher, settings.imitation, DEMONSTRATION_CAPACITY)
     return model
 
 
-def _td3(settings: TD3Settings, env: VecEnv, common: dict[str, Any]) -> TD3:
+def _off_policy(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]) -> TD3 | SAC:
     # Rounds fall between steps of all environments. Where that stretches one, it gets as many more updates.
     cycles = -(-settings.train_freq // env.num_envs)
-    model = _engine(settings.engine)(
-        "MlpPolicy",
-        env,
-        train_freq=cycles,
-        gradient_steps=round(settings.gradient_steps * cycles * env.num_envs / settings.train_freq),
-        n_steps=settings.return_steps,
-        policy_kwargs={"net_arch": list(settings.net_arch)},
-        **settings.model_dump(
-            include={
-                "buffer_size",
-                "learning_starts",
-                "tau",
-                "policy_delay",
-                "target_policy_noise",
-                "target_noise_clip",
-            }
-        ),
-        **common,
-    )
+    common = common | {
+        "train_freq": cycles,
+        "gradient_steps": round(settings.gradient_steps * cycles * env.num_envs / settings.train_freq),
+        "n_steps": settings.return_steps,
+        "policy_kwargs": {"net_arch": list(settings.net_arch)},
+        **settings.model_dump(include={"buffer_size", "learning_starts", "tau"}),
+    }
+    model = _td3(settings, env, common) if isinstance(settings, TD3Settings) else _sac(settings, env, common)
+    model.policy_delay = settings.policy_delay
+    return model
+
+
+def _sac(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]) -> SAC:
+    assert isinstance(settings, SACSettings)
+    target = "auto" if settings.target_entropy is None else settings.target_entropy
+    return SAC("MlpPolicy", env, ent_coef=f"auto_{settings.ent_coef_init}", target_entropy=target, **common)
+
+
+def _td3(settings: TD3Settings, env: VecEnv, common: dict[str, Any]) -> TD3:
+    own = settings.model_dump(include={"policy_delay", "target_policy_noise", "target_noise_clip"})
+    model = _engine(settings.engine)("MlpPolicy", env, **own, **common)
     model.exploration = settings.action_noise
     return model
 
@@ -85,12 +101,3 @@ def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:
         **settings.model_dump(include={"n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"}),
         **common,
     )
-
-
-def export_network(model: Model) -> Network:
-    if isinstance(model, TD3):
-        modules, activation, squash = list(model.actor.mu), "relu", "tanh"
-    else:
-        modules, activation, squash = [*model.policy.mlp_extractor.policy_net, model.policy.action_net], "tanh", "clip"
-    linear = [module for module in modules if isinstance(module, torch.nn.Linear)]
-    return Network([(m.weight.data.numpy().T.copy(), m.bias.data.numpy().copy()) for m in linear], activation, squash)

@@ -1,28 +1,31 @@
 """The training loop: learning, with evaluations, saved policies and checkpoints on the way."""
 
-import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import configure
+from stable_baselines3.common.logger import Logger
 
 from rl_base.files import atomic_write
 from rl_training.learners import LearnerSettings
 from rl_training.policy import Network, write_policy
 from rl_training.progress import Listener, Progress
-from rl_training.run import Row, Run
-from rl_training.sb3.checkpoint import load_checkpoint, save_checkpoint
-from rl_training.sb3.models import Model, export_network
+from rl_training.run import Row, Run, best_row
+from rl_training.sb3.checkpoint import Course, Weights, load_checkpoint, save_checkpoint
+from rl_training.sb3.events import EventLog
+from rl_training.sb3.models import Model
+from rl_training.sb3.networks import export_network
+from rl_training.signals import interruptible
 
 
 class Training(BaseCallback):
     """Trains `model` into `run`, from its checkpoint if it has one.
 
     `evaluate` gives named figures, `success_rate` among them. It gets a copy of the weights and must use an
-    environment of its own, so the training is the same with any number of evaluations. `about` goes into the policy
-    files.
+    environment of its own, so the training is the same with any number of evaluations. If it gives a `score`, the run
+    keeps the policy with the highest, and else the last. `about` goes into the policy files.
     """
 
     model: Model
@@ -40,67 +43,101 @@ class Training(BaseCallback):
         self.model = model
         self._run, self._settings = run, settings
         self._evaluate, self._about, self._listener = evaluate, about, listener
-        self._history, seconds = load_checkpoint(run.checkpoint, model) if run.checkpoint.exists() else ([], 0.0)
+        self._course = self._resume() if run.checkpoint.exists() else Course()
+        self._course.settings = settings.model_dump(mode="json")
         self._saved_at = time.monotonic()
-        self._began_at = self._saved_at - seconds
+        self._began_at = self._saved_at - self._course.seconds
+
+    def _resume(self) -> Course:
+        course = load_checkpoint(self._run.checkpoint, self.model, self._settings)
+        done, wanted = self.model.num_timesteps, self._settings.steps
+        # A training ends with a whole rollout, and so a little past its steps.
+        if wanted < done and wanted < (course.settings or self._run.read_settings())["steps"]:
+            raise ValueError(f"{self._run.folder} has taken {done:,} steps already, so steps cannot be {wanted:,}")
+        return course
 
     def run(self) -> None:
         model = self.model
-        model.set_logger(configure(str(self._run.tensorboard), ["tensorboard"]))
+        model.set_logger(Logger(None, [EventLog(self._run.tensorboard)]))
         if model.num_timesteps:  # Or a resumed training would meet the same episodes again.
             model.set_random_seed((self._settings.seed + model.num_timesteps) % 2**31)
         callbacks: list[BaseCallback] = [self, model.demonstrations] if model.demonstrations else [self]
-        try:
-            if (remaining := self._settings.steps - model.num_timesteps) > 0:
-                model.learn(remaining, callbacks, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-            self._record()
-        except (KeyboardInterrupt, OSError):
-            self._checkpoint()
-            raise
-        finally:
-            model.logger.close()
-        self._checkpoint()
+        with interruptible():
+            try:
+                if (remaining := self._settings.steps - model.num_timesteps) > 0:
+                    model.learn(remaining, callbacks, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+                self._record()
+                self._save()
+            except BaseException:
+                with suppress(ValueError):  # It has diverged, and the first error says so or why.
+                    self._save()
+                raise
 
     def _on_step(self) -> bool:
         return True
 
     def _on_rollout_start(self) -> None:
-        interval = self._settings.steps / self._settings.evaluations
-        if not self._history or self.model.num_timesteps // interval > self._history[-1]["steps"] // interval:
+        interval, history = self._settings.steps / self._settings.evaluations, self._course.history
+        due = time.monotonic() - self._saved_at >= self._settings.checkpoint_seconds
+        if not history or self.model.num_timesteps // interval > history[-1]["steps"] // interval:
             self._record()
+            due |= not self._run.checkpoint.exists()  # A run with a trained policy can only resume from one.
         else:
             self._tell()
-        if time.monotonic() - self._saved_at >= self._settings.checkpoint_seconds:
-            self._checkpoint()
+        if due:
+            self._save()
 
     def _record(self) -> None:
-        steps, network = self.model.num_timesteps, self._network()
+        self._check_weights()
+        steps, network, course = self.model.num_timesteps, export_network(self.model), self._course
         write_policy(self._run.snapshot(steps), network, self._about)
         seconds = time.monotonic() - self._began_at
-        figures = self._evaluate(network)
-        self._history = [row for row in self._history if row["steps"] < steps]
-        self._history.append({"steps": steps, "seconds": seconds, **figures})
-        self._run.write_progress(self._history)
+        figures = {name: float(value) for name, value in self._evaluate(network).items()}
+        history = [row for row in course.history if row["steps"] < steps]
+        history.append({"steps": steps, "seconds": seconds, **figures})
+        course.history, course.best = history, self._weights() if best_row(history) is history[-1] else course.best
+        self._run.write_progress(history)
         for name, value in figures.items():
             self.logger.record(f"eval/{name}", value)
         self.logger.dump(steps)
         self._tell()
 
-    def _network(self) -> Network:
-        network = export_network(self.model)
-        if not all(math.isfinite(weights.sum()) for weights, _ in network.layers):
+    def _check_weights(self) -> None:
+        if not all(weights.sum().isfinite() for weights in self.model.policy.state_dict().values()):
             raise ValueError("the training diverged; lower learning_rate, or scale the reward down")
-        return network
+
+    def _weights(self) -> Weights:
+        return {name: weights.clone() for name, weights in self.model.policy.state_dict().items()}
 
     def _tell(self) -> None:
-        latest = self._history[-1]
+        latest = self._course.history[-1]
         policy = self._run.snapshot(int(latest["steps"]))
         self._listener(Progress(self.model.num_timesteps, self._settings.steps, latest["success_rate"], policy))
 
-    def _checkpoint(self) -> None:
-        network = self._network()  # First, so that nothing diverged replaces a good checkpoint.
-        save_checkpoint(self._run.checkpoint, self.model, self._history, time.monotonic() - self._began_at)
-        with atomic_write(self._run.model) as file:
-            self.model.save(file)  # type: ignore[arg-type]
-        write_policy(self._run.policy, network, self._about)
+    def _save(self) -> None:
+        """The smallest file first, as the disk may fill up. Nothing diverged replaces anything good."""
+        run, course = self._run, self._course
+        if not self.model.num_timesteps:
+            return
+        with self._as_kept():
+            self._check_weights()
+            write_policy(run.policy, export_network(self.model), self._about)
+            with atomic_write(run.model) as file:
+                self.model.save(file)  # type: ignore[arg-type]
+        self._check_weights()
+        course.seconds = time.monotonic() - self._began_at
+        try:
+            save_checkpoint(run.checkpoint, self.model, course)
+        except OSError as error:
+            raise OSError(f"{error}; the policy so far is in {run.policy}") from None
         self._saved_at = time.monotonic()
+
+    @contextmanager
+    def _as_kept(self) -> Iterator[None]:
+        """Meanwhile the model has the weights of the policy that the run keeps."""
+        latest = self._weights()
+        try:
+            self.model.policy.load_state_dict(self._course.best or latest)
+            yield
+        finally:
+            self.model.policy.load_state_dict(latest)

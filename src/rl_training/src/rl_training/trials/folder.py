@@ -9,7 +9,7 @@ from typing import Any
 
 from rl_base.files import atomic_write, write_csv
 from rl_base.formats import check_version
-from rl_training.run import Run
+from rl_training.run import locked
 
 FORMAT = 1
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -52,7 +52,7 @@ class TrialFolder:
                     raise FileExistsError(f"{self.path} holds results for {difference}; choose another --out")
         elif any(self.path.glob("[!.]*")):
             raise FileExistsError(f"{self.path} holds other files; choose another --out")
-        with Run(self.path).claimed(resume=True):
+        with locked(self.path):
             yield
 
     def write_plan(self, plan: Json) -> None:
@@ -96,6 +96,15 @@ def rows_of(outcomes: Mapping[str, Outcome]) -> list[Json]:
     return [{"trial": trial, **row} for trial, outcome in outcomes.items() for row in outcome.rows]
 
 
+def results_of(outcomes: Mapping[str, Outcome]) -> list[Json]:
+    """As `rows_of`, with a row for each failed trial too, so that no mean over the file leaves one out unnoticed."""
+    return [
+        {"trial": trial, "error": outcome.error, **row}
+        for trial, outcome in outcomes.items()
+        for row in outcome.rows or [{}]
+    ]
+
+
 def _cell(value: Any) -> Any:
     """A curve is JSON. Text that starts like a formula gets a quote, or a spreadsheet would run it."""
     if isinstance(value, list):
@@ -111,7 +120,7 @@ def _write(path: Path, content: Json) -> None:
 def _read(path: Path) -> Json:
     try:
         content = dict(json.loads(path.read_bytes()))
-    except (TypeError, ValueError):
+    except (RecursionError, TypeError, ValueError):
         raise ValueError(f"{path} is damaged; delete it to have it made again") from None
     check_version(path, content.pop("format", None), FORMAT)
     return content

@@ -77,6 +77,8 @@ PRESETS: dict[tuple[str, str], dict[str, Any]] = {
         "imitation": 5,
     },
 }
+PRESETS["published", "sac"] = PRESETS["published", "td3"]
+PRESETS["default", "sac"] = PRESETS["default", "td3"] | {"ent_coef_init": 0.02}
 WITHOUT_TEACHER = {"learning_rate": 1e-3, "policy_delay": 2}
 """An actor that follows only its critic runs into its bounds for good unless the critic keeps ahead."""
 STEPS_FACTOR_WITHOUT_TEACHER = 4

@@ -1,6 +1,5 @@
 """The main job from end to end, as the command line and train.launch both run it."""
 
-import json
 import logging
 import math
 import time
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from gazebo_lockstep import find_installation
-from rl_base.files import atomic_write
 from rl_training.evaluation import Table
 from rl_training.progress import Listener, Progress, progress_bar
 from rl_training.run import Run, read_config
@@ -62,14 +60,14 @@ def judge(run: Run, arms: Sequence[ArmSettings], check_in_gazebo: bool = False) 
 
     episodes = Procedure.among(run.read_settings().items()).final_episodes
     policy = load_policy(run.policy)
-    summaries = json.loads(run.evaluation.read_bytes()) if run.evaluation.exists() else {}
+    summaries = run.read_evaluation()
+    run.read_progress()  # The report needs it, so damage is told before the evaluation.
 
     def evaluate(arm: ArmSettings, episodes: int) -> Table:
         settings = EnvSettings.parse(policy.env_settings(**dict(arm)))
         label, table = _label(settings), play(policy, settings, episodes)
         summaries[label] = summarize(table, settings) | {"sim": label}
-        with atomic_write(run.evaluation) as file:
-            file.write(json.dumps(summaries, indent=1).encode())
+        run.write_evaluation(summaries)
         return table
 
     tables = [evaluate(arm, episodes) for arm in arms]
