@@ -8,15 +8,18 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
 
 import psutil
 import pytest
 
 from rl_training.run import read_config
 from rl_training.trials.cluster import on_loopback
-from rl_training.trials.folder import TrialFolder
+from rl_training.trials.folder import Outcome, TrialFolder
 from ur10_reach_env.training.recipes import Recipe
 from ur10_rl.cli import main
+from ur10_studies.catalogue import find, load
 
 PATIENCE_S = 300
 REWARDS = '''
@@ -92,6 +95,27 @@ def test_a_killed_study_resumes_and_shows_the_trial_that_fails(start, tmp_path):
     assert set(folder.finished()) == {"plain-seed0", "gated-seed0"}
     page = folder.report.read_text()
     assert "failed (RuntimeError: &lt;b&gt;no&lt;/b&gt; reward)" in page and "<script>" not in page
+    with folder.results.open() as file:
+        errors = {row["case"]: row["error"] for row in csv.DictReader(file)}
+    assert errors == {"plain": "", "gated": "", "broken": "RuntimeError: <b>no</b> reward"}
+
+
+@pytest.mark.parametrize("stored", ["quick", "full"])
+def test_a_study_that_quick_does_not_cut_has_one_name_and_its_results_name_their_cases(stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.yaml").write_text(
+        "agents: {chance: {algo: random, preset: default, max_steps: 2}}\nepisodes: 2\nseeds: 1\n"
+        "tests: {wide: {threshold: 1}, at 5 cm: {threshold: 0.05}}\n"
+    )
+    study, folder = load(find("mine.yaml")), TrialFolder(Path("runs/mine-quick"))
+    folder.write_plan({"study": "mine", "budget": stored, "release": version("ur10-rl")})
+    for name, parameters in study.trials("quick", 1).items():  # So that the command needs no Ray.
+        folder.write(name, Outcome(parameters, study.run_trial(parameters)))
+    assert main(["study", "mine.yaml"]) == 0
+    assert "mine (quick)" in folder.report.read_text() and "It cuts nothing" in folder.report.read_text()
+    with folder.results.open() as file:
+        names = [(row["case"], row["agent"], row["test"]) for row in csv.DictReader(file)]
+    assert names == [("chance at wide", "chance", "wide"), ("chance at at 5 cm", "chance", "at 5 cm")]
 
 
 def test_a_study_on_two_nodes_outlives_the_loss_of_one(start, tmp_path, tmp_path_factory, monkeypatch):

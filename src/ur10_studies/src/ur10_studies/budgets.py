@@ -3,29 +3,33 @@
 from itertools import pairwise
 from typing import Any
 
-from rl_training.learners import PPOSettings, TD3Settings
+from rl_training.learners import OffPolicySettings, PPOSettings
 from ur10_reach_env.training.recipes import Recipe
 
 STEPS_BETWEEN_EVALUATIONS = 20_000
+OFF_POLICY = ("td3", "sac")
 QUICK_FACTORS = {
-    "td3": {"steps": 1 / 4, "buffer_size": 1 / 4, "train_freq": 8},
+    **{algo: {"steps": 1 / 4, "buffer_size": 1 / 4, "train_freq": 8} for algo in OFF_POLICY},
     "ppo": {"steps": 1 / 2, "batch_size": 4},
 }
 """What drives the cost is scaled, so that agents which differ in it stay in proportion."""
-QUICK_TD3_ON_REACH = {"steps": 1 / 2, "buffer_size": 1 / 2}
-"""That task's slow arm and wide workspace take TD3 the longest."""
+QUICK_OFF_POLICY_ON_REACH = {"steps": 1 / 2, "buffer_size": 1 / 2}
+"""That task's slow arm and wide workspace take these learners the longest."""
 _QUICK = {"num_envs": 64, "net_arch": [64, 64], "evaluations": 10, "eval_episodes": 20}
+# With so few updates an actor learns only if its critic is quick, sees far, and is well ahead of it.
+_QUICK_OFF_POLICY = _QUICK | {"learning_rate": 5e-3, "learning_rate_decay": 1, "gamma": 0.98}
+_QUICK_OFF_POLICY |= {"tau": 0.1, "return_steps": 10, "policy_delay": 10}
 QUICK = {
-    # With so few updates TD3 learns only if its critic is quick, sees far, and is well ahead of the actor.
-    "td3": _QUICK
-    | {"learning_rate": 5e-3, "learning_rate_decay": 1, "gamma": 0.98, "action_noise": 0.5}
-    | {"tau": 0.1, "return_steps": 10, "policy_delay": 10},
+    "td3": _QUICK_OFF_POLICY | {"action_noise": 0.5},
+    "sac": _QUICK_OFF_POLICY,
     "ppo": _QUICK | {"learning_rate": 3e-3, "gamma": 0.98, "n_epochs": 4, "log_std_init": -1},
 }
 """These give way to what a study sets."""
 _SMOKE = {"steps": 512, "num_envs": 16, "net_arch": [16], "batch_size": 64, "evaluations": 2, "eval_episodes": 2}
 SMOKE = {
-    "td3": _SMOKE | {"buffer_size": 512, "learning_starts": 128, "train_freq": 128, "gradient_steps": 2},
+    **dict.fromkeys(
+        OFF_POLICY, _SMOKE | {"buffer_size": 512, "learning_starts": 128, "train_freq": 128, "gradient_steps": 2}
+    ),
     "ppo": _SMOKE | {"n_steps": 128, "n_epochs": 1},
 }
 SMOKE_EPISODES = 4
@@ -33,7 +37,7 @@ SMOKE_EPISODES = 4
 # Rough processor seconds, from the shipped studies on one x86-64 core.
 SECONDS_PER_CYCLE = 6e-4
 SECONDS_PER_ARM_STEP = {"mujoco": 2e-5, "gazebo": 1.5e-3}
-SECONDS_PER_UPDATE = {"td3": 0.45e-3, "ppo": 1.5e-3}
+SECONDS_PER_UPDATE = {"td3": 0.45e-3, "sac": 0.7e-3, "ppo": 1.5e-3}
 SECONDS_PER_WEIGHT_AND_SAMPLE = 3e-10
 
 
@@ -47,7 +51,8 @@ def within(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
         return settings
     if budget == "full":
         return {"evaluations": min(max(learner.steps // STEPS_BETWEEN_EVALUATIONS, 1), 1000)} | settings
-    factors = QUICK_FACTORS[algo] | (QUICK_TD3_ON_REACH if (algo, recipe.task.task) == ("td3", "reach") else {})
+    slow = algo in OFF_POLICY and recipe.task.task == "reach"
+    factors = QUICK_FACTORS[algo] | (QUICK_OFF_POLICY_ON_REACH if slow else {})
     scaled = {key: max(round(getattr(learner, key) * factor), 1) for key, factor in factors.items()}
     return QUICK[algo] | settings | scaled
 
@@ -63,7 +68,7 @@ def known_values(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
 def training_seconds(settings: dict[str, Any]) -> float:
     recipe = Recipe.resolve(settings)
     learner = recipe.learner
-    if isinstance(learner, TD3Settings):
+    if isinstance(learner, OffPolicySettings):
         updates_per_step = learner.gradient_steps / learner.train_freq
     else:
         assert isinstance(learner, PPOSettings)

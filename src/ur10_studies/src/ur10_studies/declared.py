@@ -48,11 +48,26 @@ class DeclaredStudy:
         found: dict[str, list[Json]] = {case: [] for case in self.definition.cases()}
         tests = {agent: list(self.definition.tests_of(agent)) for agent in self.definition.agents}
         for row in rows:
-            agent = row["trial"].rpartition("-seed")[0]
+            agent, _ = _agent_and_seed(row["trial"])
             found[tests[agent][row["test"]]].append(row | {"agent": agent})
         return found
+
+    def named(self, row: Json) -> list[Json]:
+        """The row with its agent, test and case in words. A failed trial's stands for each of the agent's cases."""
+        agent, seed = _agent_and_seed(row["trial"])
+        cases = list(self.definition.tests_of(agent))
+        names = [
+            {"trial": row["trial"], "case": case, "agent": agent, "test": case.partition(" at ")[2], "seed": seed}
+            for case in ([cases[row["test"]]] if "test" in row else cases)
+        ]
+        return [each | row | each for each in names]  # The names come first, and win.
 
     def sections(self, rows: list[Json]) -> dict[str, Any]:
         from ur10_studies.sections import sections
 
         return sections(self.definition, self.cases(rows))
+
+
+def _agent_and_seed(trial: str) -> tuple[str, int]:
+    agent, _, seed = trial.rpartition("-seed")
+    return agent, int(seed)

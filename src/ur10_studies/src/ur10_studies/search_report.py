@@ -2,7 +2,7 @@
 
 from rl_base.tables import TextTable
 from rl_training.report import Block, Picture, panels
-from rl_training.trials.folder import Outcome, TrialFolder, rows_of
+from rl_training.trials.folder import Outcome, TrialFolder, results_of
 from rl_training.trials.space import SCORED_EVALUATIONS, score
 from ur10_studies.workflow import budget_text, listed, publish, state
 
@@ -34,7 +34,7 @@ def report_search(folder: TrialFolder) -> None:
     title = f"The first has the known settings. A score is the mean return of the last {SCORED_EVALUATIONS} evaluations"
     sections: dict[str, list[Block]] = {
         "Budget": [
-            budget_text(plan["budget"], plan["trials"], outcomes),
+            budget_text(plan, plan["trials"], outcomes),
             f"A trial has {plan['steps']:,} steps. All share: {listed(plan['settings'])}.",
             PUBLISHED,
         ],
@@ -44,7 +44,7 @@ def report_search(folder: TrialFolder) -> None:
             f"The winner's check on fresh seeds has a report of its own: {CHECK}/report.html.",
         ],
     }
-    points = [row | outcomes[row["trial"]].parameters for row in rows_of(outcomes)]
+    points = [row | outcomes[row["trial"]].parameters for row in results_of(outcomes)]
     publish(folder, f"Tuning {plan['settings']['task']} ({plan['budget']})", sections, points)
 
 

@@ -4,16 +4,17 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from rl_base.tables import TextTable
 from rl_training.trials.cluster import Cluster
-from rl_training.trials.folder import Json, Outcome, TrialFolder, rows_of
+from rl_training.trials.folder import Json, Outcome, TrialFolder, results_of, rows_of
 from rl_training.trials.runner import run_trials, unfinished
 from ur10_studies.catalogue import Study, load
 
 if TYPE_CHECKING:
     from rl_training.report import Block
+    from ur10_studies.declared import DeclaredStudy
 
 MAX_SEEDS = 100
 BUDGETS = {
@@ -21,6 +22,7 @@ BUDGETS = {
     "quick": "The tasks are the original ones, but the trainings are cut down.",
     "full": "The settings and step counts are the original ones.",
 }
+UNCUT = "It cuts nothing from this study: the settings and step counts are as given."
 
 
 def run_study(found: Json, budget: str, seeds: int | None, folder: TrialFolder, cluster: Cluster) -> None:
@@ -28,13 +30,14 @@ def run_study(found: Json, budget: str, seeds: int | None, folder: TrialFolder, 
     study = load(found)
     seeds = checked_seeds(study.SEEDS if seeds is None else seeds)
     trials = study.trials(budget, seeds)
-    if budget == "quick" and trials == study.trials("full", seeds):  # The report must not say that it was cut down.
-        budget = "full"
+    uncut = budget == "quick" and trials == study.trials("full", seeds)
     identity = {"study": found["study"], "budget": budget, "release": version("ur10-rl")}
+    if uncut and folder.plan.exists() and folder.read_plan().get("budget") == "full":
+        identity["budget"] = "full"  # They are the same trials, and the first release stored them under that name.
     with folder.claimed(identity), resumable():
         left = unfinished(folder, trials)
         with cluster.connected() if left else nullcontext():
-            folder.write_plan(found | identity | {"seeds": seeds, "trials": trials})
+            folder.write_plan(found | identity | {"budget": budget, "uncut": uncut, "seeds": seeds, "trials": trials})
             if left:
                 say(f"{len(left)} of {len(trials)} trials to run: {_estimate(study, left, cluster.cores())}")
                 _run_and_tell(study, left, folder)
@@ -73,20 +76,25 @@ def _run_and_tell(study: Study, trials: Mapping[str, Json], folder: TrialFolder)
 def report_study(folder: TrialFolder) -> int:
     """Writes the report and the CSV of whatever has finished, and prints the first table. Gives the failures' count."""
     plan, outcomes = folder.read_plan(), folder.planned()
-    rows = rows_of(outcomes)
+    study, rows = load(plan), rows_of(outcomes)
     sections = {
-        "Budget": [f"{budget_text(plan['budget'], len(plan['trials']), outcomes)} Seeds: {plan['seeds']}."],
-        **(load(plan).sections(rows) if rows else {}),
+        "Budget": [f"{budget_text(plan, len(plan['trials']), outcomes)} Seeds: {plan['seeds']}."],
+        **(study.sections(rows) if rows else {}),
         "Trials": [_trial_table(plan["trials"], outcomes)],
     }
-    publish(folder, f"{plan['study']} ({plan['budget']})", sections, rows)
+    results = results_of(outcomes)
+    if "definition" in plan:
+        results = [named for row in results for named in cast("DeclaredStudy", study).named(row)]
+    publish(folder, f"{plan['study']} ({plan['budget']})", sections, results)
     return sum(bool(outcome.error) for outcome in outcomes.values())
 
 
-def budget_text(budget: str, trials: int, outcomes: Mapping[str, Outcome]) -> str:
+def budget_text(plan: Json, trials: int, outcomes: Mapping[str, Outcome]) -> str:
     failed = sum(bool(outcome.error) for outcome in outcomes.values())
+    budget = plan["budget"]
+    meaning = UNCUT if plan.get("uncut") else BUDGETS[budget]
     return (
-        f"Budget: {budget}. {BUDGETS[budget]} Of {trials} trials, {len(outcomes) - failed} finished and {failed} "
+        f"Budget: {budget}. {meaning} Of {trials} trials, {len(outcomes) - failed} finished and {failed} "
         f"failed, in {duration(sum(outcome.cpu_seconds for outcome in outcomes.values()))} of processor time."
     )
 
