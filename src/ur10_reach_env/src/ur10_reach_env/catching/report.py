@@ -20,7 +20,9 @@ from ur10_reach_env.envs.faces import UR10Env
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.robots.ur10 import JOINTS, MOVING, Array
+from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.painter import Painter
+from ur10_reach_env.scene.scene import Scene
 
 TOOL, BALL, TARGET, FAILURE, GREY = "#1f6fb2", "#e98a15", "#3a9e6e", "#d1382f", "#6b7580"
 MAPPED_THROWS = 5000
@@ -115,9 +117,12 @@ def _reach_times(policy: Policy, settings: CatchSettings) -> Picture:
 
 
 def _animation(trace: Table, settings: CatchSettings) -> Picture:
-    painter, stride = Painter(settings.base_height, wide=True), int(np.ceil(settings.action_cycle_rate / FRAME_RATE))
+    painter, stride = (
+        Painter(Scene.of(Cell(mounting_height=settings.base_height)), wide=True),
+        int(np.ceil(settings.action_cycle_rate / FRAME_RATE)),
+    )
     scenes = zip(trace["joint_positions"], trace["target"], trace["ball_position"], strict=True)
-    frames = [painter.paint(*scene) for scene in list(scenes)[::stride]]
+    frames = [painter.paint(joints, target, {"ball": ball}) for joints, target, ball in list(scenes)[::stride]]
     rate = settings.action_cycle_rate / stride
     return Picture.of_frames("In real time.", frames + frames[-1:] * round(rate / 2), rate)
 

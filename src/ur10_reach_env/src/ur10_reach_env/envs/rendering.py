@@ -11,6 +11,8 @@ from ur10_reach_env.catching.episodes import CatchEpisodes
 from ur10_reach_env.catching.settings import CatchSettings
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.settings import TaskSettings
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 
 if TYPE_CHECKING:
     from ur10_reach_env.scene.painter import Painter
@@ -31,10 +33,11 @@ class View:
     def _painter(self) -> "Painter":
         from ur10_reach_env.scene.painter import Painter
 
-        return Painter(self._settings.base_height, wide=isinstance(self._settings, CatchSettings))
+        scene = Scene.of(Cell(mounting_height=self._settings.base_height))
+        return Painter(scene, wide=isinstance(self._settings, CatchSettings))
 
     def frame(self, episodes: Episodes, arm: int) -> NDArray[np.uint8]:
-        ball = episodes.ball[arm] if isinstance(episodes, CatchEpisodes) else None
+        ball = {"ball": episodes.ball[arm]} if isinstance(episodes, CatchEpisodes) else None
         return np.array(self._painter.paint(episodes.now.arm.position[arm], episodes.now.target[arm], ball))
 
     def update(self, episodes: Episodes) -> None:

@@ -13,7 +13,9 @@ from rl_training.run import Row, Run
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.judging.evaluation import OUTCOMES, outcomes
 from ur10_reach_env.judging.tables import Summary, by_outcome, overview
+from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.painter import Painter
+from ur10_reach_env.scene.scene import Scene
 
 COLOURS = {"success": "#3a9e6e", "collision": "#d1382f", "timeout": "#e9a23b"}
 ANIMATED_EPISODES = 3
@@ -66,7 +68,7 @@ def _failure_map(table: Table) -> Picture:
 def _animation(policy: Policy, table: Table) -> Picture:
     rate = policy.settings.action_cycle_rate
     stride = math.ceil(rate / ANIMATION_RATE)
-    painter, frames = Painter(policy.settings.base_height), []
+    painter, frames = Painter(Scene.of(Cell(mounting_height=policy.settings.base_height))), []
     with closing(policy.make_env(threshold=0.005, max_steps=round(ANIMATED_SECONDS_EACH * rate))) as env:
         for target in table["target"][:ANIMATED_EPISODES]:
             observation, info = env.reset(options={"target": target})

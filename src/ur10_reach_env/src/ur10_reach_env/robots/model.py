@@ -35,6 +35,11 @@ class Link(NamedTuple):
     shapes: tuple[Shape, ...]
     """They enclose the real link. The first is the housing at its joint."""
 
+    @property
+    def moments(self) -> dict[str, float]:
+        """The inertia under the names that URDF and SDF give it."""
+        return dict(zip(("ixx", "ixy", "ixz", "iyy", "iyz", "izz"), self.inertia[np.triu_indices(3)], strict=True))
+
 
 class Capsules(NamedTuple):
     """k capsules that enclose the moving links, coarsely."""
@@ -73,6 +78,11 @@ class Robot:
     def title(self) -> str:
         """As UR writes it: UR10e."""
         return self.name.replace("ur", "UR")
+
+    @property
+    def shapes(self) -> list[tuple[Shape, ...]]:
+        """Of the base and the six links: k joints move the k-th."""
+        return [self.base, *(link.shapes for link in self.links)]
 
     def matches(self, kinematics: Kinematics) -> bool:
         """Whether these could be the kinematics of an arm of this model."""

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import rospy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import ColorRGBA
-from visualization_msgs.msg import Marker
+from visualization_msgs.msg import Marker, MarkerArray
 
 from rl_base.transforms import BASE_FRAME
-from ur10_reach_env.robots.ur10 import JOINTS, Array
+from ur10_reach_env.robots.joints import JOINTS, Array
+from ur10_reach_env.scene.markers import cell_markers
+from ur10_reach_env.scene.scene import Body, Scene
 
 TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
 _NAMES = sorted(JOINTS)
@@ -29,3 +31,14 @@ def marker(name: str, kind: int, position: Sequence[float] | Array, size: float,
     message.pose.orientation.w = 1
     message.scale.x = message.scale.y = message.scale.z = size
     return message
+
+
+def body_marker(body: Body, position: Sequence[float] | Array) -> Marker:
+    message = marker(body.name, Marker.CUBE if body.shape == "box" else Marker.SPHERE, position, 0, body.colour)
+    message.scale.x, message.scale.y, message.scale.z = (2 * body.half_size).tolist()
+    return message
+
+
+def cell_message(scene: Scene) -> MarkerArray:
+    """For the topic `cell`, which should be latched."""
+    return MarkerArray([body_marker(body, body.position) for body in cell_markers(scene)])

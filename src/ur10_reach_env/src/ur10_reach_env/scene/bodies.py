@@ -17,9 +17,9 @@ GREY = (0.62, 0.66, 0.7, 1.0)
 class Body:
     name: str
     shape: Literal["sphere", "box"]
-    size: float | Sequence[float]
+    size: float | Sequence[float] | Array
     """A sphere's radius, or a box's three edges along the axes of `base_link`, in m."""
-    position: Sequence[float] = (0, 0, 0)
+    position: Sequence[float] | Array = (0, 0, 0)
     """Of its centre in `base_link`, in m."""
     kind: Literal["fixed", "moving"] = "fixed"
     """The arm collides with a fixed body. A moving one is only drawn, where `Arm.show` puts it."""

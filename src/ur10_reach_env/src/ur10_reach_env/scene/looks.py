@@ -1,42 +1,71 @@
-"""The colours of a robot that has no meshes, and its shapes for viewers that know no capsule."""
+"""The robot in UR's colours, and in the solids that SDF and URDF have: neither knows a capsule."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.poses import along
-from ur10_reach_env.robots.shapes import Rod
+from ur10_reach_env.robots.shapes import Mesh, Rod
+from ur10_reach_env.scene.scene import Scene
 
-Colour = tuple[float, float, float, float]
-BLUE: Colour = (0.49, 0.68, 0.82, 1)
+Colour = Sequence[float]
+BLUE: Colour = (0.45, 0.68, 0.86, 1)
 STEEL: Colour = (0.8, 0.82, 0.84, 1)
-HOUSING: Colour = (0.5, 0.53, 0.57, 1)
-TOOL: Colour = (0.22, 0.24, 0.27, 1)
+HOUSING: Colour = (0.52, 0.55, 0.59, 1)
+TOOL: Colour = (0.25, 0.27, 0.3, 1)
 CAP_SHARE = 0.2
+CAPPED_ENDS = {(1, 0): 1, (2, 0): 1, (2, 2): 1, (3, 2): 0, (4, 0): 1, (5, 0): 0}
+"""For a link and one of its shapes, the end that has a blue cap."""
+TUBES = {(2, 1), (3, 1), (6, 0)}
 
 
-class Primitive(NamedTuple):
-    """A cylinder along its pose's z axis, or without a length a sphere."""
-
+class Solid(NamedTuple):
+    geometry: str
+    size: dict[str, ArrayLike]
+    """Under SDF's names."""
     pose: Array
-    radius: float
-    length: float
+    colour: Colour | None = None
 
 
-def primitives(rod: Rod) -> Iterator[Primitive]:
-    if rod.length > 1e-6:
-        yield Primitive(along(rod.ends), rod.radius, rod.length)
-    for end in np.unique(rod.ends, axis=0) if rod.kind == "capsule" else ():
-        yield Primitive(along(np.array([end, end])), rod.radius, 0)
+def link_solids(scene: Scene) -> list[tuple[list[Solid], list[Solid]]]:
+    """What collides and what is seen, of the base and of each of the six links."""
+    links = []
+    for joints, shapes in enumerate(scene.robot.shapes):
+        collisions, visuals = [], []
+        for piece, shape in enumerate(shapes):
+            if isinstance(shape, Mesh):
+                collisions.append(Solid("mesh", {"uri": f"file://{shape.file}"}, shape.pose))
+                visuals.append(Solid("mesh", {"uri": f"file://{shape.visual}"}, shape.pose))
+            else:
+                collisions += _solids(shape)
+                visuals += [solid for part in painted(shape, joints, piece) for solid in _solids(*part)]
+        links.append((collisions, visuals))
+    return links
+
+
+def tool_solids(scene: Scene) -> list[Solid]:
+    return [solid for rod in scene.tool for solid in _solids(rod, TOOL)]
 
 
 def painted(rod: Rod, joints: int, piece: int) -> list[tuple[Rod, Colour]]:
-    """A shape of the link that `joints` joints move, as UR paints it: steel tubes, and grey housings with blue caps."""
-    capped_end = {(1, 0): 1, (2, 0): 1, (2, 2): 1, (3, 2): 0, (4, 0): 1, (5, 0): 0}.get((joints, piece))
-    if capped_end is None:
-        return [(rod, STEEL if joints == 6 or (joints in (2, 3) and piece == 1) else HOUSING)]
-    top, bottom = rod.ends[capped_end], rod.ends[1 - capped_end]
+    """A shape of the link that `joints` joints move: a steel tube, or a grey housing with or without a blue cap."""
+    if (end := CAPPED_ENDS.get((joints, piece))) is None:
+        return [(rod, STEEL if (joints, piece) in TUBES else HOUSING)]
+    top, bottom = rod.ends[end], rod.ends[1 - end]
     seam = top + CAP_SHARE * (bottom - top)
     return [(rod._replace(ends=np.array([bottom, seam])), HOUSING), (rod._replace(ends=np.array([seam, top])), BLUE)]
+
+
+def text(values: ArrayLike) -> str:
+    """As both formats write a value or a vector."""
+    return " ".join(map(str, np.ravel(values)))
+
+
+def _solids(rod: Rod, colour: Colour | None = None) -> list[Solid]:
+    ends = np.unique(rod.ends, axis=0) if rod.kind == "capsule" else ()
+    spheres = [Solid("sphere", {"radius": rod.radius}, along(np.array([end, end])), colour) for end in ends]
+    cylinder = Solid("cylinder", {"radius": rod.radius, "length": rod.length}, along(rod.ends), colour)
+    return [cylinder, *spheres] if rod.length > 1e-6 else spheres

@@ -1,89 +1,161 @@
-"""Pictures of the arm, drawn from its collision meshes. They need no OpenGL, so they work on any server."""
+"""Pictures of a scene, drawn from its collision shapes. They need no OpenGL, so they work on any server."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
-import mujoco
 import numpy as np
 from PIL import Image, ImageDraw
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.mujoco import describe_scene
+from ur10_reach_env.scene.bodies import Body
+from ur10_reach_env.scene.facets import Facets, box_faces, link_facets
 from ur10_reach_env.scene.scene import Scene
 
-WIDTH, HEIGHT = 480, 360
+SIZE = (480, 360)
 OVERSAMPLING = 2
-FOCAL_LENGTH = 1.5 * WIDTH * OVERSAMPLING
-EYE, CENTRE = np.array([3.4, -3.2, 2.2]), np.array([0, 0, 0.3])
+EYE, CENTRE = np.array([1.45, -2.55, 1.3]), np.array([0, 0, 0.3])
+"""In lengths of the arm."""
 WIDE_EYE, WIDE_CENTRE = np.array([4.2, -6.4, 2.2]), np.array([1.1, 0, 0.15])
-LIGHT = np.array([0.6, -0.3, 0.74])
-TARGET_RADIUS, BALL_RADIUS = 0.04, 0.05
+"""In m."""
+ROOM = 1.1
+"""The floor and the boxes are drawn up to this many lengths of the arm from the base."""
+LIGHT = np.array([0.45, -0.55, 0.7])
 NEAREST_M = 0.1
-SKY, GRID, TARGET, BALL = "#f4f6f8", "#ccd3da", "#e4402f", "#f59e1b"
-STEEL, BLUE = (190, 196, 202), (110, 170, 215)
+SKY, GRID, SHADOW, STAND = "#f4f6f8", "#ccd3da", "#dfe3e8", "#6b7580"
+AXES = ("#e4402f", "#2ea44f", "#2f6fe4")
+BOX_OPACITY = 0.25
+HALF_CIRCLE = np.linspace(-np.pi / 2, np.pi / 2, 7)
+
+Stroke = tuple[float, Callable[..., None], tuple[Any, ...]]
+"""Its depth, and the call that paints it."""
 
 
 class Painter:
-    def __init__(self, base_height: float, wide: bool = False) -> None:
-        """A `wide` picture has room for a ball's flight."""
-        self._eye, centre = (WIDE_EYE, WIDE_CENTRE) if wide else (EYE, CENTRE)
-        self._ground = -base_height
-        self._model = model = describe_scene(Scene.of(Cell(mounting_height=base_height))).compile()
-        self._data = mujoco.MjData(model)
-        self._links = []
-        for geom in np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_MESH):
-            mesh = model.mesh(model.geom_dataid[geom])
-            faces = model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]]
-            self._links.append((geom, model.mesh_vert[mesh.vertadr[0] + faces]))
-        colours = [STEEL if model.geom(geom).name.endswith("tube") else BLUE for geom, _ in self._links]
-        self._colours = np.repeat(colours, [len(triangles) for _, triangles in self._links], axis=0)
+    def __init__(self, scene: Scene, wide: bool = False, size: tuple[int, int] = SIZE) -> None:
+        """A `wide` picture has room for a ball's flight. `size` is the width and the height in pixels."""
+        self._scene, self._floor = scene, -scene.mounting_height
+        self._length = float(scene.robot.reach + scene.robot.lengths[0] + np.linalg.norm(scene.tool_offset) / 2)
+        self._eye: Array
+        self._eye, centre = (WIDE_EYE, WIDE_CENTRE) if wide else (EYE * self._length, CENTRE * self._length)
         ahead = (centre - self._eye) / np.linalg.norm(centre - self._eye)
         right = np.cross(ahead, (0, 0, 1))
         right /= np.linalg.norm(right)
         self._camera = np.stack([right, np.cross(ahead, right), ahead], axis=1)
+        self._pixels = np.array(size) * OVERSAMPLING
+        self._focal_length = min(1.5 * self._pixels[0], 2 * self._pixels[1])
+        self._line = max(1, round(self._focal_length / 720))
+        self._base, *self._links = link_facets(scene)
+        room = np.array([(-ROOM, -ROOM, self._floor / self._length), (ROOM, ROOM, ROOM)]) * self._length
+        boxes = [(np.clip(body.corners, *room), body) for body in scene.obstacles if body.shape == "box"]
+        self._boxes = [(corners, body) for corners, body in boxes if (corners[0] < corners[1]).all()]
         self._background = self._paint_background()
 
-    def paint(self, joints: Array, target: Array, ball: Array | None = None) -> Image.Image:
-        self._data.qpos = joints
-        mujoco.mj_kinematics(self._model, self._data)
-        place, turn = self._data.geom_xpos, self._data.geom_xmat.reshape(-1, 3, 3)
-        triangles = np.concatenate([corners @ turn[geom].T + place[geom] for geom, corners in self._links])
-        normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12
-        colours = (self._colours * (0.7 + 0.3 * normals @ LIGHT)[:, None]).astype(int).tolist()
-        corners, depth = self._project(triangles)
-        depth, outlines = depth.mean(axis=1), corners.reshape(-1, 6).tolist()
-        facing = np.flatnonzero(np.vecdot(normals, self._eye - triangles[:, 0]) > 0)
-
+    def paint(
+        self,
+        joints: Array,
+        target: Array | None = None,
+        bodies: Mapping[str, Array] | None = None,
+        target_rotation: Array | None = None,
+    ) -> Image.Image:
+        """`bodies` places the scene's markers. A `target_rotation`, (3, 3), is drawn as three axes at the target."""
+        frames = self._scene.robot.kinematics.frames(np.array([joints], dtype=float))[:, 0]
         image = self._background.copy()
         draw = ImageDraw.Draw(image)
-        shapes: list[tuple[float, Callable[..., None], tuple]] = [
-            (depth[index], draw.polygon, (outlines[index], tuple(colours[index]))) for index in facing.tolist()
-        ]
-        for point, radius, colour in ((target, TARGET_RADIUS, TARGET), (ball, BALL_RADIUS, BALL)):
-            if point is not None:
-                (centre, foot), depths = self._project(np.array([point, (*point[:2], self._ground)]))
-                if depths.min() > NEAREST_M:
-                    draw.line([*centre, *foot], colour)
-                    circle = (tuple(centre), radius * FOCAL_LENGTH / depths[0], colour)
-                    shapes.append((depths[0] - radius, draw.circle, circle))
-        for _, paint, arguments in sorted(shapes, key=lambda shape: -shape[0]):
+        self._paint_shadow(image, frames)
+        self._paint_furniture(image)
+        facets = [self._base, *(link.moved(frame) for link, frame in zip(self._links, frames, strict=True))]
+        placed = {**({} if target is None else {"target": target}), **(bodies or {})}
+        spheres = [body for body in self._scene.obstacles if body.shape == "sphere"]
+        strokes: list[Stroke] = []
+        for body in (*spheres, *self._scene.markers.values()):
+            position = np.array(placed.get(body.name, body.position), dtype=float)
+            if not (self._depth(position) > NEAREST_M + body.half_size.max() and position[2] > self._floor - 1):
+                continue
+            if body.shape == "box":
+                faces = box_faces(body.corners - body.position + position)
+                facets.append(Facets.of(faces, body.colour))
+            elif body.name == "target" and target_rotation is not None:
+                strokes += self._axes(draw, position, target_rotation)
+            else:
+                strokes += self._sphere(draw, body, position)
+            if body.kind == "moving" and self._depth(foot := np.array([*position[:2], self._floor])) > NEAREST_M:
+                draw.line(self._project(np.array([position, foot])).ravel().tolist(), _rgb(body.colour[:3]))
+        strokes += self._faces(draw, Facets.joined(facets))
+        for _, paint, arguments in sorted(strokes, key=lambda stroke: -stroke[0]):
             paint(*arguments)
         return image.reduce(OVERSAMPLING)
 
+    def _faces(self, draw: ImageDraw.ImageDraw, facets: Facets) -> list[Stroke]:
+        facing = np.vecdot(facets.normals, self._eye - facets.corners[:, 0]) > 0
+        corners, normals, colours = (column[facing] for column in facets)
+        centres = corners.mean(axis=1)
+        colours = colours * (0.72 + 0.36 * normals @ LIGHT)[:, None]
+        # The boxes are painted first, so they hide nothing. They only tint what lies behind them.
+        for box, body in self._boxes:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                crossings = np.sort((box[:, None] - self._eye) / (centres - self._eye), axis=0)
+            behind = crossings[0].max(axis=1) < np.minimum(crossings[1].min(axis=1), 1)
+            colours[behind] += BOX_OPACITY * (body.colour[:3] - colours[behind])
+        outlines = self._project(corners.reshape(-1, 3)).reshape(-1, 8).tolist()
+        inks = (np.clip(colours * 255, 0, 255).astype(int) @ (1, 1 << 8, 1 << 16)).tolist()
+        faces = zip(self._depth(centres).tolist(), outlines, inks, strict=True)
+        return [(depth, draw.polygon, (outline, ink)) for depth, outline, ink in faces]
+
+    def _sphere(self, draw: ImageDraw.ImageDraw, body: Body, position: Array) -> Iterator[Stroke]:
+        """Discs that get smaller and brighter toward the light."""
+        depth, radius = float(self._depth(position)), float(body.half_size[0])
+        pixels = max(radius * self._focal_length / depth, 4 * self._line)
+        for share in np.linspace(0, 0.8, 6):
+            centre = self._project(position) + share * pixels * np.array([-0.3, -0.5])
+            colour = np.array(body.colour[:3]) * (0.85 + share / 4) + share**2 / 3
+            yield depth - radius, draw.circle, (tuple(centre), pixels * (1 - share), _rgb(colour))
+
+    def _axes(self, draw: ImageDraw.ImageDraw, position: Array, rotation: Array) -> Iterator[Stroke]:
+        for axis, colour in zip(rotation.T, AXES, strict=True):
+            ends = np.array([position, position + 0.11 * self._length * axis])
+            line = self._project(ends).ravel().tolist()
+            yield float(self._depth(ends).min()) - self._scene.tool_radius, draw.line, (line, colour, 2 * self._line)
+
+    def _paint_shadow(self, image: Image.Image, frames: Array) -> None:
+        """Straight below the arm, which tells the eye how far away it is."""
+        capsules, draw = self._scene.robot.capsules, ImageDraw.Draw(image)
+        ends = capsules.ends @ frames[capsules.link, :2, :3].mT + frames[capsules.link, None, :2, 3]
+        dx, dy = (ends[:, 0] - ends[:, 1]).T
+        angles = np.arctan2(dy, dx)[:, None, None] + np.array([HALF_CIRCLE, HALF_CIRCLE + np.pi])
+        rims = 0.8 * capsules.radius[:, None, None, None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+        outlines = np.insert(ends[:, :, None] + rims, 2, self._floor, axis=-1)
+        for outline in self._project(outlines).reshape(len(ends), -1).tolist():
+            draw.polygon(outline, SHADOW)
+
     def _paint_background(self) -> Image.Image:
-        image = Image.new("RGB", (WIDTH * OVERSAMPLING, HEIGHT * OVERSAMPLING), SKY)
-        draw = ImageDraw.Draw(image)
-        for at in np.linspace(-1.5, 1.5, 7):
-            for ends in ([(at, -1.5), (at, 1.5)], [(-1.5, at), (1.5, at)]):
-                pixels, _ = self._project(np.column_stack([ends, [self._ground] * 2]))
-                draw.line(pixels.ravel().tolist(), GRID, OVERSAMPLING)
-        stand, _ = self._project(np.array([(0, 0, self._ground), (0, 0, 0)]))
-        draw.line(stand.ravel().tolist(), "#6b7580", 18 * OVERSAMPLING)
+        image = Image.new("RGB", tuple(self._pixels.tolist()), SKY)
+        draw, edge = ImageDraw.Draw(image), ROOM * self._length
+        for at in np.linspace(-edge, edge, 7):
+            for ends in ([(at, -edge), (at, edge)], [(-edge, at), (edge, at)]):
+                draw.line(self._project(np.column_stack([ends, [self._floor] * 2])).ravel().tolist(), GRID, self._line)
         return image
 
-    def _project(self, points: Array) -> tuple[Array, Array]:
-        """Pixels and depths."""
+    def _paint_furniture(self, image: Image.Image) -> None:
+        """What stands on the floor: the robot's stand, and the boxes as glass."""
+        draw = ImageDraw.Draw(image, "RGBA")
+        if self._floor:
+            width = round(0.09 * self._length * self._focal_length / self._depth(np.zeros(3)))
+            draw.line(self._project(np.array([(0, 0, self._floor), (0, 0, 0)])).ravel().tolist(), STAND, width)
+        for corners, body in self._boxes:
+            box = Facets.of(box_faces(corners), body.colour)
+            for face, normal, colour in zip(*box, strict=True):
+                if normal @ (self._eye - face[0]) > 0:
+                    outline = self._project(face[[0, 1, 2, 3, 0]]).ravel().tolist()
+                    draw.polygon(outline, _rgb([*colour * (0.6 + 0.4 * normal @ LIGHT), BOX_OPACITY]))
+                    draw.line(outline, _rgb([*colour * 0.8, 0.8]), self._line)
+
+    def _depth(self, points: Array) -> Array:
+        return (points - self._eye) @ self._camera[:, 2]
+
+    def _project(self, points: Array) -> Array:
         seen = (points - self._eye) @ self._camera
-        centre = np.array([WIDTH, HEIGHT]) * OVERSAMPLING / 2
-        return centre + FOCAL_LENGTH * seen[..., :2] / seen[..., 2:], seen[..., 2]
+        return self._pixels / 2 + self._focal_length * seen[..., :2] / seen[..., 2:]
+
+
+def _rgb(shares: Any) -> tuple[int, ...]:
+    return tuple(np.clip(np.multiply(shares, 255), 0, 255).astype(int).tolist())

@@ -48,7 +48,7 @@ class Pair(NamedTuple):
 def parts_of(scene: Scene) -> list[Part]:
     """The floor, the obstacles, the links from base to wrist, and the tool. MuJoCo's geoms have this order."""
     parts = [Part(FLOOR, 0, None), *(Part(body.name, 0, body) for body in scene.obstacles)]
-    for joints, shapes in enumerate([scene.robot.base, *(link.shapes for link in scene.robot.links)]):
+    for joints, shapes in enumerate(scene.robot.shapes):
         solids = [shape for shape in shapes for _ in range(len(shape.cuts) + 1 if isinstance(shape, Mesh) else 1)]
         parts += [Part(LINK_WORDS[joints], joints, solid, piece) for piece, solid in enumerate(solids)]
     return parts + [Part(TOOL, 6, shape) for shape in scene.tool]

@@ -1,6 +1,5 @@
 """A scene as a Gazebo world."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, parse, tostring
 
@@ -10,9 +9,8 @@ from numpy.typing import ArrayLike
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.model import Link
 from ur10_reach_env.robots.poses import to_numbers
-from ur10_reach_env.robots.shapes import Mesh, Shape
-from ur10_reach_env.scene import looks
 from ur10_reach_env.scene.bodies import Body
+from ur10_reach_env.scene.looks import Solid, link_solids, text, tool_solids
 from ur10_reach_env.scene.parts import tool_meets_wrist
 from ur10_reach_env.scene.scene import Scene
 
@@ -40,87 +38,56 @@ def model_name(body: Body) -> str:
 
 def _body(body: Body) -> Element:
     model = _add(Element("model", name=model_name(body)), static="true", pose=(*body.position, 0, 0, 0))
-    link = SubElement(model, "link", name="body")
-    size = {"size" if body.shape == "box" else "radius": body.size}
-    _paint(_solid(link, "visual", np.eye(4), body.shape, size), body.colour)
-    if body.kind == "fixed":
-        _set_mask(_solid(link, "collision", np.eye(4), body.shape, size), SURROUNDINGS)
+    solids = [Solid(body.shape, {"size" if body.shape == "box" else "radius": body.size}, np.eye(4), body.colour)]
+    _add_solids(SubElement(model, "link", name="body"), solids if body.kind == "fixed" else [], solids, SURROUNDINGS)
     return model
 
 
 def _robot(scene: Scene) -> Element:
     robot = scene.robot
     model = _add(Element("model", name=MODEL), self_collide="true")
-    link = SubElement(model, "link", name="base_link")
-    _add_shapes(link, robot.base, 0, ARM | TOOL)
+    links = [SubElement(model, "link", name="base_link")]
     _add(SubElement(model, "joint", name="mount", type="fixed"), parent="world", child="base_link")
-    last_to_meet_tool = 3 if tool_meets_wrist(scene) else 2
     for index, frame in enumerate(robot.kinematics.frames(np.zeros((1, 6)))[:, 0]):
-        parent, link = link, _link(robot.links[index], frame)
-        model.append(link)
-        _add_shapes(
-            link, robot.links[index].shapes, index + 1, SURROUNDINGS | ARM | TOOL * (index <= last_to_meet_tool)
-        )
+        links.append(_link(model, robot.links[index], frame))
         joint = SubElement(model, "joint", name=JOINTS[index], type="revolute")
-        axis = _add(
-            SubElement(_add(joint, parent=parent.attrib["name"], child=link.attrib["name"]), "axis"), xyz="0 0 1"
-        )
+        _add(joint, parent=links[-2].attrib["name"], child=links[-1].attrib["name"])
+        axis = _add(SubElement(joint, "axis"), xyz=(0, 0, 1))
         _add(SubElement(axis, "limit"), lower=robot.lower[index], upper=robot.upper[index], effort=robot.effort[index])
-    for rod in scene.tool:
-        for solid in _solids(link, "collision", rod):
-            _set_mask(solid, SURROUNDINGS | TOOL)
-        for solid in _solids(link, "visual", rod):
-            _paint(solid, looks.TOOL)
+    last_to_meet_tool = 4 if tool_meets_wrist(scene) else 3
+    for joints, (link, solids) in enumerate(zip(links, link_solids(scene), strict=True)):
+        _add_solids(link, *solids, ARM | SURROUNDINGS * (joints > 0) | TOOL * (joints <= last_to_meet_tool))
+    _add_solids(links[-1], tool_solids(scene), tool_solids(scene), SURROUNDINGS | TOOL)
     return model
 
 
-def _link(link: Link, frame: Array) -> Element:
-    element = _add(Element("link", name=link.name), pose=to_numbers(frame))
+def _link(model: Element, link: Link, frame: Array) -> Element:
+    element = _add(SubElement(model, "link", name=link.name), pose=to_numbers(frame))
     inertial = _add(SubElement(element, "inertial"), pose=(*link.centre, 0, 0, 0), mass=link.mass)
-    moments = zip(("ixx", "ixy", "ixz", "iyy", "iyz", "izz"), link.inertia[np.triu_indices(3)], strict=True)
-    _add(SubElement(inertial, "inertia"), **dict(moments))
+    _add(SubElement(inertial, "inertia"), **link.moments)
     return element
 
 
-def _add_shapes(link: Element, shapes: Sequence[Shape], joints: int, mask: int) -> None:
-    for piece, shape in enumerate(shapes):
-        for solid in _solids(link, "collision", shape):
-            _set_mask(solid, mask)
-        if isinstance(shape, Mesh):
-            _solids(link, "visual", shape)
-            continue
-        for rod, colour in looks.painted(shape, joints, piece):
-            for solid in _solids(link, "visual", rod):
-                _paint(solid, colour)
+def _add_solids(link: Element, collisions: list[Solid], visuals: list[Solid], mask: int) -> None:
+    for solid in collisions:
+        _set_mask(_solid(link, "collision", solid), mask)
+    for solid in visuals:
+        visual = _solid(link, "visual", solid)
+        if colour := solid.colour:
+            _add(SubElement(_add(visual, transparency=1 - colour[3]), "material"), ambient=colour, diffuse=colour)
 
 
-def _solids(link: Element, tag: str, shape: Shape) -> list[Element]:
-    if isinstance(shape, Mesh):
-        file = shape.visual if tag == "visual" else shape.file
-        return [_solid(link, tag, shape.pose, "mesh", {"uri": f"file://{file}"})]
-    return [
-        _solid(link, tag, pose, "cylinder", {"radius": radius, "length": length})
-        if length
-        else _solid(link, tag, pose, "sphere", {"radius": radius})
-        for pose, radius, length in looks.primitives(shape)
-    ]
-
-
-def _solid(link: Element, tag: str, pose: Array, geometry: str, size: Mapping[str, ArrayLike]) -> Element:
-    solid = _add(SubElement(link, tag, name=f"{tag}_{len(link)}"), pose=to_numbers(pose))
-    _add(SubElement(SubElement(solid, "geometry"), geometry), **size)
-    return solid
+def _solid(link: Element, tag: str, solid: Solid) -> Element:
+    element = _add(SubElement(link, tag, name=f"{tag}_{len(link)}"), pose=to_numbers(solid.pose))
+    _add(SubElement(SubElement(element, "geometry"), solid.geometry), **solid.size)
+    return element
 
 
 def _set_mask(collision: Element, mask: int) -> None:
     _add(SubElement(SubElement(collision, "surface"), "contact"), collide_bitmask=mask)
 
 
-def _paint(visual: Element, colour: Sequence[float]) -> None:
-    _add(SubElement(_add(visual, transparency=1 - colour[3]), "material"), ambient=colour, diffuse=colour)
-
-
 def _add(element: Element, /, **children: ArrayLike) -> Element:
     for tag, value in children.items():
-        SubElement(element, tag).text = " ".join(map(str, np.ravel(value)))
+        SubElement(element, tag).text = text(value)
     return element
