@@ -155,6 +155,9 @@ def test_a_run_reports_and_resumes_with_all_that_it_had(name, tmp_path):
     for field in ("observations", "actions", "rewards") if name == "td3" else ():
         torch.testing.assert_close(now["replay_buffer"][field], then["replay_buffer"][field], rtol=0, atol=0)
 
+    observations = then["demonstrations"]["observations"].flatten(0, 1).numpy()
+    np.testing.assert_array_equal(load_policy(folder)(observations), load_policy(RELEASED / name)(observations))
+
     seen = []
     train(folder, resume=True, steps=384, listener=seen.append)
     assert (seen[0].steps, seen[-1].steps) == (256, 384)

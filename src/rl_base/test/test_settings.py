@@ -22,8 +22,8 @@ def test_a_bad_setting_is_named_in_one_line(values, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_reads_as_people_type_and_save_it(tmp_path, encoding):
-    (path := tmp_path / "mine.yaml").write_text("# größer\r\nlearning_rate: 1e-3\r\nsteps: 2e5\r\n", encoding)
-    assert TD3Settings.parse(read_settings_file(path)) == TD3Settings(learning_rate=0.001, steps=200_000)
+    (path := tmp_path / "mine.yaml").write_text("# größer\r\nlearning_rate: 1e-3\r\nsteps: 2e5\r\nseed: 010", encoding)
+    assert TD3Settings.parse(read_settings_file(path)) == TD3Settings(learning_rate=0.001, steps=200_000, seed=10)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -96,3 +97,8 @@ def test_bad_input_gets_one_line_and_leaves_nothing_behind(args, message, tmp_pa
     assert main(args.split()) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line and not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("args", "text"), [("help", "usage: ur10-rl COMMAND"), ("--version", version("ur10-rl"))])
+def test_help_and_version(args, text, capsys):
+    assert main([args]) == 0 and text in capsys.readouterr().out

@@ -114,8 +114,14 @@ class _Loader(yaml.SafeLoader):
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
+    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
+        if ":" in node.value:
+            return node.value
+        return int(node.value) if node.value.lstrip("+-").isdecimal() else self.construct_yaml_int(node)
 
-# YAML 1.1 takes 1e6 for text.
+
+# YAML 1.1 takes 010 for 8, 1:30 for 90, and 1e6 for text.
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
 _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), None)
 
 
@@ -128,7 +134,8 @@ def read_settings_file(path: Path) -> dict[str, Any]:
     try:
         values = yaml.load(content, _Loader)
     except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError) as error:  # The last four: a wrong tag.
-        raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split()):.400}") from None
+        cause = " ".join(str(error).replace('in "<byte string>",', "in").split())
+        raise ValueError(f"{path} is not valid YAML: {cause:.400}") from None
     if not isinstance(values, dict | None):
         raise ValueError(f"{path} must hold lines of the form 'name: value'")
     return {str(name): value for name, value in (values or {}).items()}

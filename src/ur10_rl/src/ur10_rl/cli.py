@@ -19,6 +19,7 @@ COMMANDS = {
     "tune": "Search for better training settings",
     "doctor": "Say what is installed and what is missing",
 }
+HELP = ("-h", "--help", "help")
 USAGE = "\n".join(
     [
         "usage: ur10-rl COMMAND [OPTIONS]\n",
@@ -30,11 +31,11 @@ USAGE = "\n".join(
 
 def main(argv: list[str] | None = None) -> int:
     name, *args = (sys.argv[1:] if argv is None else argv) or ["--help"]
-    if name in ("-h", "--help", "help") and not args:
+    if name in HELP and args:
+        name, args = args[0], ["--help"]
+    if name in HELP:
         print(USAGE)
         return 0
-    if name in ("-h", "--help", "help"):
-        name, args = args[0], ["--help"]
     if name == "--version":
         from importlib.metadata import version
 
