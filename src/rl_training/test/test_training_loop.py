@@ -260,6 +260,10 @@ def test_a_given_actor_waits_for_its_critics_and_then_learns_on(tmp_path, settin
     first_weights = [read_policy(run.snapshot(steps))[0].layers[0][0] for steps in (160, 320)]
     assert [np.array_equal(weights, learnt.layers[0][0]) for weights in first_weights] == [True, False]
     assert model.replay_buffer.rewards[:10].mean() > -0.3  # Random actions get -0.6.
+    assert min(row["success_rate"] for row in run.read_progress()) > 0.8
+
+    _, resumed = train(tmp_path, settings.replace(steps=800))
+    np.testing.assert_equal(resumed.given.layers, learnt.layers)
 
 
 def test_a_policy_of_another_shape_is_no_start(learnt):

@@ -3,7 +3,7 @@
 import pickle
 import zipfile
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from rl_base.formats import check_version
 from rl_training.learners import LearnerSettings
 from rl_training.run import Row
 from rl_training.sb3.models import Model
+from rl_training.sb3.networks import export_network
 from rl_training.sb3.off_policy import OffPolicy
 from rl_training.sb3.sac import SAC
 
@@ -47,8 +48,9 @@ def save_checkpoint(path: Path, model: Model, course: Course) -> None:
         "policy": model.policy.state_dict(),
         "optimizers": [optimizer.state_dict() for optimizer in model.optimizers],
     }
-    if isinstance(model, OffPolicy):
+    if isinstance(model, OffPolicy) and model.given:
         content["held_until"] = model.held_until
+        content["given"] = [[torch.from_numpy(array) for array in layer] for layer in model.given.layers]
     if isinstance(model, SAC):
         content["log_ent_coef"] = model.log_ent_coef.data
     for name, arrays in BUFFERS.items():
@@ -107,6 +109,8 @@ def _restore(model: Model, content: dict[str, Any]) -> None:
                     raise ValueError(f"{name} has another size")
                 used[:] = saved[array].numpy()
     if isinstance(model, OffPolicy) and (replay := model.replay_buffer):
+        layers = [(weights.numpy().copy(), biases.numpy().copy()) for weights, biases in content.get("given", ())]
+        model.given = replace(export_network(model), layers=layers) if layers else None
         model.held_until = content.get("held_until", 0)
         # The episodes under way end here, and no n-step return may run on into the new ones.
         newest = replay.pos - 1

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from rl_training.learners import LearnerSettings, OffPolicySettings, PPOSettings, SACSettings, TD3Settings
 from rl_training.policy import Network
 from rl_training.sb3.demonstrations import Demonstrations, Teacher
-from rl_training.sb3.networks import import_network
+from rl_training.sb3.networks import export_network, import_network
 from rl_training.sb3.ppo import PPO
 from rl_training.sb3.sac import SAC
 from rl_training.sb3.td3 import TD3
@@ -42,7 +42,8 @@ def make_model(
     if init:
         import_network(model, init)
         if not isinstance(model, PPO):
-            model.start_from_actor(held_until=model.learning_starts + math.ceil(CRITICS_ALONE * settings.steps))
+            held_until = model.learning_starts + math.ceil(CRITICS_ALONE * settings.steps)
+            model.start_from_actor(export_network(model), held_until)
     if settings.imitation:
         assert teacher is not None
         model.demonstrations = Demonstrations(env, teacher, settings.imitation, DEMONSTRATION_CAPACITY)

@@ -11,12 +11,15 @@ from stable_baselines3.common.policies import ContinuousCritic
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from torch import Tensor, nn
 
+from rl_training.policy import Network
 from rl_training.sb3.adam import Adam
 from rl_training.sb3.demonstrations import Demonstrations
 from rl_training.sb3.products import quick_products
 from rl_training.sb3.stack import Stack
 
 SAMPLES_AT_ONCE = 32_768
+PULL_TO_GIVEN = 1.0
+"""Weight of the squared distance from a given actor's actions. Without it, the first updates undo what it knew."""
 
 
 class OffPolicy(OffPolicyAlgorithm):
@@ -26,8 +29,10 @@ class OffPolicy(OffPolicyAlgorithm):
     critic_target: ContinuousCritic
     policy_delay = 1
     critic_loss_weight = 1.0
+    given: Network | None = None
+    """What the actor started as, if not at random. It then acts from the first step."""
     held_until = 0
-    """An actor that was given, and not made at random, acts from the first step and learns from this one."""
+    """The step from which the actor learns."""
     demonstrations: Demonstrations | None = None
 
     @abstractmethod
@@ -50,17 +55,18 @@ class OffPolicy(OffPolicyAlgorithm):
 
     def _excluded_save_params(self) -> list[str]:
         stacks = [name for name, value in vars(self).items() if isinstance(value, Stack)]
-        return [*super()._excluded_save_params(), *stacks, "_leaders", "_followers", "optimizers", "demonstrations"]
+        own = ["_leaders", "_followers", "optimizers", "demonstrations", "given"]
+        return [*super()._excluded_save_params(), *stacks, *own]
 
-    def start_from_actor(self, held_until: int) -> None:
+    def start_from_actor(self, given: Network, held_until: int) -> None:
         """For after the actor has been given its weights."""
-        self.held_until = held_until
+        self.given, self.held_until = given, held_until
 
     def _sample_action(
         self, learning_starts: int, action_noise: ActionNoise | None = None, n_envs: int = 1
     ) -> tuple[np.ndarray, np.ndarray]:
         actions = self._explore(torch.as_tensor(self._last_obs, dtype=torch.float32))
-        if self.num_timesteps < learning_starts and not self.held_until:
+        if self.num_timesteps < learning_starts and not self.given:
             actions.uniform_(-1, 1)
         scaled = actions.numpy()
         return self.policy.unscale_action(scaled), scaled
@@ -92,6 +98,10 @@ class OffPolicy(OffPolicyAlgorithm):
         loss, actions = self._actor_loss(observations)
         if self.demonstrations:
             loss = loss + self.demonstrations.loss(actions, demonstrated)
+        if self.given:
+            loss = loss + PULL_TO_GIVEN * nn.functional.mse_loss(
+                actions, torch.from_numpy(self.given(observations.numpy()))
+            )
         self.optimizers[0].descend(loss)
 
     def _batches(self, count: int, size: int) -> Iterator[tuple[Tensor, ...]]:

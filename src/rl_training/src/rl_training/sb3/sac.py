@@ -8,6 +8,7 @@ import torch
 from stable_baselines3.sac.policies import LOG_STD_MAX, LOG_STD_MIN
 from torch import Tensor, nn
 
+from rl_training.policy import Network
 from rl_training.sb3.adam import Adam
 from rl_training.sb3.off_policy import OffPolicy
 
@@ -39,8 +40,8 @@ class SAC(OffPolicy, stable_baselines3.SAC):
         # Adam treats each number by itself, so the actor's optimiser can tune this one in the same step.
         self.optimizers[0] = Adam([*self._pi.parameters, self.log_ent_coef], self.lr_schedule(1))
 
-    def start_from_actor(self, held_until: int) -> None:
-        super().start_from_actor(held_until)
+    def start_from_actor(self, given: Network, held_until: int) -> None:
+        super().start_from_actor(given, held_until)
         _, log_std = self._heads
         log_std.weight.data.zero_()
         log_std.bias.data.fill_(math.log(GIVEN_ACTORS_STD))

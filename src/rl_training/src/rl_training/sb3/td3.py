@@ -4,6 +4,7 @@ import stable_baselines3
 import torch
 from torch import Tensor
 
+from rl_training.policy import Network
 from rl_training.sb3.off_policy import OffPolicy
 from rl_training.sb3.stack import Stack
 
@@ -19,8 +20,8 @@ class TD3(OffPolicy, stable_baselines3.TD3):
         self._leaders += self._pi.parameters
         self._followers += self._pi_target.parameters
 
-    def start_from_actor(self, held_until: int) -> None:
-        super().start_from_actor(held_until)
+    def start_from_actor(self, given: Network, held_until: int) -> None:
+        super().start_from_actor(given, held_until)
         self.actor_target.load_state_dict(self.actor.state_dict())
 
     def _explore(self, observations: Tensor) -> Tensor:
