@@ -2,6 +2,7 @@
 
 import os
 import time
+from typing import Any
 
 os.environ["OMP_NUM_THREADS"] = "1"  # Before torch loads.
 
@@ -23,7 +24,8 @@ def milliseconds(algo: str, policy_delay: int) -> list[float]:
     shared = {"buffer_size": 4096, "learning_starts": 4096}
     ours = make_model(LEARNERS[algo].parse(shared | {"net_arch": NET_ARCH, "policy_delay": policy_delay}), env)
     stock = getattr(stable_baselines3, algo.upper())("MlpPolicy", env, policy_kwargs={"net_arch": NET_ARCH}, **shared)
-    models, best = [ours.learn(2048), stock.learn(2048)], [float("inf")] * 2
+    models: list[Any] = [ours.learn(2048), stock.learn(2048)]
+    best = [float("inf")] * 2
     for _ in range(ROUNDS):
         for index, model in enumerate(models):
             start = time.process_time()

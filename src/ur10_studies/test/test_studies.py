@@ -13,7 +13,7 @@ from rl_training.trials.space import Interval
 from ur10_reach_env.training.recipes import Recipe
 from ur10_rl.cli import main
 from ur10_studies import catalogue
-from ur10_studies.budgets import known_values, within
+from ur10_studies.budgets import known_values, training_seconds, within
 from ur10_studies.definition import Claim
 from ur10_studies.search_space import read_space
 from ur10_studies.trial import pearson, run_trial
@@ -209,3 +209,11 @@ def test_a_wrong_space_file_is_refused(text, message, tmp_path):
     (path := tmp_path / "space.yaml").write_text(text)
     with pytest.raises(ValueError, match=message):
         read_space(path, PUBLISHED)
+
+
+def test_sac_has_a_search_space_and_trains_under_a_budget():
+    settings = {"algo": "sac", "preset": "published", "task": "catch", "max_steps": 5}
+    assert "ent_coef_init" in read_space(None, settings)
+    assert 0 < training_seconds(within("quick", settings)) < training_seconds(within("full", settings))
+    (row,) = run_trial(within("smoke", settings) | {"tests": [{}], "measure": "episodes", "episodes": 2, "seed": 0})
+    assert row["curve_steps"][-1] == 512
