@@ -5,7 +5,7 @@
   <arg name="gui" default="" doc="Show the arm in gzclient"/>
   <arg name="rviz_gui" default="false" doc="Open RViz"/>
   <arg name="rviz_config" default="$(find ur10_reach_env)/rviz/reach.rviz" doc="What RViz shows"/>
-  <arg name="config" default="" doc="A YAML file with any other settings, such as the guard's"/>
+  <arg name="config" default="" doc="A YAML file with the cell, and any other settings such as the guard's"/>
 
   <!-- mode:=driver -->
   <arg name="policy" default="" doc="The arm stands and starts as this policy was trained (reach)"/>
@@ -18,7 +18,7 @@
   <arg name="task" default="" doc="Gives the rate, the speed and z where they are not set (reach)"/>
   <arg name="host" default="" doc="The address to listen on (127.0.0.1)"/>
   <arg name="server_port" default="" doc="The port to listen on (50051)"/>
-  <arg name="ur_model" default="" doc="Only ur10"/>
+  <arg name="ur_model" default="" doc="ur3, ur3e, ur5, ur5e, ur10 (the default), ur10e or ur16e. A cell may name any model"/>
   <arg name="world_name" default="" doc="empty.world or tabletop_sphere50_no_collision.world"/>
   <arg name="action_cycle_rate" default="" doc="Actions a second"/>
   <arg name="max_velocity_scale_factor" default="" doc="Share of the joints' full speed"/>
@@ -80,6 +80,8 @@
 
   <include if="$(eval mode == 'driver' or rviz_gui)" file="$(find ur10_reach_env)/launch/view.launch">
     <arg name="describe" value="$(eval not real_robot and sim != 'ros_control')"/>
+    <arg name="config" value="$(arg config)"/>
+    <arg name="robot" value="$(arg ur_model)"/>
     <arg name="rviz" value="$(arg rviz_gui)"/>
     <arg name="rviz_config" value="$(arg rviz_config)"/>
   </include>

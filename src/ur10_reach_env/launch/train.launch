@@ -44,6 +44,7 @@
   <group if="$(arg rviz)">
     <node name="preview" pkg="ur10_reach_env" type="preview" output="screen"/>
     <include file="$(find ur10_reach_env)/launch/view.launch">
+      <arg name="config" value="$(arg config)"/>
       <arg name="joint_states" value="training/joint_states"/>
     </include>
   </group>

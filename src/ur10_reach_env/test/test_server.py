@@ -1,4 +1,7 @@
+import re
 import socket
+import subprocess
+import sys
 import threading
 from contextlib import ExitStack, closing
 
@@ -14,16 +17,20 @@ from scipy.spatial.transform import Rotation
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.arms.remote import RemoteArm
 from ur10_reach_env.robots.kinematics import Kinematics
-from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.model import load_robot
+from ur10_reach_env.robots.motion import Limits, Reference
 from ur10_reach_env.robots.ur10 import urdf
 from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.scene.scene import Body, Scene
 from ur10_reach_env.server.messages import Action, Empty, State, Success
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
 
 ENV = "ur10_reach_env:UR10Reach-v0"
 START = np.array([[0, -2.5, 1.5, 0, -1.4, 0]])
+UR10 = load_robot("ur10")
+WALL = (-0.6, -2, 0, -0.5, 2, 2)
+CELL = {"robot": "ur10e", "mounting_height": 0, "tool_offset": (0, 0, 0.15), "tool_radius": 0.04, "boxes": [WALL]}
 FIRST = np.arange(1)
 NAMES = ("base", "shoulder", "elbow", "wrist_1", "wrist_2", "wrist_3")
 TABLE = "tabletop_sphere50_no_collision.world"
@@ -177,7 +184,7 @@ def test_a_remote_arm_has_its_server_to_itself_until_it_closes(serve, connect, m
     first, second = connect(address), connect(address)
     first.reset(FIRST, START)
     with monkeypatch.context() as patch:
-        patch.setattr("ur10_reach_env.server.robot.WAIT_S", 0.01)
+        patch.setattr("ur10_reach_env.server.served_arm.WAIT_S", 0.01)
         with pytest.raises(OSError, match="another client is using"):
             second.reset(FIRST, START + 0.1)
         with pytest.raises(grpc.RpcError, match="another client is using"):
@@ -199,7 +206,7 @@ def test_remote_episodes_equal_local_ones_bit_for_bit(serve, sim, preset):
 
 
 def test_whatever_the_limits_allow_is_accepted(serve, connect):
-    arm, limits = connect(serve()), ServerSettings.parse({"max_velocity_scale_factor": 1}).limits
+    arm, limits = connect(serve()), Limits(UR10.speed, 14, 0.08, UR10.lower, UR10.upper)
 
     @settings(derandomize=True, deadline=None, max_examples=20, suppress_health_check=list(HealthCheck))
     @given(st.lists(st.floats(-9, 9), min_size=1, max_size=30), st.floats(-3, 3))
@@ -240,13 +247,70 @@ def test_a_server_that_does_not_fit_the_task_is_refused(serve, values):
         gymnasium.make(ENV, sim="remote", address=serve(**values))
 
 
+@pytest.mark.parametrize(
+    ("values", "fault"),
+    [
+        ({"robot": "ur12e"}, "has a ur12e, not a ur10e"),
+        ({"tool_radius": 0.05}, "has another tool"),
+        ({"boxes": []}, "lacks a box"),
+        ({"boxes": [WALL, (1, 1, 1, 2, 2, 2)]}, "has a box more"),
+        ({"joint_limits": [(-3, 3)] * 6}, "has narrower joint limits"),
+    ],
+)
+def test_a_server_with_another_cell_is_refused(serve, values, fault):
+    with pytest.raises(ValueError, match=fault):
+        RemoteArm([serve(**CELL | values)], Scene.of(Cell(**CELL)), 1, 0.08)
+
+
+def test_the_options_in_a_refusal_start_a_server_that_fits(serve, stack):
+    scene = Scene.of(Cell(**CELL, joint_limits=[(-3, 3)] * 6), [Body("crate", "box", (0.2, 0.2, 0.2), (1, 0, 0.1))])
+    with pytest.raises(ValueError, match="start it with") as refusal:
+        RemoteArm([serve()], scene, 1, 1 / 30)
+    options = str(refusal.value).partition("start it with")[2].split()
+    command = [sys.executable, "-c", "from ur10_rl.cli import main; main()", "serve", "--port", "0", *options]
+    server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+    stack.callback(server.terminate)
+    address = re.search(r"127\.0\.0\.1:\d+", server.stdout.readline())[0]
+    arm = stack.enter_context(closing(RemoteArm([address], scene, 1, 1 / 30)))
+    assert arm.reset(FIRST, START).collision  # It leans into the wall.
+    assert not arm.reset(FIRST, np.array([[0, -1.5, 0, 0, 0, 0]])).collision
+
+
+@pytest.mark.parametrize("model", ["ur3", "ur3e", "ur5", "ur5e", "ur10", "ur10e", "ur16e"])
+def test_each_ur_model_of_robo_gym_is_served(serve, model):
+    client, robot = Client(serve(ur_model=model, max_velocity_scale_factor=0.1)), load_robot(model)
+    np.testing.assert_allclose(client.state().state[12:15], robot.kinematics.tool_position(START)[0], atol=1e-6)
+    for _ in range(5):
+        state = client.act([1.5, -2.5, 0, 0, -1.4, 3])
+    assert state.state_dict["wrist_3_joint_velocity"] == pytest.approx(0.1 * robot.speed[5], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"boxes": [(-1, -1, 0, 1, 1, 1)]}, "the UR10 does not fit in this cell: .* touches box 1"),
+        ({"boxes": [WALL], "start_pose": START[0]}, "at start_pose, .* touches box 1"),
+        ({"robot": "ur5", "ur_model": "ur3"}, "ur_model is ur3"),
+        ({"z": 1, "mounting_height": 0}, "z is 1"),
+    ],
+)
+def test_a_server_does_not_start_in_an_impossible_cell(serve, values, cause):
+    with pytest.raises(ValueError, match=cause):
+        serve(**values)
+
+
+def test_a_real_arm_is_not_taken_to_stand_as_high_as_its_task():
+    assert ServerSettings.parse({"task": "catch", "real_robot": True}).scene.mounting_height == 0
+    assert ServerSettings.parse({"task": "catch"}).scene.mounting_height == 1
+
+
 def test_each_arm_needs_a_server(serve):
     with pytest.raises(ValueError, match="2 different addresses"):
         gymnasium.make_vec(ENV, 2, sim="remote", address=serve())
 
 
 def test_a_newer_server_is_refused(serve, connect, monkeypatch):
-    monkeypatch.setattr("ur10_reach_env.server.arm_service.ARM_PROTOCOL", 2)
+    monkeypatch.setattr("ur10_reach_env.server.arm_service.ARM_PROTOCOL", 99)
     with pytest.raises(ValueError, match="upgrade"):
         connect(serve())
 

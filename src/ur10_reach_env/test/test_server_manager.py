@@ -2,15 +2,19 @@ import grpc
 import psutil
 import pytest
 
+from ur10_reach_env.arms.remote import RemoteArm
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.server.manager import ManagerSettings, managing
 from ur10_reach_env.server.messages import MANAGER_SERVICE, RobotServer
 
 LAUNCH = "roslaunch ur_robot_server ur_robot_server.launch"
+CELL = {"robot": "ur5e", "mounting_height": 0, "boxes": [(-0.6, -2, 0, -0.5, 2, 2)]}
 
 
 @pytest.fixture
 def ask(request):
-    settings = ManagerSettings(sim=getattr(request, "param", "mujoco"), port=0, max_servers=2)
+    settings = ManagerSettings.parse({"sim": "mujoco", "port": 0, "max_servers": 2} | getattr(request, "param", {}))
     with managing(settings) as listener, grpc.insecure_channel(listener.address) as channel:
 
         def ask(method, **fields):
@@ -23,9 +27,9 @@ def ask(request):
 @pytest.mark.parametrize(
     ("command", "reason"),
     [
-        ("roslaunch mir100_robot_server sim_robot_server.launch", "only a UR10"),
-        ("", "only a UR10"),
-        (f"{LAUNCH} ur_model:=ur5", "'ur10', not 'ur5'"),
+        ("roslaunch mir100_robot_server sim_robot_server.launch", "only UR arms"),
+        ("", "only UR arms"),
+        (f"{LAUNCH} ur_model:=ur4", "'ur16e', not 'ur4'"),
         (f"{LAUNCH} rs_mode:=1moving2points", "rs_mode"),
         (f"{LAUNCH} target_mode:=moving", "target_mode"),
         (f"{LAUNCH} action_mode:=delta_pos", "'abs_pos', not 'delta_pos'"),
@@ -50,7 +54,7 @@ def test_what_cannot_be_provided_is_refused_with_the_reason(ask, command, reason
     assert reason in answer.info
 
 
-@pytest.mark.parametrize("ask", ["gazebo"], indirect=True)
+@pytest.mark.parametrize("ask", [{"sim": "gazebo"}], indirect=True)
 def test_a_server_that_cannot_start_says_why(ask, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     assert "DISPLAY is not set" in ask("StartNewServer", cmd=LAUNCH, gui=True).info
@@ -67,3 +71,10 @@ def test_servers_are_limited_and_stopped(ask):
     assert ask("StartNewServer", cmd=LAUNCH).success
     assert ask("KillAllServers").success
     assert set(psutil.Process().children()) <= before
+
+
+@pytest.mark.parametrize("ask", [CELL], indirect=True)
+def test_servers_stand_in_the_cell_of_the_manager(ask):
+    assert "the cell's robot is ur5e" in ask("StartNewServer", cmd=f"{LAUNCH} ur_model:=ur10").info
+    port = ask("StartNewServer", cmd=f"{LAUNCH} ur_model:=ur5e z:=0.1").port
+    RemoteArm([f"127.0.0.1:{port}"], Scene.of(Cell(**CELL)), 1, 0.08).close()

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.arms.fit import misfit, server_options
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.server.messages import ARM_PROTOCOL, ARM_SERVICE, Command, Description, Empty, Reply
+from ur10_reach_env.server.messages import ARM_PROTOCOL, ARM_SERVICE, MARKERS, Command, Description, Empty, Reply
 
 CONNECT_TIMEOUT_S = 5
 REPLY_TIMEOUT_S = 120.0  # A server may have to restart Gazebo, or to drive a real arm to its start.
@@ -31,11 +32,13 @@ class RemoteArm(Arm):
     ) -> None:
         if len(set(addresses[:count])) < count:
             raise ValueError(f"a robot server has one arm, so {count} arms need {count} different addresses")
+        if spheres := [body.name for body in scene.obstacles if body.shape != "box"]:
+            raise ValueError(f"a robot server's obstacles are boxes, unlike '{spheres[0]}': use sim mujoco or gazebo")
         super().__init__(scene, count, period)
         with ExitStack() as stack:
             self._servers = [_Server(address, timeout, stack) for address in addresses[:count]]
             for server in self._servers:
-                server.require_fit(period, scene.mounting_height)
+                server.require_fit(scene, period)
             descriptions = [server.description for server in self._servers]
             if len({tuple(description.kinematics) for description in descriptions}) > 1:
                 raise ValueError("these servers' arms are calibrated differently: use one at a time")
@@ -66,6 +69,8 @@ class RemoteArm(Arm):
         self.show("target", targets)  # One field on the wire: the server aims at it and draws it.
 
     def show(self, marker: str, positions: Array) -> None:
+        if marker not in MARKERS:
+            return
         for markers, position in zip(self._markers, positions.tolist(), strict=True):
             markers[marker] = position  # It travels with the next command.
 
@@ -102,16 +107,14 @@ class _Server:
         """For the reply that is due, if one is."""
         self.description = self._describe()
 
-    def require_fit(self, period: float, base_height: float) -> None:
-        found, server = self.description, f"the robot server at {self._address}"
-        if found.protocol > ARM_PROTOCOL:
-            raise ValueError(f"{server} speaks version {found.protocol}, newer than {ARM_PROTOCOL}: upgrade ur10-rl")
-        if found.table or not np.allclose([found.period, found.base_height], [period, base_height], 1e-9, 0):
-            raise ValueError(
-                f"{server} runs at {1 / found.period:g} Hz with its base {found.base_height:g} m up"
-                f"{' on a table' * found.table}, which does not fit the task: start it with "
-                f"--action-cycle-rate {1 / period:.12g} --z {base_height:.12g} --world-name empty.world"
-            )
+    def require_fit(self, scene: Scene, period: float) -> None:
+        server, protocol = f"the robot server at {self._address}", self.description.protocol
+        if protocol != ARM_PROTOCOL:
+            older = "here" if protocol > ARM_PROTOCOL else "there"
+            raise ValueError(f"{server} speaks version {protocol}, not {ARM_PROTOCOL}: upgrade ur10-rl {older}")
+        if fault := misfit(self.description, scene, period):
+            options = server_options(scene, period)
+            raise ValueError(f"{server} {fault}, which does not fit the task: start it with {options}")
 
     def send(self, command: Any) -> None:
         if self._stream is None or self._deadline < math.inf:  # The last reply never came.

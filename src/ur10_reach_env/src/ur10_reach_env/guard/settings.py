@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from rl_base.settings import Settings
+from ur10_reach_env.scene.cell import Cell
 
 CONTROLLER_TOPIC = "scaled_pos_joint_traj_controller/command"
 MAX_TOOL_LENGTH = 1.0
@@ -64,7 +65,7 @@ class RealArmSettings(Settings):
     def _takes_effect(self) -> Self:
         if getattr(self, "sim", "ros_control") != "ros_control":
             for name, field in RealArmSettings.model_fields.items():
-                if getattr(self, name) != field.default:
+                if getattr(self, name) != field.default and not (isinstance(self, Cell) and name in Cell.model_fields):
                     raise ValueError(f"{name} needs sim 'ros_control'")
         if any(self.tool_offset) and not self.tool_radius:
             raise ValueError("tool_offset needs a tool_radius")

@@ -5,11 +5,11 @@ from typing import Any
 
 import rospy
 from sensor_msgs.msg import JointState
-from visualization_msgs.msg import Marker
+from visualization_msgs.msg import Marker, MarkerArray
 
 from ur10_reach_env.arms.base import ArmState
-from ur10_reach_env.robots.ur10 import Array
-from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.ros.messages import TARGET_COLOUR, cell_message, joint_state, marker
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
 
@@ -49,8 +49,10 @@ def run(parameters: dict[str, Any]) -> None:
     settings, view = ServerSettings.parse(parameters), View()
     with serving(settings, view.watch) as listener:
         rospy.set_param("~address", listener.address)
-        rospy.loginfo("Serving a UR10 on %s at %s", settings.sim, listener.address)
+        rospy.loginfo("Serving a %s on %s at %s", settings.scene.robot.title, settings.sim, listener.address)
         if settings.rviz_gui:
+            cell = rospy.Publisher("cell", MarkerArray, queue_size=1, latch=True)
+            cell.publish(cell_message(settings.scene))
             view.publish_until_shutdown(with_joints=settings.sim != "ros_control")  # A driver publishes its own.
         rospy.spin()
 

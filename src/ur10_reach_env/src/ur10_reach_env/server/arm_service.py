@@ -7,13 +7,13 @@ import grpc
 
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.server.listener import Methods, reporting, unary
-from ur10_reach_env.server.messages import ARM_PROTOCOL, Command, Description, Empty, Reply
-from ur10_reach_env.server.robot import Robot, checked_joints, checked_marker, checked_row
+from ur10_reach_env.server.messages import ARM_PROTOCOL, MARKERS, Command, Description, Empty, Reply
+from ur10_reach_env.server.served_arm import ServedArm, checked_marker, checked_row
 
 
 class ArmService:
-    def __init__(self, robot: Robot) -> None:
-        self._robot = robot
+    def __init__(self, served: ServedArm) -> None:
+        self._served = served
 
     def methods(self) -> Methods:
         return {
@@ -22,32 +22,39 @@ class ArmService:
         }
 
     def _describe(self, request: Any, client: str) -> Any:
-        arm, settings = self._robot.arm, self._robot.settings
+        arm, settings = self._served.arm, self._served.settings
+        scene = arm.scene
         return Description(
             protocol=ARM_PROTOCOL,
             sim=settings.sim,
             real=arm.real,
             period=arm.period,
-            base_height=settings.z,
+            base_height=scene.mounting_height,
             table=settings.table,
             kinematics=arm.kinematics.terms.ravel(),
+            robot=scene.robot.name,
+            tool_offset=scene.tool_offset,
+            tool_radius=scene.tool_radius,
+            boxes=scene.boxes.ravel(),
+            lower=scene.lower,
+            upper=scene.upper,
         )
 
     def _drive(self, commands: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
         """The stream has the arm to itself for as long as it lasts."""
         client = object()
-        with reporting(context), self._robot.held():
+        with reporting(context), self._served.held():
             for command in commands:
                 yield self._obey(client, command)
 
     def _obey(self, client: object, command: Any) -> Any:
-        position = checked_joints(checked_row("a position", command.position, 6))
-        markers = {name: checked_marker(name, at) for name in ("target", "ball") if (at := getattr(command, name))}
+        position = self._served.checked_joints(checked_row("a position", command.position, 6))
+        markers = {name: checked_marker(name, at) for name in MARKERS if (at := getattr(command, name))}
         if command.reset:
-            state = self._robot.reset(client, position, markers)
+            state = self._served.reset(client, position, markers)
         else:
             reference = Reference(position, checked_row("a velocity", command.velocity, 6))
-            state = self._robot.step(client, reference, markers)
+            state = self._served.step(client, reference, markers)
         return Reply(
             position=state.position[0].tolist(),
             velocity=state.velocity[0].tolist(),

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from gazebo_lockstep import find_installation
-from rl_base.settings import Settings, unknown
+from rl_base.settings import unknown
+from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.server.listener import MAX_REASON_CHARACTERS, Listener, Methods, unary
 from ur10_reach_env.server.messages import MANAGER_SERVICE, Empty, RobotServer, Status
 from ur10_reach_env.server.settings import LOOPBACK, RoboGymSettings, ServerSettings
@@ -21,7 +22,9 @@ MAX_COMMAND_CHARACTERS = 4096
 log = logging.getLogger(__name__)
 
 
-class ManagerSettings(Settings):
+class ManagerSettings(Cell):
+    """What is given of the cell holds for every server."""
+
     sim: Literal["gazebo", "mujoco"] = "gazebo"
     """The servers' simulator."""
     host: str = Field(LOOPBACK, min_length=1)
@@ -47,7 +50,7 @@ def launch_arguments(command: str) -> dict[str, str]:
         raise ValueError(f"the command is longer than {MAX_COMMAND_CHARACTERS} characters")
     words = command.split()
     if words[:1] != ["roslaunch"] or words[1:3] not in LAUNCH_FILES:
-        raise ValueError(f"only a UR10 is served: the command must begin 'roslaunch {' '.join(LAUNCH_FILES[0])}'")
+        raise ValueError(f"only UR arms are served: the command must begin 'roslaunch {' '.join(LAUNCH_FILES[0])}'")
     arguments = {}
     for word in words[3:]:
         name, separator, value = word.partition(":=")
@@ -83,7 +86,11 @@ class Manager:
     def _start_new_server(self, request: Any, client: str) -> Any:
         try:
             own = {"sim": self._settings.sim, "host": self._settings.host, "server_port": 0, "gui": request.gui}
-            port = self._start(ServerSettings.parse(launch_arguments(request.cmd) | own))
+            arguments = launch_arguments(request.cmd)
+            cell = self._settings.model_dump(include=set(Cell.model_fields), exclude_unset=True)
+            if self._settings.mounting_height is not None:
+                arguments.pop("z", None)  # robo-gym's environments always state one.
+            port = self._start(ServerSettings.parse(cell | arguments | own))
         except (ValueError, OSError) as error:
             return _refusal(str(error))
         log.info("Started a server on port %d", port)

@@ -7,7 +7,9 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 ROBO_GYM_SERVICE = "robot_server.RobotServer"
 MANAGER_SERVICE = "robo_gym_server_manager.grpc_msgs.server_manager.ServerManager"
 ARM_SERVICE = "ur10_rl.Arm"
-ARM_PROTOCOL = 1
+ARM_PROTOCOL = 2
+MARKERS = ("target", "ball")
+"""Those that a command can place."""
 
 _Field = descriptor_pb2.FieldDescriptorProto
 _pool = descriptor_pool.DescriptorPool()  # Our own, since robo-gym's stubs may be loaded too.
@@ -61,6 +63,12 @@ Description = _message(
     base_height="double",
     table="bool",
     kinematics=_DOUBLES,
+    robot="string",
+    tool_offset=_DOUBLES,
+    tool_radius="double",
+    boxes=_DOUBLES,
+    lower=_DOUBLES,
+    upper=_DOUBLES,
 )
 Command = _message("Command", reset="bool", position=_DOUBLES, velocity=_DOUBLES, target=_DOUBLES, ball=_DOUBLES)
 Reply = _message(

@@ -5,10 +5,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from ur10_reach_env.robots.ur10 import JOINTS, Array
+from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.server.listener import Methods, unary
 from ur10_reach_env.server.messages import Action, Empty, State, Success
-from ur10_reach_env.server.robot import Robot, checked_joints, checked_marker, checked_row
+from ur10_reach_env.server.served_arm import ServedArm, checked_marker, checked_row
 
 NAMES = ("base", "shoulder", "elbow", "wrist_1", "wrist_2", "wrist_3")
 ALPHABETICAL = np.argsort(JOINTS)  # Base and elbow change places, so the same indices lead back.
@@ -26,11 +26,11 @@ AXIS_SIGNS = {"base_link": np.array([1, 1, 1]), "base": np.array([-1, -1, 1])}
 
 
 class RoboGymService:
-    def __init__(self, robot: Robot) -> None:
-        self._robot = robot
-        self._limits = robot.settings.limits
-        self._signs = AXIS_SIGNS[robot.settings.reference_frame]
-        self._has_object = robot.settings.rs_mode == "1object"
+    def __init__(self, served: ServedArm) -> None:
+        self._served = served
+        self._limits = served.limits
+        self._signs = AXIS_SIGNS[served.settings.reference_frame]
+        self._has_object = served.settings.rs_mode == "1object"
         self._keys = OBJECT_KEYS * self._has_object + ROBOT_KEYS
         self._collided = False
 
@@ -43,25 +43,25 @@ class RoboGymService:
         }
 
     def _get_state(self, request: Any, client: str) -> Any:
-        with self._robot.held():
+        with self._served.held():
             return self._state()
 
     def _set_state(self, request: Any, client: str) -> Any:
         joints, markers = self._start_pose(request), self._target(request)
-        with self._robot.held():
-            self._collided = self._robot.reset(client, joints, markers).collision.item()
+        with self._served.held():
+            self._collided = self._served.reset(client, joints, markers).collision.item()
         return Success(success=True)
 
     def _send_action(self, request: Any, client: str) -> Any:
         return Success(success=self._send_action_get_state(request, client).success)
 
     def _send_action_get_state(self, request: Any, client: str) -> Any:
-        goal = checked_joints(checked_row("an action", request.action, 6)[:, ALPHABETICAL])
-        with self._robot.held():
-            before = self._robot.state
+        goal = self._served.checked_joints(checked_row("an action", request.action, 6)[:, ALPHABETICAL])
+        with self._served.held():
+            before = self._served.state
             after = before
             if not before.lost.item():
-                after = self._robot.step(client, self._limits.toward(before.reference, goal), {})
+                after = self._served.step(client, self._limits.toward(before.reference, goal), {})
             if after.lost.item():
                 raise ConnectionError("the simulator died and was restarted, so this episode is lost: reset")
             self._collided |= after.collision.item()
@@ -71,7 +71,7 @@ class RoboGymService:
         values = dict(request.state_dict)
         if request.state and not values:
             values = dict(zip(self._keys, checked_row("a state", request.state, len(self._keys))[0], strict=True))
-        return checked_joints(checked_row("the joint positions", _required(values, POSITION_KEYS), 6))
+        return self._served.checked_joints(checked_row("the joint positions", _required(values, POSITION_KEYS), 6))
 
     def _target(self, request: Any) -> dict[str, Array]:
         function = request.string_params.get("object_0_function")
@@ -84,14 +84,14 @@ class RoboGymService:
         return {"target": checked_marker("target", _required(dict(request.float_params), TARGET_KEYS)) * self._signs}
 
     def _state(self) -> Any:
-        arm = self._robot.state
-        tool = self._robot.arm.kinematics.tool_pose(arm.position)[0, :3] * self._signs[:, None]
+        arm = self._served.state
+        tool = self._served.arm.kinematics.tool_pose(arm.position)[0, :3] * self._signs[:, None]
         wxyz = np.empty(4)
         mujoco.mju_mat2Quat(wxyz, tool[:, :3].ravel())  # SciPy takes a good share of a Gazebo step for this.
         rotation = wxyz[[1, 2, 3, 0]]
         parts = [arm.position[0, ALPHABETICAL], arm.velocity[0, ALPHABETICAL], tool[:, 3], rotation, [self._collided]]
         if self._has_object:
-            parts = [self._robot.markers.get("target", np.zeros((1, 3)))[0] * self._signs, [0, 0, 0, 1], *parts]
+            parts = [self._served.markers.get("target", np.zeros((1, 3)))[0] * self._signs, [0, 0, 0, 1], *parts]
         values = np.concatenate(parts).tolist()
         return State(state=values, state_dict=dict(zip(self._keys, values, strict=True)), success=True)
 

@@ -6,11 +6,13 @@ from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from rl_base.settings import Settings, unknown
 from ur10_reach_env.envs.settings import ArmSettings, TaskName, TaskSettings
-from ur10_reach_env.robots.motion import Limits
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE
+from ur10_reach_env.robots.model import ROBOTS
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Body, Scene
 
 LOOPBACK = "127.0.0.1"
 HAS_TABLE = {"empty.world": False, "tabletop_sphere50_no_collision.world": True}
+TABLE = Body.between("table", (-0.5, -0.5, -0.101, 0.5, 0.5, -0.001))
 
 
 def scene_of(task: TaskSettings) -> dict[str, Any]:
@@ -26,8 +28,8 @@ def scene_of(task: TaskSettings) -> dict[str, Any]:
 class RoboGymSettings(Settings):
     """What a client of the manager may choose."""
 
-    ur_model: Literal["ur10"] = "ur10"
-    """The robot."""
+    ur_model: Literal["ur3", "ur3e", "ur5", "ur5e", "ur10", "ur10e", "ur16e"] | None = None
+    """robo-gym's name for robot."""
     world_name: str = "empty.world"
     """empty.world, or tabletop_sphere50_no_collision.world for a 1 m square table under the base."""
     action_cycle_rate: float = Field(ge=1, le=500)
@@ -48,8 +50,8 @@ class RoboGymSettings(Settings):
     """Of the base, in m. The ground is the same everywhere."""
     y: float = 0
     """Of the base, in m."""
-    z: float = Field(ge=0.01, le=5)
-    """Of the base above the ground, in m."""
+    z: float = Field(ge=0, le=5)
+    """robo-gym's name for mounting_height, in m."""
     roll: float = 0
     """Of the base. Only 0: the arm stands upright."""
     pitch: float = 0
@@ -99,7 +101,7 @@ class RoboGymSettings(Settings):
         return HAS_TABLE[self.world_name]
 
 
-class ServerSettings(RoboGymSettings, ArmSettings):
+class ServerSettings(RoboGymSettings, ArmSettings, Cell):
     task: TaskName = "reach"
     """Gives the rate, the speed and z where they are not set, and the pose in which a simulated arm waits."""
     real_robot: bool = False
@@ -117,7 +119,12 @@ class ServerSettings(RoboGymSettings, ArmSettings):
         if values.get("sim") == "remote":
             raise ValueError("a robot server needs an arm of its own: choose sim mujoco, gazebo or ros_control")
         is_set = TypeAdapter(bool).validate_python
-        values = scene_of(TaskSettings.parse({"task": values.get("task", "reach")})) | values
+        defaults = scene_of(TaskSettings.parse({"task": values.get("task", "reach")}))
+        if values.get("mounting_height") is not None:
+            defaults["z"] = values["mounting_height"]
+        if values.get("ur_model") in ROBOTS:
+            defaults["robot"] = values["ur_model"]
+        values = defaults | values
         if is_set(values.get("real_robot", False)):
             return values | {"sim": "ros_control", "gui": False}
         return values if is_set(values.get("gazebo_gui", True)) else values | {"gui": False}
@@ -128,7 +135,21 @@ class ServerSettings(RoboGymSettings, ArmSettings):
             raise ValueError("a real arm has no world_name: give its guard the table's height with mounting_height")
         return self
 
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        if self.ur_model not in (None, self.robot):
+            raise ValueError(f"ur_model is {self.ur_model}, but the cell's robot is {self.robot}")
+        if self.sim != "ros_control" and self.mounting_height not in (None, self.z):
+            raise ValueError(f"z is {self.z:g}, but the cell's mounting_height is {self.mounting_height:g}")
+        return self
+
     @property
-    def limits(self) -> Limits:
-        speed, period = FULL_SPEED * self.max_velocity_scale_factor, 1 / self.action_cycle_rate
-        return Limits(speed, self.max_acceleration, period, -JOINT_RANGE, JOINT_RANGE)
+    def scene(self) -> Scene:
+        """A real arm's height is never taken from a task: its guard must be told, with `mounting_height`."""
+        stated = self.sim == "ros_control" and (self.simulator is None or self.mounting_height is not None)
+        cell = Cell.among(self)
+        return Scene.of(cell if stated else cell.replace(mounting_height=self.z), [TABLE] * self.table)
+
+    @property
+    def task_start_pose(self) -> tuple[float, ...]:
+        return TaskSettings.parse({"task": self.task}).start_pose

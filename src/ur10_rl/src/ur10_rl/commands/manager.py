@@ -1,5 +1,7 @@
 import logging
+from pathlib import Path
 
+from rl_base.settings import read_settings_file
 from ur10_reach_env.server.listener import wait_for_signal
 from ur10_reach_env.server.manager import ManagerSettings, managing
 from ur10_rl.options import given, options_for, run_command
@@ -7,10 +9,14 @@ from ur10_rl.options import given, options_for, run_command
 Options = options_for(ManagerSettings)
 
 
-def manager(settings: Options) -> None:  # type: ignore[valid-type]
-    """Start and stop robot servers for robo-gym's Sim environments, until Ctrl-C."""
+def manager(settings: Options, config: Path | None = None) -> None:  # type: ignore[valid-type]
+    """Start and stop robot servers for robo-gym's Sim environments, until Ctrl-C.
+
+    Args:
+        config: A YAML file with the cell of every server, or any of these settings. Options override it.
+    """
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    resolved = ManagerSettings.parse(given(settings))
+    resolved = ManagerSettings.parse((read_settings_file(config) if config else {}) | given(settings))
     with managing(resolved) as listener:
         wait_for_signal(f"Managing up to {resolved.max_servers} servers on {resolved.sim}, at {listener.address}")
 

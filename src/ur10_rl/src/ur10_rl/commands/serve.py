@@ -1,3 +1,6 @@
+from pathlib import Path
+
+from rl_base.settings import read_settings_file
 from ur10_reach_env.server.listener import wait_for_signal
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
@@ -6,15 +9,18 @@ from ur10_rl.options import given, options_for, run_command
 Options = options_for(ServerSettings, without=["server_port", "address", "allow_exploration", "rviz_gui", "simulator"])
 
 
-def serve(settings: Options, port: int = 50051) -> None:  # type: ignore[valid-type]
-    """Offer one UR10 to robo-gym's clients and to --sim remote, in lock-step, until Ctrl-C.
+def serve(settings: Options, config: Path | None = None, port: int | None = None) -> None:  # type: ignore[valid-type]
+    """Offer one arm to robo-gym's clients and to --sim remote, in lock-step, until Ctrl-C.
 
     Args:
-        port: 0 takes a free one.
+        config: A YAML file with the cell, or any of these settings. Options override it.
+        port: 50051 by default. 0 takes a free one.
     """
-    resolved = ServerSettings.parse(given(settings) | {"server_port": port})
+    values = (read_settings_file(config) if config else {}) | given(settings)
+    resolved = ServerSettings.parse(values if port is None else values | {"server_port": port})
     with serving(resolved) as listener:
-        wait_for_signal(f"Serving a UR10 on {resolved.sim}, {resolved.action_cycle_rate:g} Hz, at {listener.address}")
+        robot, rate = resolved.scene.robot.title, resolved.action_cycle_rate
+        wait_for_signal(f"Serving a {robot} on {resolved.sim}, {rate:g} Hz, at {listener.address}")
 
 
 def main(args: list[str]) -> None:

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from ur10_reach_env.arms.base import Arm, ArmState
-from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, Array
+from ur10_reach_env.robots.joints import JOINTS, Array
+from ur10_reach_env.robots.motion import Limits, Reference
 from ur10_reach_env.server.settings import ServerSettings
 
 RANGE_SLACK_RAD = 0.02  # A client may ask for a pose that it measured, or rounded to 32 bits.
@@ -21,7 +21,7 @@ Watcher = Callable[[ArmState, dict[str, Array]], None]
 """Is told each new state, and where the markers are."""
 
 
-class Robot:
+class ServedArm:
     """Commands are given while `held`. One that is refused changes nothing."""
 
     def __init__(self, arm: Arm, settings: ServerSettings, watcher: Watcher) -> None:
@@ -29,9 +29,10 @@ class Robot:
         self.driver: object = None
         """The client whose episode this is."""
         self.markers: dict[str, Array] = {}
-        self._limits = settings.limits
-        if not arm.real:
-            self._limits = replace(self._limits, speed=FULL_SPEED)
+        scene, scaled = arm.scene, arm.scene.robot.speed * settings.max_velocity_scale_factor
+        self.limits = Limits(scaled, settings.max_acceleration, arm.period, scene.lower, scene.upper)
+        """Of robo-gym's actions."""
+        self._limits = self.limits if arm.real else replace(self.limits, speed=scene.robot.speed)
         self._watcher = watcher
         self._lock = threading.Lock()
         self._state: ArmState | None = None
@@ -63,6 +64,12 @@ class Robot:
         self._check(self.state.reference, reference)
         self._place(markers)
         return self._record(self.arm.step(reference))
+
+    def checked_joints(self, joints: Array) -> Array:
+        for name, angle, low, high in zip(JOINTS, joints[0], self.limits.lower, self.limits.upper, strict=True):
+            if not low - RANGE_SLACK_RAD <= angle <= high + RANGE_SLACK_RAD:
+                raise ValueError(f"{name} must lie within {low:.4g} to {high:.4g} rad, unlike {angle:.4g}")
+        return joints
 
     def _check(self, before: Reference, after: Reference) -> None:
         speed, period = self._limits.speed, self._limits.period
@@ -97,12 +104,6 @@ def checked_row(name: str, values: Sequence[float], count: int) -> Array:
     if not np.isfinite(row).all():
         raise ValueError(f"{name} must be finite, but holds NaN or infinity")
     return row
-
-
-def checked_joints(joints: Array) -> Array:
-    if (np.abs(joints) > JOINT_RANGE + RANGE_SLACK_RAD).any():
-        raise ValueError(f"joint angles must lie within ±2π rad and the elbow's within ±π, unlike {joints[0]}")
-    return joints
 
 
 def checked_marker(name: str, values: Sequence[float]) -> Array:
