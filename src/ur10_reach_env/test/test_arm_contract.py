@@ -47,7 +47,8 @@ def test_it_rests_where_it_is_put_and_touches_nothing(arm):
     state = arm.reset(FIRST, WORKING)
     arm.show("ghost", arm.kinematics.tool_position(WORKING))
     for _ in range(10):
-        assert not (state := arm.step(state.reference)).collision
+        state = arm.step(state.reference)
+        assert not state.collision
     np.testing.assert_allclose(state.position, WORKING, atol=1e-4)
 
 

@@ -13,6 +13,7 @@ from ur10_reach_env.arms.base import ArmState, Dynamics, PhysicsArm
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, armature_of, saturate, stiffness_of
 from ur10_reach_env.robots.joints import JOINTS, LINKS, Array
 from ur10_reach_env.robots.motion import Reference, interpolate
+from ur10_reach_env.scene.bodies import crossed
 from ur10_reach_env.scene.mujoco import describe_scene
 from ur10_reach_env.scene.scene import Scene
 
@@ -47,15 +48,19 @@ class MujocoArm(PhysicsArm):
         self._mass, self._bias, self._nominal_weight, self._applied = (
             self._batch.bind(name) for name in ("M", "qfrc_bias", "qfrc_gravcomp", "qfrc_applied")
         )
+        self._tip = self._batch.bind("site_xpos")[:, 0]
+        self._grazed = np.zeros(count, dtype=bool)
+        """Whether an arm met a box in the course of the last cycle."""
         self._stiffness = np.tile(stiffness_of(scene.robot), (count, 1))
         self._reference = Reference.at_rest(np.zeros((count, 6)))
         self._lost = np.zeros(count, dtype=bool)
 
     def __getstate__(self) -> dict[str, Any]:
         """For copy and pickle, which cannot take a batch."""
+        own = ("dynamics", "torques", "_stiffness", "_reference", "_grazed")
         return {
             "arguments": (self.scene, self.count, self.period, self._max_timestep),
-            "attributes": {name: getattr(self, name) for name in ("dynamics", "torques", "_stiffness", "_reference")},
+            "attributes": {name: getattr(self, name) for name in own},
             "model": {name: rows for name in PERTURBED_FIELDS if (rows := self._batch.expanded(name)) is not None},
             "state": self._batch.state,
         }
@@ -73,7 +78,7 @@ class MujocoArm(PhysicsArm):
     def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
         if self.dynamics:
             self._take_on(ids, Dynamics(*(column[ids] for column in self.dynamics)))
-        self._batch.state[ids] = 0
+        self._batch.state[ids] = self._grazed[ids] = 0
         self._position[ids] = joints
         self._batch.forward(ids, stage=VELOCITY_STAGE)
         self._reference = self._reference.resting(ids, joints)
@@ -82,7 +87,7 @@ class MujocoArm(PhysicsArm):
     def step(self, reference: Reference) -> ArmState:
         if self.torques is not None:
             self._applied[:] = self.torques
-        start = self._reference
+        start, self._grazed[:] = self._reference, False
         for tick in range(1, self._ticks):
             self._follow(interpolate(start, reference, self.period, tick * self._tick))
         self._follow(reference)
@@ -98,7 +103,14 @@ class MujocoArm(PhysicsArm):
         last = mean + slope * (ramp / 2)
         self._keep_effort_limits(last, slope)
         self._acceleration[:], self._set_point[:] = slope, last - slope * ramp
+        self._advance()
+
+    def _advance(self) -> None:
+        """Contacts are found where a step ends. A thin tool can pass a thin box before, so its way is checked too."""
+        before = self._tip.copy()
         self._batch.step(nstep=self._substeps, stage=VELOCITY_STAGE)
+        if self.scene.obstacles:
+            self._grazed |= (self._contacts > 0) | crossed(self.scene.boxes, before, self._tip).any(axis=0)
 
     def _keep_effort_limits(self, last: Array, slope: Array) -> None:
         """Where a ramp that ends at `last` would take too much torque, makes it the one that takes just the limit."""
@@ -130,7 +142,8 @@ class MujocoArm(PhysicsArm):
     def _state(self) -> ArmState:
         # A semi-implicit step's velocity is the step's mean, so it trails the position by half a step.
         velocity = self._velocity + self._acceleration * (self._timestep / 2)
-        return ArmState(self._position.copy(), velocity, self._reference, self._contacts > 0, self._lost)
+        collision = (self._contacts > 0) | self._grazed
+        return ArmState(self._position.copy(), velocity, self._reference, collision, self._lost)
 
 
 def _with_servos(scene: Scene) -> mujoco.MjSpec:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ur10_reach_env.robots.joints import Array
 
@@ -56,6 +57,14 @@ class Body:
     def corners(self) -> Array:
         """The lowest and the highest of the box around it, (2, 3)."""
         return np.add(self.position, [-self.half_size, self.half_size])
+
+
+def crossed(boxes: Array, start: Array, end: Array) -> NDArray[np.bool_]:
+    """Which of (k, 2, 3) boxes each of n straight lines between (n, 3) points passes through, (k, n)."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        low, high = (boxes.swapaxes(0, 1)[..., None] - start.T) / (end - start).T
+    enters, leaves = np.minimum(low, high).max(axis=1), np.maximum(low, high).min(axis=1)
+    return np.maximum(enters, 0) < np.minimum(leaves, 1)
 
 
 TARGET = Body("target", "sphere", 0.04, OUT_OF_SIGHT, "moving", (0.9, 0.25, 0.18, 0.8))

@@ -22,6 +22,7 @@ def describe_scene(scene: Scene) -> mujoco.MjSpec:
     spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE
     spec.memory = 1 << 18
     bodies = _add_links(spec, scene.robot)
+    bodies[-1].add_site(name="tip", pos=scene.tool_offset)
     parts, geoms = parts_of(scene), []
     for index, part in enumerate(parts):
         geom = (bodies[part.joints] if part.of_the_robot else spec.worldbody).add_geom(name=f"part {index}")

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.scene.bodies import Body
+from ur10_reach_env.scene.bodies import Body, crossed
 from ur10_reach_env.scene.facets import Facets, box_faces, link_facets
 from ur10_reach_env.scene.scene import Scene
 
@@ -92,9 +92,7 @@ class Painter:
         colours = colours * (0.72 + 0.36 * normals @ LIGHT)[:, None]
         # The boxes are painted first, so they hide nothing. They only tint what lies behind them.
         for box, body in self._boxes:
-            with np.errstate(divide="ignore", invalid="ignore"):
-                crossings = np.sort((box[:, None] - self._eye) / (centres - self._eye), axis=0)
-            behind = crossings[0].max(axis=1) < np.minimum(crossings[1].min(axis=1), 1)
+            (behind,) = crossed(box[None], self._eye[None], centres)
             colours[behind] += BOX_OPACITY * (body.colour[:3] - colours[behind])
         outlines = self._project(corners.reshape(-1, 3)).reshape(-1, 8).tolist()
         inks = (np.clip(colours * 255, 0, 255).astype(int) @ (1, 1 << 8, 1 << 16)).tolist()
