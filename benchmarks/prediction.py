@@ -1,4 +1,4 @@
-"""Speed and accuracy of throws, predictors and the reading of recordings."""
+"""Speed, in CPU time, and accuracy of throws, predictors and the reading of recordings."""
 
 import tempfile
 import time
@@ -10,13 +10,15 @@ from typing import get_args
 import numpy as np
 import tyro
 
-from ball_trajectory.ballistics import GRAVITY
+from ball_trajectory.ballistics import GRAVITY, BallState
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.fitting import calibrate
-from ball_trajectory.flight import Flight
+from ball_trajectory.flight import Flight, stacked
 from ball_trajectory.predictors import PredictorName, make_predictor
-from ball_trajectory.recordings import read_flight
+from ball_trajectory.recordings import read_throws
+from ball_trajectory.recordings.reading import Reading
 from ball_trajectory.scenarios import SCENARIOS
+from ball_trajectory.stream import BallStream
 from ball_trajectory.throws import Throws
 
 SEED = 7301
@@ -24,9 +26,9 @@ SAMPLES_PER_ACTION = 3
 
 
 def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     work()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def follow(name: PredictorName, throws: Throws) -> None:
@@ -43,11 +45,79 @@ def speed(count: int) -> None:
         predicting = seconds(partial(follow, scenario.predictor, scenario.throws(count, SEED)))
         print(f"{name}: {count / generating:,.0f} throws/s generated, {count / predicting:,.0f} predicted")
     with tempfile.TemporaryDirectory() as folder:
-        for rows in (1000, 1_000_000):
-            path, times = Path(folder, "flight.csv"), np.linspace(0, 1, rows)[:, None]
-            table = np.hstack([times, 5 * times + GRAVITY * times**2 / 2])
-            np.savetxt(path, table, fmt="%.8f", delimiter=",", header="time,x,y,z", comments="")
-            print(f"reading {rows:,} rows: {seconds(partial(read_flight, path)):.3f} s")
+        for rows, period in ((1000, 500), (1_000_000, 2000), (1_000_000, 500)):
+            path = Path(folder, "recording.csv")
+            np.savetxt(path, recording(rows, period), fmt="%.5f", delimiter=",", header="time,x,y,z", comments="")
+            print(f"finding {rows // period:,} throws in {rows:,} rows: {seconds(partial(read_throws, path)):.3f} s")
+
+
+def recording(rows: int, period: int) -> np.ndarray:
+    """At 200 Hz: a ball that lies still, and is thrown once in so many rows."""
+    times = np.arange(rows) / 200
+    since = np.clip(np.arange(rows) % period / 200 - 1, 0, 0.9)[:, None]
+    positions = np.array([4, 0, 1]) + np.array([-4, 0.5, 4]) * since + GRAVITY * since**2 / 2
+    return np.column_stack([times, positions + np.random.default_rng(SEED).normal(0, 0.0005, positions.shape)])
+
+
+def _report(name: str, misses: np.ndarray, uncertainties: np.ndarray) -> None:
+    """A flight without an answer counts as a miss."""
+    beyond = np.mean(~(misses <= 3 * uncertainties))
+    print(
+        f"{name}: {len(misses)} flights, median miss {1000 * np.nanmedian(misses):.1f} mm, "
+        f"stated {1000 * np.nanmedian(uncertainties):.1f} mm; {beyond:.1%} miss by over three of it"
+    )
+
+
+def uncertainty_on_light_balls(count: int) -> None:
+    rng = np.random.default_rng(SEED)
+    for name, drag, spin, rate, noise, jitter in (
+        ("table tennis", (0.1, 0.16), 0.4, 200, 0.001, 0.003),
+        ("football", (0.02, 0.08), 0.08, 100, 0.002, 0.0),
+        ("usual ball", (0.005, 0.02), 0.0, 120, 0.001, 0.01),
+    ):
+        velocity = rng.uniform([4, -1, 1.5], [7, 1, 3.5], (count, 3))
+        air = rng.uniform(*drag, count), rng.normal(0, spin, (count, 3))
+        balls = BallState(np.array([0, 0, 0.5]), velocity, GRAVITY, *air)
+        landing = balls.descend(0.0)[1]
+        for samples in (20, 30):
+            times = np.arange(samples) / rate
+            seen = balls.after(times[:, None]).position.swapaxes(0, 1) + rng.normal(0, noise, (count, samples, 3))
+            stamps = times + rng.uniform(0, jitter, (count, samples))
+            result = make_predictor("filter", count).feed(stamps, seen).predict()
+            label = f"{name} at {rate} Hz, stamps up to {1000 * jitter:g} ms late, {samples} samples"
+            _report(label, np.linalg.norm(result.point - landing, axis=-1), result.uncertainty)
+
+
+def uncertainty_on_recordings(paths: list[Path]) -> None:
+    """At the height of the last sample of each file's first throw, if the ball falls there."""
+    flights = [read_throws(path, Reading(columns=("1", "2", "3", "4")))[0] for path in paths]
+    for samples in (15, 20, 30):
+        falling = [
+            each for each in flights if len(each) > samples + 5 and each.positions[-1, 2] < each.positions[-4, 2]
+        ]
+        times, positions = stacked([each[:samples] for each in falling])
+        lasts = np.array([each.positions[-1] for each in falling])
+        result = make_predictor("filter", len(falling)).feed(times, positions - lasts[:, None]).predict()
+        _report(f"{samples} samples", np.linalg.norm(result.point, axis=-1), result.uncertainty)
+
+
+def polled_stream(count: int) -> None:
+    """A 120 Hz camera whose poses are stamped when a 100 Hz loop finds them, as vrpn_client_ros does."""
+    rng, throws = np.random.default_rng(SEED), SCENARIOS["hard"].throws(count, SEED)
+    for noise, polled in ((0.0005, True), (0.002, True), (0.002, False)):
+        firsts, misses = [], []
+        for throw in (throws[number : number + 1] for number in range(count)):
+            times, phase = np.arange(0, throw.arrival_time[0] - 0.4, 1 / 120), rng.uniform(0, 0.01)
+            stamps = np.ceil((times + phase) * 100) / 100 - phase + times / 1000 if polled else times
+            seen, stream = throw.position(times[:, None])[:, 0] + rng.normal(0, noise, (len(times), 3)), BallStream()
+            results = [(stamp, stream.update(stamp, at)) for stamp, at in zip(stamps, seen, strict=True)]
+            targets = [(stamp, result.point) for stamp, result in results if result and result.ok[0]]
+            firsts.append(float(targets[0][0]) if targets else np.inf)
+            misses.append(float(np.linalg.norm(targets[-1][1] - throw.intercept)) if targets else np.inf)
+        print(
+            f"{'polled' if polled else 'true'} stamps, {1000 * noise:g} mm noise: first target after "
+            f"{np.median(firsts):.3f} s, and {1000 * np.median(misses):.1f} mm off at 0.4 s before landing (medians)"
+        )
 
 
 def accuracy_on_hard_throws(count: int) -> None:
@@ -63,7 +133,7 @@ def accuracy_on_hard_throws(count: int) -> None:
 
 def accuracy_on_recordings(folder: Path, samples: int = 30) -> None:
     """The miss at the height of each flight's last sample, with a calibration that never saw that flight."""
-    flights = [read_flight(path) for path in sorted(folder.glob("*.csv"))]
+    flights = [flight for path in sorted(folder.glob("*.csv")) for flight in read_throws(path)]
     misses = []
     for flight in flights:
         calibration = calibrate([other for other in flights if other is not flight])
@@ -87,18 +157,23 @@ def _miss(flight: Flight, samples: int, name: PredictorName, calibration: Calibr
     return float(np.nan_to_num(np.linalg.norm(point - last), nan=np.inf))
 
 
-def main(recordings: Path | None = None, throws: int = 2000) -> None:
+def main(recordings: Path | None = None, light_recordings: Path | None = None, throws: int = 2000) -> None:
     """Measures the predictors.
 
     Args:
         recordings: A folder of CSV flights from one tracking set-up, to measure instead of generated throws.
+        light_recordings: A folder of numbered tables whose columns are time, x, y and z, for the stated uncertainty.
         throws: How many throws to generate.
     """
     if recordings:
         accuracy_on_recordings(recordings)
+    elif light_recordings:
+        uncertainty_on_recordings(sorted(light_recordings.glob("[0-9]*.csv")))
     else:
         speed(throws)
         accuracy_on_hard_throws(throws)
+        uncertainty_on_light_balls(throws // 4)
+        polled_stream(throws // 40)
 
 
 if __name__ == "__main__":

@@ -9,11 +9,11 @@
   <buildtool_depend>catkin</buildtool_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rl_base</exec_depend>
-  <exec_depend>rosbag</exec_depend>
   <exec_depend>rospy</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
   <test_depend>rosgraph_msgs</test_depend>
   <test_depend>rostest</test_depend>

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ball_catch.referee import FlightRecorder, Referee
+from ball_catch.tally import Tally
 from ball_trajectory.flight import Flight
 from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env import load_policy
@@ -78,6 +79,13 @@ def test_a_tracked_flight_is_found_between_the_hand_and_the_floor():
         recorder.update(EPOCH + time, np.array([0.5, 0.5, -1]))
     row = referee_of(lambda _: START).judge(recorder.finished(EPOCH + 1.5))
     np.testing.assert_allclose(row["intercept"], THROW.intercept, atol=0.01)
+
+
+def test_a_throw_that_comes_again_is_not_counted_again():
+    tally, row = Tally(None, "flight.csv", 0.1), referee_of(lambda _: START).judge(FLIGHT)
+    assert [tally.add(row, throw)["episodes"] for throw in (0, 1, 0, 1, 0)] == [1, 2, 2, 2, 2]
+    assert "caught 0 of 2" in tally.verdict()
+    assert "3 repeats" in tally.verdict()
 
 
 def test_a_ball_that_stays_below_the_plane_never_crosses():

@@ -10,8 +10,8 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from ball_trajectory.scenarios import load_scenario
-from rl_base.ros.frames import position_of
 from rl_base.ros.testing import record, wait_until
+from rl_base.transforms import position_of
 
 
 class OnSimulatedTime(unittest.TestCase):

@@ -4,15 +4,18 @@ import unittest
 import numpy as np
 import rospy
 import rostest
-from geometry_msgs.msg import PointStamped, PoseStamped, Quaternion, TransformStamped
-from std_msgs.msg import String
+from geometry_msgs.msg import PointStamped, PoseStamped, Quaternion, TransformStamped, Vector3
+from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
+from trajectory_msgs.msg import MultiDOFJointTrajectory
 from visualization_msgs.msg import Marker
 
+from ball_trajectory.ros.state import from_message
 from ball_trajectory.scenarios import load_scenario
-from rl_base.ros.frames import position_of, stamped_point
+from rl_base.ros.frames import stamped_point
 from rl_base.ros.testing import record, wait_until
+from rl_base.transforms import position_of
 
 THROW = load_scenario("hard").throws(1, seed=2)
 EPOCH = 1.8e9
@@ -96,6 +99,33 @@ class TrajectoryPrediction(unittest.TestCase):
         self.send(400.0, THROW.samples[0] + [2, 0, 0])
         wait_until(lambda: String("out of reach") in self.statuses[earlier:])
         assert not self.of_throw(400.0)
+
+    def test_a_wrong_clock_unit_or_axis_is_named(self):
+        for start, positions, cause in (
+            (500.0, THROW.samples[0] * 1000, "millimetres"),
+            (510.0, THROW.samples[0][:, [0, 2, 1]], "y axis points up"),
+            (520.0, THROW.samples[0], "s behind ROS time"),
+        ):
+            self.send(start, positions)
+            wait_until(lambda cause=cause: cause in self.statuses[-1].data)
+        assert not self.of_throw(500.0)
+
+    def test_transforms_with_a_lost_ball_give_its_state(self):
+        states = record("ball/state", MultiDOFJointTrajectory)
+        transforms = rospy.Publisher("ball/transform", TransformStamped, queue_size=1000)
+        wait_until(transforms.get_num_connections)
+        for time, position in zip(THROW.sample_times[:60], np.nan_to_num(THROW.samples[0]).tolist(), strict=False):
+            message = TransformStamped(
+                header=Header(stamp=rospy.Time.from_sec(600 + float(time)), frame_id="base_link")
+            )
+            message.transform.translation = Vector3(*position)
+            transforms.publish(message)
+            rospy.sleep(0.01)
+        wait_until(lambda: states and 600.56 < states[-1].header.stamp.to_sec() < 601)
+        latest = states[-1]
+        state, uncertainty = from_message(latest)
+        landed = state.after(600 + THROW.arrival_time - latest.header.stamp.to_sec())
+        assert np.linalg.norm(landed.position - THROW.intercept) < 3 * uncertainty < 0.06
 
     def test_it_predicts_the_objects_controllers_throws_on_the_wall_clock(self):
         intercepts = record("wired/ball/intercept", PointStamped)

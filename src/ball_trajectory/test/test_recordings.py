@@ -1,8 +1,14 @@
 import numpy as np
 import pytest
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from ball_trajectory.recordings import MAX_BYTES, read_flight
+from ball_trajectory.ballistics import GRAVITY, BallState
+from ball_trajectory.recordings import read_throws
+from ball_trajectory.recordings.reading import Reading
+from ball_trajectory.recordings.tables import MAX_BYTES
 from ball_trajectory.scenarios import load_scenario
+from ball_trajectory.settings import ThrowSettings
 
 HARD = load_scenario("hard").throws(100, seed=31)
 NOISY = HARD.path + np.random.default_rng(0).normal(0, 0.002, HARD.path.shape)
@@ -20,7 +26,8 @@ CLEAN = as_text(ROWS)
 def read(tmp_path):
     def read(text, **options):
         (tmp_path / "flight.csv").write_text(text)
-        return read_flight(tmp_path / "flight.csv", **options)
+        (flight,) = read_throws(tmp_path / "flight.csv", Reading(**options))
+        return flight
 
     return read
 
@@ -34,6 +41,7 @@ def read(tmp_path):
         pytest.param("\ufeffThrow 7, lab\n\n" + CLEAN.replace("time,x,y,z", "Time (s), X [m],Y,Z"), id="title"),
         pytest.param(CLEAN.replace("\n", ",note\r\n"), id="extra column"),
         pytest.param(CLEAN.replace("\n", "\n,,,\n\n") + "0.9,,,\n0.91,nan,nan,nan\n", id="empty rows"),
+        pytest.param(CLEAN + "0.8,0,0,0\n0.81,0.0,-0.0,0.0\n", id="zeros when lost"),
         pytest.param(as_text(ROWS[:, ::-1]).replace("time,x,y,z", "z,y,x,t"), id="column order"),
         pytest.param(as_text(np.random.default_rng(0).permutation(np.vstack([ROWS, ROWS]))), id="shuffled twice"),
         pytest.param(as_text(ROWS[np.r_[:20, 21:50, 20, 50:80]]), id="late row"),
@@ -54,8 +62,8 @@ def test_a_file_as_people_save_it_gives_the_clean_flight(read, text):
         (as_text(ROWS[:, [0, 1, 3, 2]]), "its y axis points up"),
         (as_text(ROWS[:, [0, 3, 1, 2]]), "its x axis points up"),
         (as_text(ROWS * [1, 1, 1, -1]), "its -z axis points up"),
-        (as_text(ROWS * [1, 0, 0, 0]), "not in free flight"),
-        (as_text(np.vstack([ROWS, ROWS + np.array([0.8, 0, 0, 0])])), "not in free flight"),
+        (as_text(ROWS * [1, 0, 0, 0] + 1), "not in free flight"),
+        (as_text(np.column_stack([ROWS[:, 0], np.sin(ROWS[:, :1] * [1, 2, 3])])), "not in free flight"),
         (as_text(np.vstack([ROWS[:40], ROWS[40:] - [0.305, 0, 0, 0]])), "clock jumps back"),
         (as_text(np.column_stack([ROWS[:, 0].round(1), ROWS[:, 1:]])), "share a time"),
         (CLEAN.replace(".", ","), "line 2: it has 8 values"),
@@ -75,45 +83,188 @@ def test_what_is_wrong_with_a_file_is_named(read, text, cause):
 
 @pytest.mark.parametrize("samples", [3, 5, 8, 12, 30, 80])
 def test_noise_and_outliers_raise_no_false_alarm(read, samples):
-    for positions in NOISY.copy():
+    for positions in NOISY[:40].copy():
         positions[[20, 41]] += 0.5
-        assert len(read(as_text(np.column_stack([HARD.sample_times, positions])), samples=samples)) == samples
+        assert len(read(as_text(np.column_stack([HARD.sample_times, positions])[:samples]))) == samples
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
-    with pytest.raises(ValueError, match="larger than 500 MB"):
-        read_flight(tmp_path / "huge.csv")
+    with pytest.raises(ValueError, match="larger than 4 GB"):
+        read_throws(tmp_path / "huge.csv")
 
 
-def test_a_bag_is_read_by_topic_and_transformed_or_refused(tmp_path):
-    rosbag, rospy = pytest.importorskip("rosbag"), pytest.importorskip("rospy")
-    from geometry_msgs.msg import Pose, PoseStamped, TransformStamped
-    from tf2_msgs.msg import TFMessage
+def lines(template):
+    """A line for each of ROWS. Capitals are millimetres, and `frame` counts from 1."""
+    return "".join(
+        template.format(
+            t=t,
+            x=x,
+            y=y,
+            z=z,
+            X=1e3 * x,
+            Y=1e3 * y,
+            Z=1e3 * z,
+            minus_Y=-1e3 * y,
+            frame=frame,
+            ns=round(t * 1e9) + 10**9,
+        )
+        + "\n"
+        for frame, (t, x, y, z) in enumerate(ROWS.tolist(), 1)
+    )
 
-    from rl_base.ros.frames import stamped_point
 
-    path = tmp_path / "flight.bag"
-    with rosbag.Bag(path, "w") as bag:
-        for time, *position in ROWS.tolist():
-            point = stamped_point(np.array(position), rospy.Time.from_sec(1.8e9 + time), "mocap")
-            bag.write("/marker", point, rospy.Time(5))
-            bag.write("/body", PoseStamped(point.header, Pose(position=point.point)), rospy.Time(5))
-    for topic in ("marker", "/body"):
-        np.testing.assert_array_equal(read_flight(path, topic).positions, ROWS[:, 1:])
-    with pytest.raises(ValueError, match="choose the ball's topic from /body, /marker"):
-        read_flight(path)
+MOTIVE = (
+    (
+        "Format Version,1.23,Take Name,take,Rotation Type,XYZ,Length Units,Millimeters\n\n"
+        ",Type" + ",Rigid Body" * 6 + ",Marker" * 3 + "\n,Name" + ",Ball" * 6 + ",Ball:Marker1" * 3 + "\n,ID\n"
+        "," + ",Rotation" * 3 + ",Position" * 6 + "\nFrame,Time (Seconds)" + ",X,Y,Z" * 3 + "\n"
+    )
+    + lines("{frame},{t},10,20,30,{X},{Z},{minus_Y},,,")
+    + "81,0.8,,,,,,,1,2,3\n"
+)
+VICON = (
+    (
+        "Devices\n1000\n,,Plate\nFrame,Sub Frame,Fx\n,,N\n" + "1,0,0.5\n" * 300 + "\n"
+        "Trajectories\n100\n,,Lab:Hand,,,Lab:Ball,,,\nFrame,Sub Frame,X,Y,Z,X,Y,Z\n,,mm,mm,mm,mm,mm,mm\n"
+    )
+    + lines("{frame},0,,,,{X},{Y},{Z}")
+    + "81,0,1,2,3\n\nSegments\n100\n"
+)
+QUALISYS = "NO_OF_FRAMES\t80\nFREQUENCY\t100\nMARKER_NAMES\t\t\n"
+ROSTOPIC = "%time,field.header.stamp,field.child_frame_id," + ",".join(
+    f"field.transform.translation.{a}" for a in "xyz"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        pytest.param(MOTIVE, {}, id="motive"),
+        pytest.param(VICON, {"body": "ball"}, id="vicon"),
+        pytest.param(
+            QUALISYS + "Frame\tTime" + "\t X\t Y\t Z" * 2 + "\t\n" + lines("{frame}\t{t}\t0\t0\t0\t{X}\t{Y}\t{Z}"),
+            {"body": "2"},
+            id="qualisys",
+        ),
+        pytest.param(QUALISYS + "a X\ta Y\ta Z\n" + lines("{X}\t{Y}\t{Z}"), {}, id="qualisys without times"),
+        pytest.param(ROSTOPIC + "\n" + lines("7,{ns},ball,{x},{y},{z}"), {}, id="rostopic"),
+        pytest.param(ROSTOPIC + "\n" + lines("{ns},0,ball,{x},{y},{z}"), {}, id="rostopic without stamps"),
+        pytest.param("t [ns],x (mm),y (mm),z (mm)\n" + lines("{ns},{X},{Y},{Z}"), {}, id="units in the header"),
+        pytest.param("# when a b c\n" + lines("{t} {x} {y} {z}"), {"columns": ("when", "a", "b", "c")}, id="names"),
+        pytest.param(
+            lines("{X};{Z};{minus_Y};{ns}"),
+            {"columns": ("4", "1", "2", "3"), "unit": "mm", "up": "y", "time_unit": "ns"},
+            id="numbers",
+        ),
+    ],
+)
+def test_a_trackers_export_gives_the_clean_flight(read, text, options):
+    flight = read(text, **options)
+    np.testing.assert_allclose(np.column_stack([flight.times - flight.times[0], flight.positions]), ROWS, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        (VICON, {}, "--body from Lab:Hand, Lab:Ball"),
+        (VICON, {"body": "Foot"}, "no single body 'Foot'; choose from Lab:Hand, Lab:Ball"),
+        (MOTIVE, {"up": "z"}, "give --up=y"),
+        (CLEAN, {"unit": "mm"}, "give --unit=m"),
+        (CLEAN.replace("z", "w"), {}, "--columns TIME X Y Z from time, x, y, w"),
+    ],
+    ids=lambda value: value if len(value) < 40 else "",
+)
+def test_the_option_that_a_file_needs_is_named(read, text, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(text, **options)
+
+
+def session(count, noise):
+    """Rows of a ball that is carried, thrown, bounces, lies still and is lost, again and again; 4 s for each throw."""
+    t, parts = np.arange(400)[:, None] / 100, []
+    for throw in (HARD[number : number + 1] for number in range(count)):
+        start, velocity = throw.position(0.0), (throw.position(1e-5) - throw.position(0.0)) / 1e-5
+        swing = start + velocity * (t[:20] ** 2 - 0.2**2) / 0.4
+        carried = swing[0] + 0.2 * np.sin(np.pi * t[:80] / 0.8 * [1, 2, 1]) ** 2
+        flight = throw.path[0, : int(throw.end_time[0] * 100)]
+        bounce = flight[-1] + [-2, 0, 2.45] * t[1:51] + GRAVITY * t[1:51] ** 2 / 2
+        seen = np.vstack([carried, swing, flight, bounce, np.repeat(bounce[-1:], 200, axis=0)])[:350]
+        parts += [seen + np.random.default_rng(0).normal(0, noise, seen.shape), np.zeros((50, 3))]
+    return np.column_stack([np.arange(400 * count) / 100, np.vstack(parts)])
+
+
+@pytest.mark.parametrize("noise", [0, 0.0003, 0.002])
+def test_the_throws_of_a_session_are_found_without_hands_and_bounces(tmp_path, noise):
+    (tmp_path / "session.csv").write_text(as_text(session(8, noise)))
+    found = np.array([flight.times[[0, -1]] for flight in read_throws(tmp_path / "session.csv")])
+    releases = 4 * np.arange(8) + 1.0
+    np.testing.assert_allclose(found, np.column_stack([releases + 0.01, releases + HARD.end_time[:8]]), atol=0.025)
+
+
+def test_a_sessions_throws_are_replayed_at_a_robot_that_stands_elsewhere(tmp_path):
+    t, x, y, z = session(3, 0.0003).T
+    rows = np.column_stack([t + np.random.default_rng(0).uniform(0, 3e-4, len(t)), 2 - y, 1 + x, z + 0.8])
+    (tmp_path / "session.csv").write_text(as_text(rows[x != 0]))
+    settings = ThrowSettings(throws=str(tmp_path / "session.csv"), robot_position=(2, 1, 0.8), robot_yaw=np.pi / 2)
+    throws = settings.scenario().throws(settings.scenario().size)
+    np.testing.assert_allclose(throws.intercept, HARD.intercept[:3], atol=0.003)
+    assert np.nanmax(np.abs(throws.position(throws.sample_times[:, None]).swapaxes(0, 1) - throws.samples)) < 0.005
+
+
+def test_a_light_spinning_ball_is_blamed_on_no_axis_or_unit(read):
+    rng, times = np.random.default_rng(0), np.arange(50)[:, None] / 150
+    for _ in range(20):
+        ball = BallState(np.ones(3), rng.normal([0, 7, 1], 1.5), GRAVITY, np.array(0.14), rng.normal(0, 0.35, 3))
+        seen = ball.after(times[:, 0]).position + rng.normal(0, 0.001, (50, 3))
+        assert len(read(as_text(np.hstack([times + rng.uniform(0, 0.003, times.shape), seen])))) >= 48
+
+
+@pytest.mark.parametrize("kind", ["ros1", "SQLITE3", "MCAP"])
+def test_a_bag_is_read_by_body_and_transformed_or_refused(tmp_path, kind):
+    store = get_typestore(Stores.ROS1_NOETIC if kind == "ros1" else Stores.ROS2_HUMBLE)
+    store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage"))
+
+    def make(name, *values):
+        return store.types[name.replace("/", "/msg/") if "/" in name else f"geometry_msgs/msg/{name}"](*values)
+
+    def messages(time, position):
+        stamp, level = make("builtin_interfaces/Time", 5, round(time * 1e9)), make("Quaternion", 0, 0, 0, 1)
+        header = make("std_msgs/Header", *[0] * (kind == "ros1"), stamp, "mocap")
+        ball, base = (
+            make("TransformStamped", header, child, make("Transform", make("Vector3", *at), level))
+            for child, at in (("orb", position), ("base_link", (0, 0, 1)))
+        )
+        yield "/tf", make("tf2_msgs/TFMessage", [base, ball])
+        yield "/point", make("PointStamped", header, make("Point", *position))
+        yield "/pose", make("PoseStamped", header, make("Pose", make("Point", *position), level))
+        yield "/vicon/orb", ball
+
+    path, topics = tmp_path / ("flight.bag" if kind == "ros1" else "flight"), {}
+    with (
+        rosbag1.Writer(path)
+        if kind == "ros1"
+        else rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[kind]) as bag
+    ):
+        serialize = store.serialize_ros1 if kind == "ros1" else store.serialize_cdr
+        for tick, (topic, message) in enumerate(each for time, *at in ROWS.tolist() for each in messages(time, at)):
+            if topic not in topics:
+                topics[topic] = bag.add_connection(topic, message.__msgtype__, typestore=store)
+            bag.write(topics[topic], 10**10 + tick, serialize(message, message.__msgtype__))
+
+    for body in ("point", "/pose", "/vicon/orb", "orb"):
+        (flight,) = read_throws(path, Reading(body, frame="base_link"))
+        np.testing.assert_allclose(
+            np.column_stack([flight.times, flight.positions]), ROWS + np.array([5, 0, 0, -1]), atol=1e-9
+        )
+    with pytest.raises(ValueError, match="--body from /point, /pose, /vicon/orb, base_link, orb"):
+        read_throws(path)
     with pytest.raises(ValueError, match="no transform from 'mocap'"):
-        read_flight(path, "marker", frame="base_link")
-
-    mount = TransformStamped(header=point.header, child_frame_id="base_link")
-    mount.transform.translation.z = mount.transform.rotation.w = 1.0
-    with rosbag.Bag(path, "a") as bag:
-        bag.write("/tf_static", TFMessage([mount]), rospy.Time(6))
-    np.testing.assert_allclose(read_flight(path, "marker", frame="base_link").positions, ROWS[:, 1:] - [0, 0, 1])
-
+        read_throws(path, Reading("orb", frame="world"))
+    file = path if kind == "ros1" else next(path.glob("flight*"))
+    assert len(read_throws(file, Reading("orb"))[0]) == len(ROWS)
     for size in (5000, 100, 5, 0):
-        path.write_bytes(path.read_bytes()[:size])
-        with pytest.raises(ValueError, match=r"flight\.bag"):
-            read_flight(path)
+        file.write_bytes(file.read_bytes()[:size])
+        with pytest.raises(ValueError, match="no readable bag"):
+            read_throws(path, Reading("orb"))

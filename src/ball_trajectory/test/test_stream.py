@@ -8,6 +8,7 @@ from ball_trajectory.prediction import in_reach
 from ball_trajectory.predictors import make_predictor
 from ball_trajectory.scenarios import load_scenario
 from ball_trajectory.stream import BallStream
+from ball_trajectory.tracker_check import TrackerCheck
 
 HARD = load_scenario("hard").throws(4, seed=21)
 
@@ -52,6 +53,49 @@ def test_a_ball_that_is_always_in_view_gives_targets_only_while_it_flies(name, n
         assert np.isfinite(misses[len(before) + 35 : len(before) + 75]).all()
         assert np.nanmax(misses) < 0.4
         assert misses[len(before) + 75] < 0.06
+
+
+def test_stamps_from_a_polling_loop_give_an_early_and_exact_target():
+    rng, firsts, misses = np.random.default_rng(0), [], []
+    for throw in (HARD[number : number + 1] for number in range(len(HARD))):
+        times, stream = np.arange(0.001, throw.arrival_time[0] - 0.4, 1 / 120), BallStream()
+        stamps = np.ceil(times * 100) / 100 + times / 1000
+        seen = throw.position(times[:, None])[:, 0] + rng.normal(0, 0.001, (len(times), 3))
+        found = targets(stream, 1.8e9 + stamps, seen)
+        assert stream.throws == 1
+        firsts.append(stamps[np.isfinite(found[:, 0])][0])
+        misses.append(np.linalg.norm(found[-1] - throw.intercept))
+    assert max(firsts) < 0.15
+    assert np.median(misses) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("positions", "cause"),
+    [
+        (HARD.samples[0] * 1000, "as if its positions are in millimetres;"),
+        (HARD.samples[0][:, [0, 2, 1]], "as if its y axis points up;"),
+        (HARD.samples[0][:, [0, 2, 1]] * 1000, "millimetres and its y axis"),
+        (HARD.samples[0], None),
+        (0.3 * np.sin(HARD.sample_times[:, None] * [5, 6, 7]), None),
+    ],
+    ids=["mm", "y", "both", "right", "waved"],
+)
+def test_a_trackers_unit_or_axis_is_named_until_a_ball_falls_as_it_should(positions, cause):
+    check = TrackerCheck()
+    for time, position in zip(HARD.sample_times, positions, strict=True):
+        check.see_position(time, position)
+    assert cause in check.convention if cause else not check.convention
+    for time, position in zip(5 + HARD.sample_times, HARD.samples[1], strict=True):
+        check.see_position(time, position)
+    assert not check.convention
+
+
+def test_a_clock_that_is_off_is_named_and_a_busy_machine_is_not():
+    check = TrackerCheck()
+    for lags, cause in (([1.0, 0.01] * 20, ""), ([2.0] * 20, "2.0 s behind"), ([-9.0] * 20, "9.0 s ahead"), ([0], "")):
+        for lag in lags:
+            check.see_stamp(100 - lag, 100)
+        assert cause in check.clock if cause else not check.clock
 
 
 def test_a_ball_that_is_caught_in_mid_air_loses_its_target():

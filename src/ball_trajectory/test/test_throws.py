@@ -1,12 +1,15 @@
+import zipfile
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
-from ball_trajectory.area import CATCHING_AREA
+from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from ball_trajectory.ballistics import GRAVITY, descend
 from ball_trajectory.scenarios import load_scenario
+from ball_trajectory.settings import ThrowSettings
 
 
 @pytest.mark.parametrize(("name", "shortest"), [("published", 1.0), ("hard", 0.8)])
@@ -44,6 +47,56 @@ def test_a_throw_does_not_depend_on_how_many_are_asked_for(seed, number):
     hard = load_scenario("hard")
     np.testing.assert_allclose(hard.throws(1, seed, first=number).samples[0], hard.throws(120, seed).samples[number])
     assert not np.allclose(hard.throws(1, seed).intercept, hard.throws(1, seed + 1).intercept)
+
+
+def test_throws_from_anywhere_fill_their_ranges():
+    throws = load_scenario("anywhere").throws(2000)
+    x, y, z = throws.path[:, 0].T
+    drawn = np.array([np.hypot(x, y), np.degrees(np.arctan2(y, x)) / 75, z, throws.arrival_time])
+    np.testing.assert_allclose([drawn.min(1), drawn.max(1)], [[3, -1, -0.5, 0.8], [6, 1, 0.8, 1.3]], atol=0.01)
+    assert CATCHING_AREA.contains(throws.intercept).all()
+    np.testing.assert_allclose(throws.position(throws.arrival_time), throws.intercept, atol=1e-5)
+    np.testing.assert_allclose(throws.position(9.0)[:, 2], -0.1, atol=1e-5)
+
+
+def test_own_throws_follow_their_settings_and_keep_their_area_in_a_file(tmp_path):
+    settings = ThrowSettings(throws="hard", origin=(2, 1, 0.5), flight_time=0.9, spread=(0.4, 0.5), plane_z=0.3)
+    settings.scenario(CatchingArea(0.2, 0.8)).save(tmp_path / "set.npz", 50)
+    throws = load_scenario(tmp_path / "set.npz").throws(50)
+    assert throws.area == CatchingArea(0.2, 0.8, 0.3)
+    assert (throws.path[:, 0] == (2, 1, 0.5)).all()
+    assert CatchingArea(0.4, 0.5).contains(throws.intercept).all()
+    np.testing.assert_allclose(throws.position(0.9), throws.intercept, atol=1e-5)
+    np.testing.assert_allclose(throws.position(9.0)[:, 2], 0.2, atol=1e-5)
+    for option, cause in (({"plane_z": 0}, "saved for plane_z 0.3"), ({"spread": 1}, "for generated throws")):
+        with pytest.raises(ValueError, match=cause):
+            ThrowSettings(throws=str(tmp_path / "set.npz"), **option).scenario()
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ({"flight_time": (1, 0.5)}, "lower bound first"),
+        ({"plane_z": 2, "flight_time": 0.5}, "longer flight_time"),
+        ({"unit": "mm"}, "for a recording"),
+    ],
+)
+def test_throws_that_cannot_be_made_are_refused(option, cause):
+    with pytest.raises(ValueError, match=cause):
+        ThrowSettings(**option).scenario()
+
+
+def test_a_saved_set_that_repeats_itself_has_its_distinct_size(tmp_path):
+    load_scenario("hard").save(tmp_path / "three.npz", 3)
+    load_scenario(tmp_path / "three.npz").save(tmp_path / "ten.npz", 10)
+    assert load_scenario(tmp_path / "ten.npz").distinct(1000) == 3
+
+
+def test_an_array_that_claims_terabytes_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "set.npz", "w") as archive, archive.open("path.npy", "w") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
+    with pytest.raises(ValueError, match="damaged"):
+        load_scenario(tmp_path / "set.npz")
 
 
 def test_the_published_set_repeats_after_ten_thousand():

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from ur10_rl.commands import calibrate, predict, throws
 
 HARD = load_scenario("hard").throws(3, seed=41)
 EPOCH = 1.8e9
+RECORDINGS = Path(__file__).parents[4] / "shared/recordings"
+recorded = pytest.mark.skipif(not RECORDINGS.exists(), reason="the trackers' recordings are not beside the checkout")
 
 
 @pytest.fixture
@@ -35,6 +38,50 @@ def test_predict_gives_the_intercept_on_the_files_clock(run, flights, predictor,
     assert [result["x"], result["y"]] == pytest.approx(HARD.intercept[0, :2], abs=tolerance)
     assert result["time"] - EPOCH == pytest.approx(HARD.arrival_time[0], abs=0.01)
     assert (result["samples"], result["in_reach"]) == (60, True)
+
+
+def test_the_throws_of_one_recording_are_listed_picked_calibrated_and_saved(run, tmp_path):
+    path = tmp_path / "session.csv"
+    rows = [np.column_stack([3 * number + HARD.sample_times, each]) for number, each in enumerate(HARD.samples)]
+    np.savetxt(path, np.vstack(rows), delimiter=",", header="time,x,y,z")
+    listed = run(predict, path)["throws"]
+    np.testing.assert_allclose([[each["x"], each["y"]] for each in listed], HARD.intercept[:, :2], atol=0.005)
+    assert run(predict, path, "--throw", 2) == pytest.approx(listed[1])
+    with pytest.raises(ValueError, match="from 1 to 3"):
+        run(predict, path, "--throw", 4)
+    assert run(calibrate, path, "--out", tmp_path / "calibration.json")["flights"] == 3
+    assert run(throws, path, "--episodes", 50, "--out", tmp_path / "set.npz")["episodes"] == 3
+
+
+@recorded
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            "motive.csv",
+            "nexus.csv",
+            "qualisys.tsv",
+            "rostopic.csv",
+            "transforms.bag",
+            "ros2_bag",
+            "zeros_when_lost.csv",
+        ),
+        "bagpy.csv --columns Time point.x point.y point.z",
+        "pose_log.txt --columns timestamp tx ty tz",
+        "many_throws.csv --throw 1",
+    ],
+)
+def test_each_trackers_recording_gives_its_landing(run, command):
+    name, *options = command.split()
+    result = run(predict, RECORDINGS / name, *options, "--predictor", "polyfit")
+    assert [result["x"], result["y"], result["time"] % 1] == pytest.approx([0.7, 0.2, 0.8], abs=1e-4)
+
+
+@recorded
+@pytest.mark.parametrize(("name", "x", "y"), [("table_tennis", 0.059, 0.423), ("table_tennis_bounce", 0.126, 0.614)])
+def test_a_table_tennis_ball_lands_within_its_uncertainty(run, name, x, y):
+    result = run(predict, RECORDINGS / f"{name}.csv", "--samples", 30)
+    assert np.hypot(result["x"] - x, result["y"] - y) < 3 * result["uncertainty"] < 0.15
 
 
 def test_predict_names_a_plane_that_the_ball_never_crosses(run, flights):

@@ -21,9 +21,12 @@ def test_it_replays_a_recorded_flight(tmp_path, capsys, shift, outcome):
     throw, file = load_scenario("hard").throws(1, seed=2), tmp_path / "flight.csv"
     rows = np.column_stack([throw.sample_times + 1.7e9, throw.samples[0] + (shift, 0, 0)])
     np.savetxt(file, rows, delimiter=",", header="time,x,y,z", comments="")
-    assert main(["catch", "--throws", str(file), "--episodes", "1", "--report", str(tmp_path / "catch.html")]) == 0
+    assert main(["catch", "--throws", str(file), "--report", str(tmp_path / "catch.html")]) == 0
     assert f"Throw 0: {outcome}," in (tmp_path / "catch.html").read_text()
     assert outcome in capsys.readouterr().out
+    assert main(["catch", "--throws", str(file), "--robot-position", str(shift), "0", "0", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["episodes"], result["catch_ci"]) == (1, [pytest.approx(0.025), 1])
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import rospy
-from geometry_msgs.msg import PointStamped, PoseStamped
+from geometry_msgs.msg import PointStamped
 from pydantic import Field
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
@@ -19,6 +19,7 @@ from std_srvs.srv import Trigger
 from ball_catch.referee import FlightRecorder, Referee
 from ball_catch.tally import Tally, describe
 from ball_trajectory.flight import MAX_GAP_S, Flight
+from ball_trajectory.ros.tracker import ball_position, subscribe_to_tracker
 from ball_trajectory.scenarios import load_scenario
 from rl_base.ros.frames import FrameListener
 from rl_base.ros.node import given_parameters, run_node
@@ -40,7 +41,7 @@ _T = TypeVar("_T")
 
 class Parameters(Settings):
     throws: str = "published"
-    """Gives the catch radius."""
+    """Gives the catch radius and the plane, and tells when the throws repeat."""
     catch_radius: float | None = Field(default=None, gt=0, le=1)
     episodes: int = Field(default=20, ge=0)
     """0 goes on until the node is stopped."""
@@ -55,9 +56,11 @@ class Parameters(Settings):
 class Judge:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, prefix = parameters, parameters.joint_prefix
-        radius = parameters.catch_radius or load_scenario(parameters.throws).catch_radius
+        scenario = load_scenario(parameters.throws)
+        radius, self._area = parameters.catch_radius or scenario.catch_radius, scenario.area
         self._referee = Referee(robot_description(prefix).kinematics, parameters.mounting_height, radius)
         self._tracked = parameters.ball == "tracker"
+        self._thrown, self._set_size = 0, None if self._tracked else scenario.size
         self._tally = Tally(parameters.result, "tracked" if self._tracked else parameters.throws, radius)
         self._names = [prefix + name for name in JOINTS]
         self._frames = FrameListener(prefix + BASE_FRAME)
@@ -66,11 +69,10 @@ class Judge:
         self._results = rospy.Publisher("catch/result", String, queue_size=10, latch=True)
         self._ready = rospy.Publisher("catch/ready", Bool, queue_size=10, latch=True)
         rospy.Subscriber(topics.JOINT_STATES, JointState, self._on_joints, tcp_nodelay=True)
-        tracker = {"ball/position": PointStamped, "ball/pose": PoseStamped}
-        self._balls = [
-            rospy.Subscriber(topic, kind, self._on_ball, tcp_nodelay=True)
-            for topic, kind in (tracker if self._tracked else {"ball/truth": PointStamped}).items()
-        ]
+        if self._tracked:
+            self._balls = subscribe_to_tracker(self._on_ball)
+        else:
+            self._balls = [rospy.Subscriber("ball/truth", PointStamped, self._on_ball, tcp_nodelay=True)]
         self._predictor = rospy.Subscriber("ball/status", String)
 
     def run(self) -> None:
@@ -96,7 +98,8 @@ class Judge:
         raise ValueError(f"{MAX_VOID_IN_A_ROW} throws in a row could not be judged")
 
     def _next_flight(self) -> Flight:
-        self._recorder = recorder = FlightRecorder(self._tracked)
+        self._recorder = recorder = FlightRecorder(self._tracked, self._area.plane_z)
+        self._thrown += 1
         self._ready.publish(True)
         if self._tracked:
             rospy.loginfo("ready: throw the ball")
@@ -119,8 +122,8 @@ class Judge:
         end = flight.times[-1]
         self._await("joint states", lambda: self._referee.latest_time >= end or abs(rospy.get_time() - end) > MAX_GAP_S)
         with self._lock:
-            row = self._referee.judge(flight)
-        result = self._tally.add(row)
+            row = self._referee.judge(flight, self._area)
+        result = self._tally.add(row, self._thrown % self._set_size if self._set_size else self._thrown)
         rospy.loginfo(describe(result))
         self._results.publish(json.dumps(result))
 
@@ -162,9 +165,9 @@ class Judge:
                     message.header.stamp.to_sec(), *np.take([message.position, message.velocity], order, 1)
                 )
 
-    def _on_ball(self, message: PointStamped | PoseStamped) -> None:
+    def _on_ball(self, message: Any) -> None:
         try:
-            position = self._frames.position(message)
+            position = ball_position(message, self._frames)
         except ValueError as error:
             rospy.logwarn_throttle(5, f"the ball is refused: {error}")
             return

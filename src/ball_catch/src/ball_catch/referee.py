@@ -5,9 +5,10 @@ from collections import deque
 import numpy as np
 import scipy.interpolate  # noqa: F401  # `replay` would import it while the first score is awaited.
 
+from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from ball_trajectory.flight import MAX_GAP_S, Flight
-from ball_trajectory.prediction import MIN_SAMPLES, Status
-from ball_trajectory.scenarios import replay
+from ball_trajectory.prediction import MIN_SAMPLES, Status, is_position
+from ball_trajectory.replay import replay
 from ball_trajectory.stream import BallStream
 from ball_trajectory.throws import DEPTH_M
 from rl_training.evaluation import Table
@@ -28,13 +29,14 @@ _KEPT_STATES = 10_000  # 20 s of an e-Series arm
 class FlightRecorder:
     """Collects the next flight. A `tracked` ball is also seen before and after it, in a hand or on the floor."""
 
-    def __init__(self, tracked: bool) -> None:
+    def __init__(self, tracked: bool, plane_z: float = 0.0) -> None:
+        self._plane_z = plane_z
         self._stream = BallStream() if tracked else None
         self._rows: list[Array] = []
         self._ended = False
 
     def update(self, time: float, position: Array) -> None:
-        if self._ended:
+        if self._ended or not is_position(position):
             return
         if self._stream is not None:
             prediction = self._stream.update(time, position)
@@ -43,12 +45,12 @@ class FlightRecorder:
             if prediction.status[0] == Status.NOT_IN_FLIGHT:
                 self._ended = bool(self._rows)
                 return
-        self._ended = self._is_low() and position[2] < -DEPTH_M
+        self._ended = self._is_low() and position[2] < self._plane_z - DEPTH_M
         self._rows.append(np.array([time, *position]))
 
     def _is_low(self) -> bool:
         """Whether the ball was last seen falling, below the plane."""
-        return len(self._rows) >= MIN_SAMPLES and self._rows[-1][3] < min(self._rows[-2][3], 0)
+        return len(self._rows) >= MIN_SAMPLES and self._rows[-1][3] < min(self._rows[-2][3], self._plane_z)
 
     def finished(self, now: float) -> Flight | None:
         """The flight, once it is over. Raises a ValueError if the clock has jumped back since it began."""
@@ -80,14 +82,14 @@ class Referee:
         if time > self.latest_time and np.isfinite(state).all():
             self._states.append(state)
 
-    def judge(self, flight: Flight) -> Table:
+    def judge(self, flight: Flight, area: CatchingArea = CATCHING_AREA) -> Table:
         """One row of `score`. Raises a ValueError if the joints are not known throughout the flight."""
         states = np.reshape(self._states, (-1, 13))
         start, end = flight.times[[0, -1]]
         inside = states[(states[:, 0] > start) & (states[:, 0] < end), 0]
         if (gap := np.diff([start, *inside, end]).max()) > MAX_JOINT_GAP_S or not len(states):
             raise ValueError(f"for {gap:.2f} s of the flight there is no joint state; are arm and ball on one clock?")
-        throw = replay(flight)
+        throw = replay([flight], area)
         motion = Motion(states[:, 0] - start, states[:, None, 1:7], states[:, None, 7:])
         poses = motion.at(np.linspace(0, throw.end_time, CHECKED_POSES))[:, 0]
         collision = np.array([self._model.reset(np.arange(CHECKED_POSES), poses).collision.any()])

@@ -5,18 +5,20 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import rospy
-from geometry_msgs.msg import Point, PointStamped, PoseStamped
+from geometry_msgs.msg import Point, PointStamped
 from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ball_trajectory.area import CATCHING_AREA
 from ball_trajectory.prediction import is_position
-from rl_base.ros.frames import FrameListener, position_of
+from ball_trajectory.ros.tracker import ball_position, subscribe_to_tracker
+from rl_base.ros.frames import FrameListener
 from rl_base.ros.node import run_node
-from rl_base.transforms import BASE_FRAME
+from rl_base.transforms import BASE_FRAME, position_of
 from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.ros.messages import marker
 
@@ -78,14 +80,13 @@ class Scene:
         self._lasting = rospy.Publisher("catch/scene", MarkerArray, queue_size=1, latch=True)
         self._moving = rospy.Publisher("catch/ball", MarkerArray, queue_size=1)
         self._show_score("0 of 0 caught\nlast: none yet", PLAIN)
-        rospy.Subscriber("ball/position", PointStamped, self._on_ball, tcp_nodelay=True)
-        rospy.Subscriber("ball/pose", PoseStamped, self._on_ball, tcp_nodelay=True)
+        subscribe_to_tracker(self._on_ball)
         rospy.Subscriber("ball/intercept", PointStamped, self._on_intercept, tcp_nodelay=True)
         rospy.Subscriber("catch/result", String, self._on_result)
 
-    def _on_ball(self, message: PointStamped | PoseStamped) -> None:
+    def _on_ball(self, message: Any) -> None:
         with suppress(ValueError), self._lock:  # trajectory_prediction tells why a ball is refused.
-            if is_position(position := self._frames.position(message)):
+            if is_position(position := ball_position(message, self._frames)):
                 now = rospy.get_time()
                 self._trail.append((now, position))
                 while not 0 <= now - self._trail[0][0] <= TRAIL_S:

@@ -24,22 +24,28 @@ class Tally:
         self._conditions = {"throws": throws, "catch_radius": catch_radius}
         self._table: Table = {}
         self._results: list[Result] = []
-        self._caught = 0
+        self._counted: set[int] = set()
+        self._caught = self._repeats = 0
         self.void = 0
         """How many throws could not be judged."""
 
-    def add(self, row: Table) -> Result:
-        """Takes one row of `score`, and gives it as JSON values with the counts so far."""
-        self._table = {name: np.concatenate([self._table.get(name, new[:0]), new]) for name, new in row.items()}
-        outcome = Outcome(row["outcome"][0])
-        self._caught += outcome == Outcome.CAUGHT
+    def add(self, row: Table, throw: int) -> Result:
+        """Takes one row of `score`, and gives it as JSON values with the counts so far. A throw counts once."""
+        outcome, repeat = Outcome(row["outcome"][0]), throw in self._counted
         result = {name: value[0].tolist() if np.isfinite(value).all() else None for name, value in row.items()}
-        self._results.append(result | {"outcome": outcome.text})
+        result["outcome"] = outcome.text
+        if repeat:
+            self._repeats += 1
+        else:
+            self._counted.add(throw)
+            self._table = {name: np.concatenate([self._table.get(name, new[:0]), new]) for name, new in row.items()}
+            self._caught += outcome == Outcome.CAUGHT
+            self._results.append(result)
         if self._file:
-            summary = summarize(self._table, **self._conditions) | {"void": self.void, "results": self._results}
+            apart = {"void": self.void, "repeats": self._repeats, "results": self._results}
             with atomic_write(self._file) as file:
-                file.write(json.dumps(summary).encode())
-        return self._results[-1] | {"episodes": len(self._results), "caught": self._caught}
+                file.write(json.dumps(summarize(self._table, **self._conditions) | apart).encode())
+        return result | {"episodes": len(self._results), "caught": self._caught, "repeat": repeat}
 
     def verdict(self) -> str:
         caught, episodes = self._caught, len(self._results)
@@ -48,12 +54,15 @@ class Tally:
         rate = share(caught / episodes, clopper_pearson(caught, episodes))
         collisions = np.count_nonzero(self._table["outcome"] == Outcome.COLLISION)
         void = f" and {self.void} void throws" if self.void else ""
+        repeats = f"; {self._repeats} repeats of these throws are not counted" if self._repeats else ""
         where = f"; results in {self._file}" if self._file else ""
-        return f"caught {caught} of {episodes}: {rate} at 95% confidence, with {collisions} collisions{void}{where}"
+        counts = f"caught {caught} of {episodes}: {rate} at 95% confidence, with {collisions} collisions"
+        return counts + void + repeats + where
 
 
 def describe(result: Result) -> str:
+    name = "a repeat" if result["repeat"] else f"throw {result['episodes']}"
     return (
-        f"throw {result['episodes']}: {result['outcome']}, {result['closest_approach'] * 1000:.1f} mm from the ball "
+        f"{name}: {result['outcome']}, {result['closest_approach'] * 1000:.1f} mm from the ball "
         f"with the tool at {result['tool_speed']:.2f} m/s"
     )

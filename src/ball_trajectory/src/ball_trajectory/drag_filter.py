@@ -1,47 +1,46 @@
 """A Kalman filter for a ball with drag.
 
-Each axis has five states: position, velocity, acceleration, and the two of a wobble. Only the drag couples the axes,
-so the filter has two stages. The first, whose covariance the axes share, assumes the calibration's drag and also
+Each axis has the states position, velocity and acceleration, and two more if the ball wobbles. Only the drag couples
+the axes, so the filter has two stages. The first, whose covariance the axes share, assumes the calibration's drag and
 carries how its states would change with more. The second is scalar, and finds how much more there is.
 """
 
 import numpy as np
 
-from ball_trajectory.area import CATCHING_AREA, CatchingArea
-from ball_trajectory.ballistics import descend, drag_per_unit, fly
+from ball_trajectory.ballistics import BallState, descend, drag_per_unit
 from ball_trajectory.calibration import Calibration
-from ball_trajectory.prediction import MIN_SAMPLES, Predictor, miss_on_plane
+from ball_trajectory.prediction import LOST_AFTER_REJECTIONS, MIN_SAMPLES, NEVER_OUTLIER_M, OUTLIER_CHI2, miss_on_plane
 
-LOST_AFTER_REJECTIONS = 3
 _SETTLED_SAMPLES = 6
-_OUTLIER_CHI2 = 30.0  # of three axes: one good sample in a million is beyond it
-_NEVER_OUTLIER_M = 0.005
 _NOISE_ADAPTATION = 0.05
 _WOBBLE_DAMPING = 0.2
 _UNKNOWN_SPEED = 30.0
 _UNKNOWN_POSITION_M = 1.0
 _MAX_DRAG = 1.0
+_DOUBT_CHI2 = 16.0  # of three axes: one usual ball in a thousand is beyond it
+_DOUBT_SIGMAS = 4.0
+_MOST_OUTLIERS = 0.2
+_MOST_MISFIT = 15.0  # that one sample adds, so that a lone outlier raises no doubt
 
 
-class DragFilter(Predictor):
-    def __init__(
-        self,
-        count: int = 1,
-        area: CatchingArea = CATCHING_AREA,
-        min_samples: int = MIN_SAMPLES,
-        calibration: Calibration | None = None,
-    ) -> None:
-        super().__init__(count, area, min_samples)
-        self.calibration = calibration or Calibration()
+class DragFilter:
+    def __init__(self, count: int, calibration: Calibration) -> None:
+        self.calibration = calibration
+        self.samples = np.zeros(count, dtype=int)
+        """How many were used."""
         self.rejections = np.zeros(count, dtype=int)
         """How many samples in a row were outliers."""
         self.surprise = np.zeros(count)
         """The negative log-likelihood of the samples, heavy-tailed so that an outlier counts for little."""
-        self._states = np.zeros((count, 5, 6))  # x, y and z, then their derivatives by the drag
-        self._covariance = np.zeros((count, 5, 5))
+        size = 5 if calibration.wobble else 3
+        self._states = np.zeros((count, size, 6))  # x, y and z, then their derivatives by the drag
+        self._covariance = np.zeros((count, size, size))
         self._extra_drag = np.zeros(count)
         self._drag_variance = np.zeros(count)
         self._noise_ratio = np.ones(count)  # variance seen over variance expected
+        self._seen = np.zeros(count, dtype=int)
+        self._misfit = np.zeros(count)  # the sum of the samples' chi squares
+        self._age = np.zeros(count)  # seconds since the start
 
     def _start(self, balls: np.ndarray, positions: np.ndarray) -> None:
         prior = self.calibration
@@ -49,17 +48,36 @@ class DragFilter(Predictor):
         self._states[balls, 0, :3] = positions[balls]
         self._states[balls, 2, :3] = prior.acceleration
         spreads = [_UNKNOWN_POSITION_M, _UNKNOWN_SPEED, prior.acceleration_spread, prior.wobble, prior.wobble]
-        self._covariance[balls] = np.diag(np.square(spreads))
+        self._covariance[balls] = np.diag(np.square(spreads[: self._states.shape[1]]))
         self._extra_drag[balls] = 0.0
         self._drag_variance[balls] = prior.drag_spread**2
-        self.samples[balls] = 0
+        self.samples[balls] = self._age[balls] = 0
 
     def _motion(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The best estimate of position, velocity, acceleration and drag."""
         best = self._states[:, :3, :3] + self._extra_drag[:, None, None] * self._states[:, :3, 3:]
         return best[:, 0], best[:, 1], best[:, 2], np.clip(self.calibration.drag + self._extra_drag, 0, _MAX_DRAG)
 
-    def _absorb(self, dt: np.ndarray, positions: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+    def state(self) -> BallState:
+        position, velocity, acceleration, drag = self._motion()
+        return BallState(position, velocity, acceleration, drag, np.zeros_like(position))
+
+    def in_doubt(self) -> np.ndarray:
+        """Which balls fly otherwise than the calibration allows, or are seen less exactly."""
+        prior = self.calibration
+        # An estimate strays from the prior by as much variance as the samples have removed.
+        strayed = self._states[:, 2, :3] + self._extra_drag[:, None] * self._states[:, 2, 3:] - prior.acceleration
+        removed = prior.acceleration_spread**2 * (1 + self._age) - self._covariance[:, 2, 2]
+        pushed = np.vecdot(strayed, strayed) > _DOUBT_CHI2 * removed + 1e-12
+        braked = self._extra_drag**2 > _DOUBT_SIGMAS**2 * (prior.drag_spread**2 - self._drag_variance) + 1e-15
+        freedom = 3 * np.maximum(self._seen - 2, 0)
+        rough = self._misfit > freedom + _DOUBT_SIGMAS * np.sqrt(2 * freedom) + _MOST_MISFIT / 2
+        losing = (self.rejections > 1) | (self._seen - self.samples > 1 + _MOST_OUTLIERS * self._seen)
+        return (self._seen >= MIN_SAMPLES) & (pushed | braked | rough | losing)
+
+    def absorb(self, dt: np.ndarray, positions: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+        """Moves on by `dt`, takes the fresh positions, and tells which it used."""
+        self._age += dt
         self._advance(dt)
         # When sample after sample disagrees with the first few, the outlier was among those.
         misled = (self.rejections >= LOST_AFTER_REJECTIONS) & (self.samples < _SETTLED_SAMPLES)
@@ -93,10 +111,12 @@ class DragFilter(Predictor):
         self._states[:, :2, 3:] += push
 
     def _correct(self, positions: np.ndarray, fresh: np.ndarray) -> np.ndarray:
-        # The tracker sees the position plus the wobble.
-        cross = self._covariance[:, 0] + self._covariance[:, 3]
-        variance = cross[:, 0] + cross[:, 3] + self.calibration.noise**2
-        innovation = -(self._states[:, 0] + self._states[:, 3])
+        def tracked(values: np.ndarray) -> np.ndarray:
+            return values[:, 0] + values[:, 3] if self.calibration.wobble else values[:, 0]
+
+        cross = tracked(self._covariance)
+        variance = tracked(cross) + self.calibration.noise**2
+        innovation = -tracked(self._states)
         innovation[:, :3] += positions
         by_drag = -innovation[:, 3:]
         residual = innovation[:, :3] - self._extra_drag[:, None] * by_drag
@@ -105,8 +125,8 @@ class DragFilter(Predictor):
         variance_along_drag = variance + self._drag_variance * np.vecdot(by_drag, by_drag)
         drag_gain = self._drag_variance / variance_along_drag
         chi2 = (squared - drag_gain * along_drag**2) / variance
-        limit = _OUTLIER_CHI2 * np.maximum(self._noise_ratio, 1)
-        used = fresh & ((chi2 < limit) | (squared < _NEVER_OUTLIER_M**2))
+        limit = OUTLIER_CHI2 * np.maximum(self._noise_ratio, 1)
+        used = fresh & ((chi2 < limit) | (squared < NEVER_OUTLIER_M**2))
 
         gain = (cross * (used / variance)[:, None])[:, :, None]
         self._states += gain * innovation[:, None]
@@ -114,18 +134,19 @@ class DragFilter(Predictor):
         self._extra_drag += used * drag_gain * along_drag
         self._drag_variance = np.where(used, drag_gain * variance, self._drag_variance)
 
+        self.samples += used
+        self._seen += fresh
+        self._misfit += fresh * np.minimum(chi2, _MOST_MISFIT)
         self.rejections = np.where(used, 0, self.rejections + fresh)
         self._noise_ratio += fresh * _NOISE_ADAPTATION * (np.minimum(chi2, limit) / 3 - self._noise_ratio)
-        misfit = (_OUTLIER_CHI2 + 3) * np.log1p(chi2 / _OUTLIER_CHI2)
+        misfit = (OUTLIER_CHI2 + 3) * np.log1p(chi2 / OUTLIER_CHI2)
         self.surprise += fresh * (misfit + np.log(variance**2 * variance_along_drag)) / 2
         return used
 
-    def ahead(self, durations: np.ndarray) -> np.ndarray:
-        return fly(*self._motion(), durations, steps=4)[0]
-
-    def _crossing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def crossing(self, plane_z: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Time from the latest sample to the plane, the point there, and its uncertainty."""
         position, velocity, acceleration, drag = self._motion()
-        duration, point, final_velocity = descend(position, velocity, acceleration, drag, self.area.plane_z)
+        duration, point, final_velocity = descend(position, velocity, acceleration, drag, plane_z)
         lever = np.stack([np.ones_like(duration), duration, duration**2 / 2], axis=-1)
         variance = np.einsum("ni,nij,nj->n", lever, self._covariance[:, :3, :3], lever)
         variance += self.calibration.acceleration_spread**2 * np.abs(duration) ** 5 / 20

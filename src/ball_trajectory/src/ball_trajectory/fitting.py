@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize
 
+from ball_trajectory.ball_filter import BallFilter
 from ball_trajectory.calibration import Calibration
-from ball_trajectory.drag_filter import DragFilter
-from ball_trajectory.flight import Flight
+from ball_trajectory.flight import Flight, stacked
 
 MIN_FLIGHT_SAMPLES = 10
 MAX_FLIGHT_SAMPLES = 300
@@ -22,17 +22,20 @@ _SCALES = {
 _DRAG_UNIT = 0.05  # gives the drag about the size of the other unknowns
 
 
-def calibrate(flights: Sequence[Flight]) -> Calibration:
+def long_enough(flights: Sequence[Flight]) -> list[Flight]:
+    """Those that a calibration can learn from; at least one."""
     if not flights:
         raise ValueError("a calibration needs at least one recorded flight")
-    for flight in flights:
-        if len(flight) < MIN_FLIGHT_SAMPLES:
-            raise ValueError(f"{flight.name} has {len(flight)} samples; calibrating needs {MIN_FLIGHT_SAMPLES}")
-    flights = [flight.thinned(MAX_FLIGHT_SAMPLES) for flight in flights]
-    times = np.full((len(flights), max(map(len, flights))), np.nan)
-    positions = np.full((*times.shape, 3), np.nan)
-    for row, flight in enumerate(flights):
-        times[row, : len(flight)], positions[row, : len(flight)] = flight.times, flight.positions
+    if len(longest := max(flights, key=len)) < MIN_FLIGHT_SAMPLES:
+        raise ValueError(
+            f"{longest.name} has a flight of {len(longest)} samples; calibrating needs {MIN_FLIGHT_SAMPLES}"
+        )
+    return [flight for flight in flights if len(flight) >= MIN_FLIGHT_SAMPLES]
+
+
+def calibrate(flights: Sequence[Flight]) -> Calibration:
+    flights = long_enough(flights)
+    times, positions = stacked([flight.thinned(MAX_FLIGHT_SAMPLES) for flight in flights])
     usual = Calibration()
 
     def decode(unknowns: np.ndarray) -> Calibration:
@@ -42,7 +45,7 @@ def calibrate(flights: Sequence[Flight]) -> Calibration:
 
     def cost(unknowns: np.ndarray) -> float:
         calibration = decode(unknowns)
-        surprise = DragFilter(len(flights), calibration=calibration).feed(times, positions).surprise.sum()
+        surprise = BallFilter(len(flights), calibration=calibration).feed(times, positions).kalman.surprise.sum()
         # Slow flights hardly show their drag: a weak prior keeps it usual then.
         return (surprise + ((calibration.drag - usual.drag) / _DRAG_UNIT) ** 2 / 2) / len(flights)
 

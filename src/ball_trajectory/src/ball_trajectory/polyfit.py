@@ -3,7 +3,7 @@
 import numpy as np
 
 from ball_trajectory.area import CATCHING_AREA, CatchingArea
-from ball_trajectory.ballistics import descent_time
+from ball_trajectory.ballistics import BallState, descent_time
 from ball_trajectory.prediction import FEWEST_SAMPLES, MIN_SAMPLES, Predictor, miss_on_plane
 
 _HANKEL = np.add.outer(np.arange(3), np.arange(3))
@@ -29,6 +29,7 @@ class Polyfit(Predictor):
         self._time_sums += powers
         self._moments += powers[:, :3, None] * positions[:, None]
         self._squares += positions**2
+        self.samples += fresh
         return fresh
 
     def _fit(self) -> tuple[np.ndarray, np.ndarray]:
@@ -39,8 +40,11 @@ class Polyfit(Predictor):
         covariance[:, 2] = np.linalg.inv(normal)
         return np.einsum("naij,nja->nai", covariance, self._moments), covariance
 
-    def ahead(self, durations: np.ndarray) -> np.ndarray:
-        return np.einsum("nai,...ni->...na", self._fit()[0], _powers(self._elapsed + durations))
+    def state(self) -> BallState:
+        start, rate, curve = np.moveaxis(self._fit()[0], -1, 0)
+        return BallState(start, rate, 2 * curve, np.zeros(len(start)), np.zeros_like(start)).after(
+            self._elapsed, steps=1
+        )
 
     def _crossing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         coefficients, covariance = self._fit()

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ball_trajectory.area import CATCHING_AREA, CatchingArea
+from ball_trajectory.ballistics import BallState
 from rl_base.tables import TextEnum
 
 MIN_SAMPLES = 5
@@ -15,6 +16,11 @@ MAX_UNCERTAINTY_M = 0.15
 REACH_MARGIN_M = 0.1
 MAX_COORDINATE_M = 1e4
 SAME_INSTANT_S = 1e-6
+MAX_JITTER_S = 0.006
+"""The largest standard deviation of a stamp that is taken for jitter."""
+OUTLIER_CHI2 = 30.0  # of three axes: one good sample in a million is beyond it
+NEVER_OUTLIER_M = 0.005
+LOST_AFTER_REJECTIONS = 3
 
 
 class Status(TextEnum):
@@ -57,8 +63,9 @@ class Prediction:
 
 
 def is_position(positions: np.ndarray) -> np.ndarray:
-    """False for NaN, infinity and the huge numbers with which some trackers mark a lost ball."""
-    return (np.abs(positions) < MAX_COORDINATE_M).all(axis=-1)
+    """False for NaN, infinity, and the zeros or huge numbers with which some trackers mark a lost ball."""
+    squared = np.einsum("...i,...i", positions, positions)
+    return (squared > 0) & (squared < MAX_COORDINATE_M**2)
 
 
 def in_reach(points: np.ndarray, area: CatchingArea = CATCHING_AREA) -> np.ndarray:
@@ -84,21 +91,25 @@ class Predictor(ABC):
 
     def update(self, time: float | np.ndarray, positions: np.ndarray) -> np.ndarray:
         """Takes one sample (count, 3) of each ball, and tells which were used. NaN and old samples never are."""
+        return self._take(time, positions)
+
+    def _take(self, time: float | np.ndarray, positions: np.ndarray) -> np.ndarray:
         fresh = is_position(positions) & np.isfinite(time) & (time > self.time + SAME_INSTANT_S)
-        dt = np.subtract(time, self.time, out=np.zeros_like(self.time), where=fresh & (self.samples > 0))
+        dt = np.subtract(time, self.time, out=np.zeros_like(self.time), where=fresh & (self.time > -np.inf))
         self.time = np.where(fresh, time, self.time)
-        used = self._absorb(dt, np.where(fresh[:, None], positions, 0.0), fresh)
-        self.samples += used
-        return used
+        return self._absorb(dt, np.where(fresh[:, None], positions, 0.0), fresh)
 
     def feed(self, times: np.ndarray, positions: np.ndarray) -> Self:
         """Takes many samples: times (T,) or (count, T), and positions (count, T, 3)."""
         for index in range(positions.shape[1]):
-            self.update(times[..., index], positions[:, index])
+            self._take(times[..., index], positions[:, index])
         return self
 
     def predict(self) -> Prediction:
         """The best estimate, however poor or far away. An arm is given `target()` instead."""
+        return self._estimate()
+
+    def _estimate(self) -> Prediction:
         duration, point, uncertainty = self._crossing()
         point[:, 2] = self.area.plane_z
         prediction = Prediction(point, self.time + duration, uncertainty, np.full(len(point), Status.OK))
@@ -107,20 +118,24 @@ class Predictor(ABC):
 
     def target(self) -> Prediction:
         """The estimate where it is still ahead, can be trusted, and is within reach."""
-        estimate = self.predict()
+        estimate = self._estimate()
         return (
             estimate.refuse(estimate.time < self.time, Status.ALREADY_CROSSED)
             .refuse(~(estimate.uncertainty <= MAX_UNCERTAINTY_M), Status.TOO_UNCERTAIN)
             .refuse(~in_reach(estimate.point, self.area), Status.OUT_OF_REACH)
         )
 
-    @abstractmethod
     def ahead(self, durations: np.ndarray) -> np.ndarray:
         """Positions (..., count, 3) at `durations` (..., count) after the latest sample."""
+        return self.state().after(durations).position
+
+    @abstractmethod
+    def state(self) -> BallState:
+        """Of each ball at its `time`. It means nothing until the ball has `min_samples`."""
 
     @abstractmethod
     def _absorb(self, dt: np.ndarray, positions: np.ndarray, fresh: np.ndarray) -> np.ndarray:
-        """Moves on by `dt`, takes the fresh positions, and tells which it used."""
+        """Moves on by `dt`, takes the fresh positions, counts them in `samples`, and tells which it used."""
 
     @abstractmethod
     def _crossing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Literal, get_args
 
 from ball_trajectory.area import CATCHING_AREA, CatchingArea
+from ball_trajectory.ball_filter import BallFilter
 from ball_trajectory.calibration import Calibration
-from ball_trajectory.drag_filter import DragFilter
 from ball_trajectory.polyfit import Polyfit
 from ball_trajectory.prediction import MIN_SAMPLES, Predictor
 
@@ -29,7 +29,7 @@ def make_predictor(
 
         raise unknown("predictor", name, get_args(PredictorName))
     if name == "filter":
-        return DragFilter(count, area, min_samples, calibration)
+        return BallFilter(count, area, min_samples, calibration)
     if calibration is not None:
         raise ValueError("polyfit takes no calibration; choose the predictor 'filter', or leave the calibration out")
     return Polyfit(count, area, min_samples)

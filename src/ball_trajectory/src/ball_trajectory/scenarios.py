@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ball_trajectory.area import CATCHING_AREA, CatchingArea
-from ball_trajectory.drag_filter import DragFilter
-from ball_trajectory.flight import Flight
 from ball_trajectory.predictors import PredictorName
-from ball_trajectory.recordings import read_flight
+from ball_trajectory.recordings import is_bag, read_throws
+from ball_trajectory.recordings.reading import Reading
+from ball_trajectory.replay import Placement, replay
 from ball_trajectory.thrower import Sector, Thrower
-from ball_trajectory.throws import DEPTH_M, PER_THROW, SAMPLE_PERIOD_S, Throws, crossing_time
+from ball_trajectory.throws import PER_THROW, Throws
 from rl_base.files import atomic_write, read_arrays
 from rl_base.formats import check_version
 from rl_base.transforms import BASE_FRAME
@@ -21,8 +22,6 @@ from rl_base.transforms import BASE_FRAME
 VERSION = 1
 MAX_SAVED_THROWS = 100_000
 _MAX_UNPACKED_BYTES = 1_000_000_000
-_MAX_REPLAYED_SAMPLES = 1000
-_EXTRAPOLATED_S = 2.0
 _ARRAYS = ("sample_times", *PER_THROW)
 
 
@@ -75,17 +74,38 @@ SCENARIOS = {
 }
 
 
-def load_scenario(name_or_path: str | Path, area: CatchingArea = CATCHING_AREA) -> Scenario:
-    """One of `SCENARIOS`, a saved set (.npz), or a recording in base_link, for which `area` gives the plane."""
+def load_scenario(name_or_path: str | Path) -> Scenario:
+    """One of `SCENARIOS`, a saved set (.npz), or a recording in base_link. `ThrowSettings` has more options."""
     if isinstance(name_or_path, str) and name_or_path in SCENARIOS:
         return SCENARIOS[name_or_path]
-    path = Path(name_or_path).expanduser()
-    if not path.is_file():
-        raise ValueError(f"the throws '{name_or_path}' are neither a file nor one of {', '.join(SCENARIOS)}")
-    if path.suffix.lower() == ".npz":
-        return _load_saved(path)
-    throws = replay(read_flight(path, frame=BASE_FRAME), area)
-    return Scenario(lambda numbers, _: throws[numbers], size=1, area=area)
+    path = existing(name_or_path)
+    return _load_saved(path) if is_saved(path) else load_recording(path, Reading())
+
+
+def existing(throws: str | Path) -> Path:
+    path = Path(throws).expanduser()
+    if not path.exists():
+        raise ValueError(f"the throws '{throws}' are neither a file nor one of {', '.join(SCENARIOS)}")
+    return path
+
+
+def is_saved(path: Path) -> bool:
+    return path.suffix.lower() == ".npz"
+
+
+def load_recording(
+    path: Path, reading: Reading, robot: Placement | None = None, area: CatchingArea = CATCHING_AREA
+) -> Scenario:
+    """All its throws. Unless it is told where the robot stands, a table is in base_link and a bag is brought there."""
+    if robot is None and is_bag(path):
+        reading = replace(reading, frame=reading.frame or BASE_FRAME)
+    throws = _replayed(path.resolve(), path.stat().st_mtime_ns, reading, robot or Placement(), area)
+    return Scenario(lambda numbers, _: throws[numbers], len(throws), area=area)
+
+
+@lru_cache(maxsize=1)  # One command asks for its scenario several times.
+def _replayed(path: Path, _modified: int, reading: Reading, robot: Placement, area: CatchingArea) -> Throws:
+    return replay([robot.in_base_frame(flight) for flight in read_throws(path, reading)], area)
 
 
 def _load_saved(path: Path) -> Scenario:
@@ -114,19 +134,3 @@ def _period(throws: Throws) -> int:
             repeats = np.array_equal(throws.samples[shift:], throws.samples[:-shift], equal_nan=True)
             return int(shift) if repeats else len(throws)
     return len(throws)
-
-
-def replay(flight: Flight, area: CatchingArea = CATCHING_AREA) -> Throws:
-    """The truth is the recording without its outliers, and the filter's forecast from where it stops."""
-    from scipy.interpolate import CubicSpline
-
-    flight = flight.thinned(_MAX_REPLAYED_SAMPLES)
-    times, tracked = flight.times - flight.times[0], DragFilter()
-    used = np.array([tracked.update(time, at[None])[0] for time, at in zip(times, flight.positions, strict=True)])
-    grid = np.arange(0, times[-1] + _EXTRAPOLATED_S, SAMPLE_PERIOD_S)
-    recorded = grid <= times[used][-1]
-    spline = CubicSpline(times[used], flight.positions[used])
-    path = np.concatenate([spline(grid[recorded]), tracked.ahead(grid[~recorded, None] - times[-1])[:, 0]])[None]
-    end_time = np.nan_to_num(crossing_time(path, area.plane_z - DEPTH_M), nan=times[-1])
-    samples = np.where((times <= end_time)[:, None], flight.positions, np.nan)[None]
-    return Throws(times, samples, path, crossing_time(path, area.plane_z), end_time, area)

@@ -6,21 +6,26 @@ from functools import partial
 import numpy as np
 
 from ball_trajectory.area import CATCHING_AREA, CatchingArea
+from ball_trajectory.ball_filter import BallFilter
 from ball_trajectory.ballistics import GRAVITY
 from ball_trajectory.calibration import Calibration
-from ball_trajectory.drag_filter import LOST_AFTER_REJECTIONS, DragFilter
-from ball_trajectory.flight import MAX_GAP_S, departure_from_free_fall
-from ball_trajectory.prediction import MIN_SAMPLES, SAME_INSTANT_S, Prediction, Status, is_position
+from ball_trajectory.flight import MAX_GAP_S
+from ball_trajectory.free_fall import MIN_WINDOW_SAMPLES, WINDOWS_S, Arc
+from ball_trajectory.prediction import (
+    LOST_AFTER_REJECTIONS,
+    MAX_JITTER_S,
+    MIN_SAMPLES,
+    SAME_INSTANT_S,
+    Prediction,
+    Status,
+    is_position,
+)
 from ball_trajectory.predictors import PredictorName, make_predictor
 
 _CLOCK_JUMP_S = 0.25  # a sample that is older by less came late
 _SILENCE_S = 0.15  # after a silence or a leap, the ball has come into view anew
 _LEAP_M = 1.0
-_HISTORY_S = 0.4
-_WINDOWS_S = (0.06, 0.16, _HISTORY_S)  # the noisier the tracker, the longer it takes to see a fall
-_FALL_TOLERANCE = 2.5  # m/s²
-_FALL_MAX_SIGMA = 0.8  # m/s²
-_FALL_MIN_SAMPLES = 6
+_HELD_WINDOW_S = 0.16
 _ENTRY_SAMPLES = 4
 _ENTRY_MIN_SPEED = 3.0
 _ENTRY_MAX_MISFIT_M = 0.01
@@ -42,7 +47,7 @@ class BallStream:
         self.predictor = self._make_predictor()
         self.throws = 0
         """How many have begun."""
-        self._referee: DragFilter | None = None  # tells which samples belong to the flight, if there is one
+        self._referee: BallFilter | None = None  # tells which samples belong to the flight, if there is one
         self._recent: deque[np.ndarray] = deque()  # time, x, y, z
         self._in_view = 0  # samples since the ball came into view
 
@@ -72,7 +77,7 @@ class BallStream:
                 self._in_view = 0
         self._recent.append(np.array([time, *position]))
         self._in_view += 1
-        while self._recent[0][0] < time - _HISTORY_S:
+        while self._recent[0][0] < time - WINDOWS_S[-1]:
             self._recent.popleft()
         return True
 
@@ -81,7 +86,7 @@ class BallStream:
             return
         self.throws += 1
         self.predictor = self._make_predictor()
-        self._referee = self.predictor if isinstance(self.predictor, DragFilter) else DragFilter()
+        self._referee = self.predictor if isinstance(self.predictor, BallFilter) else BallFilter()
         for sample in samples:
             self._follow(self._referee, sample[0], sample[1:])
 
@@ -90,8 +95,8 @@ class BallStream:
         while len(self._recent) > LOST_AFTER_REJECTIONS:  # or the old flight would pass for the start of a new one
             self._recent.popleft()
 
-    def _follow(self, referee: DragFilter, time: float, position: np.ndarray) -> bool:
-        used = bool(referee.update(time, position[None])[0])
+    def _follow(self, referee: BallFilter, time: float, position: np.ndarray) -> bool:
+        used = bool(referee.update(time, position[None])[0]) and not referee.rejections[0]
         if used and referee is not self.predictor:
             self.predictor.update(time, position[None])
         return used
@@ -106,32 +111,23 @@ class BallStream:
             samples = np.array(self._recent)[-_ENTRY_SAMPLES:]
             if _enters_at_speed(samples):
                 return samples
-        for duration in _WINDOWS_S:
+        for duration in WINDOWS_S:
             samples = self._last(duration)
-            departure, sigma = _fall(samples)
-            if departure < _FALL_TOLERANCE and sigma < _FALL_MAX_SIGMA:
+            if len(samples) >= MIN_WINDOW_SAMPLES and Arc.through(samples[:, 0], samples[:, 1:]).falls_freely():
                 return samples[len(samples) // 2 :]  # the first half may still hold the hand's last push
         return None
 
     def _clearly_held(self) -> bool:
-        departure, sigma = _fall(self._last(_WINDOWS_S[1]))
-        return departure > 2 * _FALL_TOLERANCE + 6 * sigma
+        samples = self._last(_HELD_WINDOW_S)
+        return len(samples) >= MIN_WINDOW_SAMPLES and bool(Arc.through(samples[:, 0], samples[:, 1:]).clearly_held())
 
 
 def _enters_at_speed(samples: np.ndarray) -> bool:
     times = samples[:, 0] - samples[0, 0]
-    without_gravity = samples[:, 1:] - GRAVITY * times[:, None] ** 2 / 2
-    (velocity, _), squares, *_ = np.linalg.lstsq(np.vander(times, 2), without_gravity)
-    return bool(np.linalg.norm(velocity) > _ENTRY_MIN_SPEED and squares.sum() < len(times) * _ENTRY_MAX_MISFIT_M**2)
-
-
-def _fall(samples: np.ndarray) -> tuple[float, float]:
-    """How far the samples' acceleration is from a free ball's, and its standard error."""
-    if len(samples) < _FALL_MIN_SAMPLES:
-        return 0.0, np.inf
-    design = np.vander(samples[:, 0] - samples[:, 0].mean(), 3)
-    solver = np.linalg.pinv(design)
-    coefficients = solver @ samples[:, 1:]
-    noise = np.linalg.norm(design @ coefficients - samples[:, 1:]) / np.sqrt(3 * (len(samples) - 3))
-    departure = departure_from_free_fall(2 * coefficients[0], coefficients[1])
-    return float(departure), float(2 * noise * np.linalg.norm(solver[0]))
+    design, without_gravity = np.vander(times, 2), samples[:, 1:] - GRAVITY * times[:, None] ** 2 / 2
+    line = np.linalg.lstsq(design, without_gravity)[0]
+    velocity, residual = line[0], without_gravity - design @ line
+    if velocity @ velocity <= _ENTRY_MIN_SPEED**2:
+        return False
+    lateness = np.clip(residual @ velocity / (velocity @ velocity), -MAX_JITTER_S, MAX_JITTER_S)
+    return bool(((residual - lateness[:, None] * velocity) ** 2).sum() < len(times) * _ENTRY_MAX_MISFIT_M**2)

@@ -3,6 +3,7 @@
 import bisect
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,13 @@ _HISTORY_S = 5.0
 _STATIC = -math.inf
 
 _Pose = tuple[float, str, Sequence[float], Sequence[float]]  # time, parent, translation, rotation
+
+
+def position_of(message: Any) -> np.ndarray:
+    """Of a point, pose, transform or odometry message, of ROS 1 or ROS 2."""
+    for part in ("point", "pose", "pose", "position", "transform", "translation"):
+        message = getattr(message, part, message)
+    return np.array([message.x, message.y, message.z])
 
 
 class FrameTree:
@@ -31,6 +39,11 @@ class FrameTree:
             poses.clear()
         bisect.insort(poses, pose, key=_time)
         del poses[: bisect.bisect_left(poses, pose[0] - _HISTORY_S, key=_time)]
+
+    def add(self, message: Any, time: float | None = None) -> None:
+        """Like `set`, from a TransformStamped."""
+        turn, shift = message.transform.rotation, position_of(message).tolist()
+        self.set(message.header.frame_id, message.child_frame_id, shift, (turn.x, turn.y, turn.z, turn.w), time)
 
     def transform(self, point: np.ndarray, source: str, target: str, time: float | None = None) -> np.ndarray:
         """A point of `source` in `target`, at a time or with the latest poses. Raises ValueError if that is unknown."""

@@ -10,15 +10,9 @@ from geometry_msgs.msg import Point, PointStamped
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from rl_base.transforms import BASE_FRAME, FrameTree
+from rl_base.transforms import BASE_FRAME, FrameTree, position_of
 
 UNREAD_MESSAGES = 2000
-
-
-def position_of(message: Any) -> np.ndarray:
-    """Of a PointStamped or a PoseStamped."""
-    point = message.pose.position if hasattr(message, "pose") else message.point
-    return np.array([point.x, point.y, point.z])
 
 
 def stamped_point(position: np.ndarray, stamp: rospy.Time, frame: str = BASE_FRAME) -> PointStamped:
@@ -27,15 +21,7 @@ def stamped_point(position: np.ndarray, stamp: rospy.Time, frame: str = BASE_FRA
 
 def add_transforms(tree: FrameTree, message: TFMessage, static: bool) -> None:
     for each in message.transforms:
-        shift, turn = each.transform.translation, each.transform.rotation
-        time = None if static else each.header.stamp.to_sec()
-        tree.set(
-            each.header.frame_id,
-            each.child_frame_id,
-            (shift.x, shift.y, shift.z),
-            (turn.x, turn.y, turn.z, turn.w),
-            time,
-        )
+        tree.add(each, None if static else each.header.stamp.to_sec())
 
 
 class FrameListener:
@@ -49,7 +35,7 @@ class FrameListener:
         rospy.Subscriber("/tf", rospy.AnyMsg, self._unread.append)
 
     def position(self, message: Any) -> np.ndarray:
-        """Of a PointStamped or a PoseStamped, in `frame`. Raises a ValueError that says why, if it cannot be known."""
+        """Of a stamped point, pose or transform, in `frame`. Raises a ValueError that says why it is unknown."""
         header = message.header
         with self._lock:  # as in tf, a stamp of zero asks for the latest transform
             while self._unread and header.frame_id != self.frame:

@@ -5,14 +5,17 @@
 
 import atexit
 import gc
+from dataclasses import replace
 from json import dumps
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional
 
 from ball_trajectory.calibration import Calibration
-from ball_trajectory.prediction import FEWEST_SAMPLES, Status, in_reach
+from ball_trajectory.flight import Flight, stacked
+from ball_trajectory.prediction import FEWEST_SAMPLES, Prediction, Status, in_reach
 from ball_trajectory.predictors import PredictorName, make_predictor
-from ball_trajectory.recordings import read_flight
+from ball_trajectory.recordings import read_throws
+from ball_trajectory.recordings.reading import Reading
 from ur10_rl.options import run_command
 
 MAX_USED_SAMPLES = 1000
@@ -21,44 +24,81 @@ MAX_USED_SAMPLES = 1000
 def predict(
     file: Path,
     /,
+    *,
+    reading: Reading,
+    throw: Optional[int] = None,
     plane_z: float = 0.0,
     samples: Optional[int] = None,
     predictor: PredictorName = "filter",
     calibration: Optional[Path] = None,
     topic: Optional[str] = None,
-    frame: Optional[str] = None,
     json: bool = False,
 ) -> None:
     """Predicts where and when a recorded ball comes down through a horizontal plane.
 
     Args:
-        file: One flight: a CSV file with time, x, y and z (seconds and metres, z up), or a rosbag.
+        file: A recording: an export of Motive, Vicon, Qualisys or rostopic, another table, or a ROS 1 or ROS 2 bag.
+        throw: Which of its throws, from 1. By default all.
         plane_z: The height of the plane, in metres.
-        samples: Use only the first so many samples.
-        predictor: Pereira's polynomial fit, or the filter that models drag and rejects outliers.
+        samples: Use only the first so many samples of a throw.
+        predictor: Pereira's polynomial fit, or the filter that learns drag and spin and rejects outliers.
         calibration: A file from 'ur10-rl calibrate', for the filter.
-        topic: The ball's topic, in a bag that has several.
-        frame: The frame into which to transform a bag's positions.
+        topic: Another name for --body.
         json: Print one JSON object.
     """
-    flight = read_flight(file, topic, samples, frame).thinned(MAX_USED_SAMPLES)
+    if samples is not None and samples < FEWEST_SAMPLES:
+        raise ValueError(f"samples must be at least {FEWEST_SAMPLES}, not {samples}")
     prior = Calibration.load(calibration) if calibration else None
-    tracked = make_predictor(predictor, plane_z=plane_z, min_samples=FEWEST_SAMPLES, calibration=prior)
-    prediction = tracked.feed(flight.times, flight.positions[None]).predict()
-    used = int(tracked.samples[0])
-    if prediction.status[0] == Status.NEVER_CROSSES:
-        raise ValueError(f"the ball in {file} never crosses the plane z = {plane_z:g} on its way down; check --plane-z")
-    if not prediction.ok[0]:
-        raise ValueError(f"only {used} samples of {file} agree with a flying ball, which is too few")
-    (x, y, z), time, uncertainty = prediction.point[0].tolist(), prediction.time.item(), prediction.uncertainty.item()
-    reachable = bool(in_reach(prediction.point)[0])
+    flights = read_throws(file, replace(reading, body=reading.body or topic), throw)
+    flights = [flight[:samples].thinned(MAX_USED_SAMPLES) for flight in flights]
+    tracked = make_predictor(predictor, len(flights), plane_z=plane_z, min_samples=FEWEST_SAMPLES, calibration=prior)
+    prediction = tracked.feed(*stacked(flights)).predict()
+    results = [
+        {
+            "throw": throw or row + 1,
+            **_result(prediction, row, flight, int(tracked.samples[row])),
+            "predictor": predictor,
+        }
+        for row, flight in enumerate(flights)
+    ]
+    if not prediction.ok.any():
+        if prediction.status[0] == Status.NEVER_CROSSES:
+            raise ValueError(
+                f"the ball in {file} never crosses the plane z = {plane_z:g} on its way down; check --plane-z"
+            )
+        raise ValueError(f"only {tracked.samples[0]} samples of {file} agree with a flying ball, which is too few")
     if json:
-        result = {"x": x, "y": y, "z": z, "time": time, "uncertainty": uncertainty, "in_reach": reachable}
-        print(dumps({**result, "predictor": predictor, "samples": used, "outliers": len(flight) - used}))
+        print(dumps(results[0] if len(results) == 1 else {"throws": results}))
+    elif len(results) == 1:
+        print(_landing(results[0]), _basis(results[0]), sep="\n")
     else:
-        print(f"x = {x:.4f} m, y = {y:.4f} m (± {uncertainty:.4f} m) at time {time:.4f} s")
-        reach = "within" if reachable else "out of"
-        print(f"{predictor} on {used} of {len(flight)} samples; {reach} reach of an arm at the origin")
+        for result in results:
+            print(f"throw {result['throw']}, from {result['start']:.3f} s: {_landing(result)}; {_basis(result)}")
+
+
+def _result(prediction: Prediction, row: int, flight: Flight, used: int) -> dict[str, Any]:
+    numbers = [*prediction.point[row].tolist(), prediction.time[row].item(), prediction.uncertainty[row].item()]
+    landing = zip(("x", "y", "z", "time", "uncertainty"), numbers, strict=True)
+    return {
+        **{name: value if prediction.ok[row] else None for name, value in landing},
+        "in_reach": bool(in_reach(prediction.point[row])),
+        "status": Status(prediction.status[row]).text,
+        "start": float(flight.times[0]),
+        "samples": used,
+        "outliers": len(flight) - used,
+    }
+
+
+def _landing(result: dict[str, Any]) -> str:
+    if result["x"] is None:
+        return result["status"]
+    return "x = {x:.4f} m, y = {y:.4f} m (± {uncertainty:.4f} m) at time {time:.4f} s".format(**result)
+
+
+def _basis(result: dict[str, Any]) -> str:
+    samples = f"{result['samples']} of {result['samples'] + result['outliers']} samples"
+    reach = "within" if result["in_reach"] else "out of"
+    return f"{result['predictor']} on {samples}; {reach} reach of an arm at the origin"
 
 
 def main(args: list[str]) -> None:

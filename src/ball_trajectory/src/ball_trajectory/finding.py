@@ -1,0 +1,143 @@
+"""Finds the throws in a long recording, by the node's two tests: a free fall starts one, and outliers end it."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ball_trajectory.calibration import Calibration
+from ball_trajectory.flight import MAX_GAP_S, Flight, evenly
+from ball_trajectory.flight_fit import fit_flights
+from ball_trajectory.free_fall import MIN_WINDOW_SAMPLES, WINDOWS_S, Arc
+from ball_trajectory.prediction import LOST_AFTER_REJECTIONS
+
+_MAX_RATE_HZ = 500
+_WINDOW_SAMPLES = 24
+_LEAST_FALL = 4.0  # m/s²; a window with less of any acceleration is not worth a fit
+_FITTED_SAMPLES = 40
+_ROUNDS = 7
+_MAX_FLIGHT_S = 5.0
+_BATCH = 200
+_PATH_ERROR = 0.3  # m/s², by which a path goes astray beyond the samples that it was fitted to
+_RELEASE_S = 0.02  # in which a path may still be the hand's, unnoticed
+_NEAR_S, _NEAR_M = 0.15, 1.0
+_BOUNCE_GAIN = 1.1  # Topspin can speed a bouncing ball up a little.
+_SHORTEST_THROW_S = 0.08
+_LONGEST_HAND_FALL_S = 0.25  # A hand that winds up or gives way moves as if it fell.
+
+
+def find_throws(track: Flight) -> list[Flight]:
+    """The free flights, without those that follow a bounce. A track too short to tell is one, unless it is held."""
+    coarse = track.thinned(max(int(track.duration * _MAX_RATE_HZ), _FITTED_SAMPLES))
+    taken, flights = np.zeros(len(coarse), dtype=bool), []
+    for duration in reversed(WINDOWS_S):
+        seeds = _seeds(coarse, duration, taken)
+        grown = [each for at in range(0, len(seeds), _BATCH) for each in _grow(coarse, seeds[at : at + _BATCH])]
+        for first, last in sorted(grown, key=lambda ends: ends[0] - ends[1]):
+            free = first + np.flatnonzero(~taken[first : last + 1])
+            # Flights on both sides of a bounce may claim a few of the same samples.
+            if len(free) >= max(MIN_WINDOW_SAMPLES, (last - first) / 2):
+                taken[first : last + 1] = True
+                flights.append(track.between(*coarse.times[free[[0, -1]]]))
+    if not flights:
+        return [track] if track.duration <= WINDOWS_S[-1] and _may_fall(track) else []
+    flights.sort(key=lambda flight: flight.times[0])
+    throws = [flight for flight in flights if _long_enough(track, flight) and _may_fall(flight)]
+    return [
+        throw.between(throw.times[0] + _RELEASE_S, np.inf) if _in_view(track, throw.times[0], -_NEAR_S) else throw
+        for throw in _without_bounces(throws)
+    ]
+
+
+def _may_fall(flight: Flight) -> bool:
+    flight = flight.thinned(_FITTED_SAMPLES)
+    return bool(Arc.through(flight.times, flight.positions).may_fall())
+
+
+def _in_view(track: Flight, time: float, span: float) -> bool:
+    return len(track.between(*sorted([time, time + span]))) > LOST_AFTER_REJECTIONS
+
+
+def _long_enough(track: Flight, flight: Flight) -> bool:
+    amid_others = _in_view(track, flight.times[0], -_NEAR_S) and _in_view(track, flight.times[-1], _NEAR_S)
+    return flight.duration >= min(_LONGEST_HAND_FALL_S if amid_others else _SHORTEST_THROW_S, track.duration)
+
+
+def curved_windows(track: Flight, duration: float, least_fall: float) -> np.ndarray:
+    """The indices (window, sample) of overlapping windows in which the ball accelerates, and is not lost."""
+    size = min(max(round(duration / track.period) + 1, MIN_WINDOW_SAMPLES), len(track))
+    starts = np.arange(0, len(track) - size + 1, max(size // 4, 1))
+    thirds = np.add.outer(starts, np.array([0, size // 2, size - 1]))
+    times = track.times[thirds]
+    speeds = np.diff(track.positions[thirds], axis=1) / np.diff(times)[..., None]
+    spans = times[:, 2] - times[:, 0]
+    curved = 2 * np.linalg.norm(speeds[:, 1] - speeds[:, 0], axis=-1) > least_fall * spans
+    return starts[curved & (spans < 2 * size * track.period), None] + evenly(np.array([size]), _WINDOW_SAMPLES)[0]
+
+
+def _seeds(track: Flight, duration: float, taken: np.ndarray) -> np.ndarray:
+    """First and last index of the middle one of each run of falling windows, the furthest from hands and bounces."""
+    windows = curved_windows(track, duration, _LEAST_FALL)
+    windows = windows[~taken[windows].any(axis=1)]
+    if windows.shape[1] < MIN_WINDOW_SAMPLES or not len(windows):
+        return np.empty((0, 2), dtype=int)
+    ends = windows[Arc.through(track.times[windows], track.positions[windows]).falls_freely()][:, [0, -1]]
+    runs = np.flatnonzero(np.diff(ends[:, 0], prepend=-np.inf, append=np.inf) > np.ptp(windows[0]) / 2)
+    return ends[(runs[:-1] + runs[1:]) // 2]
+
+
+def _grow(track: Flight, seeds: np.ndarray) -> list[list[int]]:
+    """Widens each seed to all the samples that its path explains."""
+    ends, middles, growing = seeds.copy(), seeds.sum(axis=1) // 2, np.arange(len(seeds))
+    for _ in range(_ROUNDS):
+        wider = _widen(track, ends[growing], middles[growing])
+        changed = (wider != ends[growing]).any(axis=1) & (np.diff(track.times[wider])[:, 0] < _MAX_FLIGHT_S)
+        ends[growing] = wider
+        growing = growing[changed & (np.diff(wider)[:, 0] >= MIN_WINDOW_SAMPLES - 1)]
+        if not len(growing):
+            break
+    return ends.tolist()
+
+
+def _widen(track: Flight, ends: np.ndarray, middles: np.ndarray) -> np.ndarray:
+    first, last = ends.T
+    count = last - first + 1
+    low, high = np.maximum(first - count, 0), np.minimum(last + count, len(track) - 1)
+    since, until = track.times[first], track.times[last]
+    start, end = (
+        np.maximum(track.times[low], since - 2 * MAX_GAP_S),
+        np.minimum(track.times[high], until + 2 * MAX_GAP_S),
+    )
+    picked, valid = evenly(count, _FITTED_SAMPLES)
+    picked += first[:, None]
+    fit = fit_flights(np.where(valid, track.times[picked], np.nan), track.positions[picked], start, end, Calibration())
+
+    def reach(step: int, limit: np.ndarray) -> np.ndarray:
+        """The furthest sample from the middle, in one direction, before the ball is lost."""
+        room = np.abs(limit - middles)[:, None]
+        steps = np.arange(room.max() + LOST_AFTER_REJECTIONS + 1)
+        indices = middles[:, None] + step * np.minimum(steps, room)
+        times = track.times[indices]
+        beyond = np.maximum(np.maximum(since[:, None] - times, times - until[:, None]), 0)
+        agrees = fit.agrees(times, track.positions[indices], _PATH_ERROR * beyond**2 / 2) & (steps <= room)
+        agrees &= ~np.logical_or.accumulate(np.abs(np.diff(times, prepend=times[:, :1])) > MAX_GAP_S, axis=1)
+        latest = np.maximum.accumulate(agrees * steps, axis=1)
+        lost = (steps - latest >= LOST_AFTER_REJECTIONS).argmax(axis=1)
+        return middles + step * latest[np.arange(len(lost)), lost]
+
+    return np.stack([reach(-1, low), reach(1, high)], axis=-1)
+
+
+def _without_bounces(flights: list[Flight]) -> list[Flight]:
+    return flights[:1] + [after for before, after in pairwise(flights) if not _bounces(before, after)]
+
+
+def _bounces(before: Flight, after: Flight) -> bool:
+    """Whether one flight goes on where and when the other ends, and no faster."""
+    near = np.linalg.norm(after.positions[0] - before.positions[-1]) < _NEAR_M
+    if not (near and after.times[0] - before.times[-1] < _NEAR_S):
+        return False
+    arrival, departure = (
+        np.linalg.norm(each.positions[-1] - each.positions[0]) / each.duration
+        for each in (before[-MIN_WINDOW_SAMPLES:], after[:MIN_WINDOW_SAMPLES])
+    )
+    return bool(departure < _BOUNCE_GAIN * arrival)
