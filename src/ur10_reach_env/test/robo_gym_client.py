@@ -14,7 +14,7 @@ RANGE = np.pi * np.array([2, 2, 1, 2, 2])
 name, options = sys.argv[1], json.loads(sys.argv[2])
 if "EndEffector" in name:
     options["restrict_wrist_1"] = False
-env = gymnasium.make(name, ur_model="ur10", **options)
+env = gymnasium.make(name, **options)
 endings = []
 for goal, target in ((POSE, json.loads(sys.argv[3])), (INTO_THE_GROUND, [0, -1, 1])):
     env.reset(options={"ee_target_pose": [*target, 0, 0, 0]})
