@@ -18,11 +18,11 @@ from gazebo_lockstep.supervisor import free_port
 from rl_base.ros.frames import stamped_point
 from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
+from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
-from ur10_reach_env.judging.evaluation import UNSEEN_SEED
 from ur10_reach_env.robots.ur10 import nominal_kinematics
 from ur10_reach_env.ros.testing import by_joint
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.base import UNSEEN_SEED
 
 LAST_SECOND = slice(-125, None)
 
@@ -35,7 +35,11 @@ def measure(policy: str, targets: int, seconds_each: float) -> None:
     aim = rospy.Publisher("target", PointStamped, queue_size=1)
     wait_until(aim.get_num_connections)
     misses, speeds, start, wall_start = [], [], rospy.get_time(), time.monotonic()
-    for target in TASKS[settings.task].targets(np.random.default_rng(UNSEEN_SEED), targets):
+    for target in (
+        EnvSettings.parse({"task": settings.task})
+        .make_task()
+        .region.sample(np.random.default_rng(UNSEEN_SEED), targets)
+    ):
         aim.publish(stamped_point(target, rospy.Time()))
         rospy.sleep(seconds_each)
         tool = nominal_kinematics().tool_position(by_joint(states[-1], "position")[None])

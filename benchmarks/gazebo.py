@@ -19,10 +19,10 @@ from ur10_reach_env.judging.evaluation import evaluate_policy
 from ur10_reach_env.server.messages import ROBO_GYM_SERVICE, Action, State
 from ur10_reach_env.server.settings import ServerSettings
 from ur10_reach_env.server.worker import Worker
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.registry import TASKS
 
 SEED = 4409
-RATE = TASKS["reach"].action_cycle_rate
+RATE = TASKS["reach"].defaults["action_cycle_rate"]
 
 
 @contextmanager

@@ -10,18 +10,18 @@ import tyro
 from rl_training.evaluation import run_episodes
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.base import ArmState
-from ur10_reach_env.arms.factory import make_arm
+from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.judging.evaluation import UNSEEN_SEED
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.base import UNSEEN_SEED
+from ur10_reach_env.tasks.registry import TASKS
 
 Sim = Literal["gazebo", "mujoco"]
 AS_TRAINED = RealArmSettings(simulator="robot_server")
@@ -64,7 +64,7 @@ def abuse(sim: Sim = "gazebo", cycles: int = 25_000, only: str | None = None) ->
             continue
         rng, task = np.random.default_rng(seed), TASKS[task_name]
         period = 1 / task.action_cycle_rate
-        guard = TimedGuard(settings, period, task.base_height)
+        guard = TimedGuard(settings, period, task.mounting_height)
         ground = max(guard.mounting_height, 0.001)  # The base itself must not touch it.
         states: list[ArmState] = []
         hindered = 0
@@ -105,7 +105,7 @@ def play(name: str, settings: RealArmSettings | None, sim: Sim, episodes: int, *
     with closing(UR10VectorEnv(1, autoreset_mode="Disabled", **values)) as env:
         guard = None
         if settings:
-            guard = TimedGuard(settings, env.episodes.arm.period, policy.settings.base_height)
+            guard = TimedGuard(settings, env.episodes.arm.period, policy.task.scene.mounting_height)
             env.episodes.arm = GuardedArm(env.episodes.arm, guard)
         return run_episodes(env, policy, episodes, UNSEEN_SEED), guard
 

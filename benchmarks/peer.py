@@ -64,7 +64,7 @@ def learning(library: str, seconds: float, seed: int, **settings: Any) -> dict[s
     from ur10_reach_env.training.recipes import Recipe
 
     ours = Recipe.resolve({})
-    env = arms(settings.pop("num_envs"), **dict(ours.training_env()))
+    env = arms(settings.pop("num_envs"), **ours.training_env().flat())
     shared = ours.learner.model_dump(include={"gamma", "tau", "buffer_size", "learning_starts", "batch_size"})
     noise = NormalActionNoise(np.zeros(5), np.full(5, 0.2))
     network = {"net_arch": list(ours.learner.net_arch)}

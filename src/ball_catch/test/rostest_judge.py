@@ -19,9 +19,9 @@ from ball_trajectory.scenarios import load_scenario
 from rl_base.ros.testing import record, wait_until
 from ur10_reach_env.robots.ur10 import nominal_kinematics
 from ur10_reach_env.ros.messages import joint_state
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.registry import TASKS
 
-START = np.array(TASKS["catch"].start_pose)
+START = np.array(TASKS["catch"].start)
 FOLDED = np.array([0, -1, 3.05, 0, 0, 0])
 
 

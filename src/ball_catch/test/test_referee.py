@@ -8,12 +8,12 @@ from ball_catch.tally import Tally
 from ball_trajectory.flight import Flight
 from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env import load_policy
-from ur10_reach_env.catching.scoring import Outcome
 from ur10_reach_env.robots.ur10 import nominal_kinematics
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.balls.scoring import Outcome
+from ur10_reach_env.tasks.registry import TASKS
 
 EPOCH = 1.8e9
-START = np.array(TASKS["catch"].start_pose)
+START = np.array(TASKS["catch"].start)
 THROW = load_scenario("hard").throws(1, seed=4)
 TRUE = THROW.sample_times <= THROW.end_time
 FLIGHT = Flight("true", EPOCH + THROW.sample_times[TRUE], THROW.path[0, TRUE])

@@ -9,7 +9,7 @@ from visualization_msgs.msg import InteractiveMarkerFeedback
 from rl_base.ros.frames import stamped_point
 from rl_base.ros.testing import wait_until
 from ur10_reach_env.ros.testing import ArmTest, switch
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.registry import TASKS
 
 
 class Reach(ArmTest):
@@ -36,7 +36,7 @@ class Reach(ArmTest):
         self.assert_comes_to_rest_at((0.7, -0.1, 0.7))
         self.assertTrue(rospy.ServiceProxy("arm/home", Trigger)().success)
         self.assert_rests()
-        np.testing.assert_allclose(self.joints, TASKS["reach"].start_pose, atol=2e-3)
+        np.testing.assert_allclose(self.joints, TASKS["reach"].start, atol=2e-3)
 
     def test_it_follows_the_dragged_marker(self):
         rviz = rospy.Publisher("target_marker/feedback", InteractiveMarkerFeedback, queue_size=1)

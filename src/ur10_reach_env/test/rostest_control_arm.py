@@ -26,10 +26,10 @@ from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.registry import TASKS
 
 PERIOD = 0.08
-POSE = np.array(TASKS["catch"].start_pose)
+POSE = np.array(TASKS["catch"].start)
 BRISK = {"max_tool_speed": 5, "max_joint_acceleration": 14, "mounting_height": 1, "reset_speed": 1}
 FIRST = np.arange(1)
 

@@ -9,7 +9,7 @@ from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env import load_policy
 from ur10_reach_env.catching.evaluation import catch_settings, evaluate_catching, throw_balls
 from ur10_reach_env.catching.grid import reach_grid
-from ur10_reach_env.catching.scoring import Outcome
+from ur10_reach_env.tasks.balls.scoring import Outcome
 
 POLICY = load_policy("catch")
 

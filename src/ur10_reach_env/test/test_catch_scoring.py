@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ball_trajectory.scenarios import load_scenario
-from ur10_reach_env.catching.scoring import Motion, Outcome, score
 from ur10_reach_env.catching.summary import summarize
 from ur10_reach_env.robots.ur10 import nominal_kinematics
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.balls.scoring import Motion, Outcome, score
+from ur10_reach_env.tasks.registry import TASKS
 
 KINEMATICS = nominal_kinematics()
-START = np.array(TASKS["catch"].start_pose)
+START = np.array(TASKS["catch"].start)
 TOOL = KINEMATICS.tool_position(START[None])[0]
 TIMES = np.arange(41) / 30
 

@@ -13,7 +13,7 @@ from rl_training.sb3 import SB3VecEnv
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import evaluate_policy, play
 from ur10_reach_env.robots.ur10 import nominal_kinematics
-from ur10_reach_env.tasks import TASKS, workspace_targets
+from ur10_reach_env.tasks.registry import TASKS, workspace_targets
 
 REACH = "ur10_reach_env:UR10Reach-v0"
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ur10_reach_env import load_policy
-from ur10_reach_env.arms.factory import make_arm
+from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.guard.guard import Guard
@@ -15,10 +15,10 @@ from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, nominal_kinematics, urdf
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.registry import TASKS
 
 PERIOD = 0.04
-OVER_TABLE = np.array(TASKS["reach-eval"].start_pose)
+OVER_TABLE = np.array(TASKS["reach-eval"].start)
 FAST = {"max_tool_speed": 20, "max_joint_acceleration": 14, "mounting_height": 0.1}
 DOWN = np.array([0, 1.0, 0, 0, 0, 0])
 TURN = np.array([1.0, 0, 0, 0, 0, 0])
@@ -115,7 +115,7 @@ def test_an_unreachable_target_is_named(target, reason):
 
 @pytest.mark.parametrize("task", TASKS.values())
 def test_a_simulator_s_guard_allows_the_whole_task(task):
-    guard = Guard(RealArmSettings(simulator="robot_server"), PERIOD, task.base_height)
+    guard = Guard(RealArmSettings(simulator="robot_server"), PERIOD, task.mounting_height)
     guard.check_pose(np.array(task.start_pose))
     for target in task.targets(np.random.default_rng(0), 500):
         guard.check_target(target)

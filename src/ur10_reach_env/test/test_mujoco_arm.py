@@ -39,7 +39,7 @@ def test_the_tool_stays_within_5_mm_of_physics_at_1_ms(name):
     env = policy.make_vec(16, hold=True)
     observation, info = env.reset(seed=5)
     fine = MujocoArm(
-        Scene.of(Cell(mounting_height=policy.settings.base_height)),
+        Scene.of(Cell(mounting_height=policy.task.scene.mounting_height)),
         16,
         1 / policy.settings.action_cycle_rate,
         max_timestep=0.001,

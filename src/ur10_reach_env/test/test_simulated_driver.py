@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ur10_reach_env.arms.factory import make_arm
 from ur10_reach_env.driver.controller import Point
 from ur10_reach_env.driver.simulated import SimulatedDriver
+from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.settings import RealArmSettings
@@ -11,9 +11,9 @@ from ur10_reach_env.guard.stream import CONTROL_PERIOD_S, Stream
 from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.registry import TASKS
 
-POSE = np.array(TASKS["catch"].start_pose)
+POSE = np.array(TASKS["catch"].start)
 TURN = np.eye(6)[0]
 
 

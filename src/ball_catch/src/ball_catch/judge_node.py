@@ -28,7 +28,7 @@ from rl_base.transforms import BASE_FRAME
 from ur10_reach_env.robots.ur10 import JOINTS
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.control_arm import robot_description
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.catch import Catch
 
 REST_S = 0.5
 """The arm stands this long before a ball is thrown."""
@@ -46,7 +46,7 @@ class Parameters(Settings):
     episodes: int = Field(default=20, ge=0)
     """0 goes on until the node is stopped."""
     ball: Literal["thrown", "tracker"] = "thrown"
-    mounting_height: float = Field(default=TASKS["catch"].base_height, ge=0, le=5)
+    mounting_height: float = Field(default=Catch.mounting_height, ge=0, le=5)
     joint_prefix: str = ""
     timeout: float = Field(default=120, gt=0)
     """For each thing that the judge waits for, in s of the wall clock."""

@@ -39,7 +39,7 @@ def command_delay(words: list[str]) -> float:
     if arguments.sim == "ros_control" and "delay" in given:
         raise ValueError("delay is for a simulated arm")
     others = {name: value for name, value in given.items() if name not in Arguments.model_fields}
-    return catch_settings(load_policy(arguments.policy), **others).delay[0]
+    return catch_settings(load_policy(arguments.policy), **others).perturbations.delay[0]
 
 
 def main() -> None:

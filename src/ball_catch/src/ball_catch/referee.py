@@ -13,11 +13,11 @@ from ball_trajectory.stream import BallStream
 from ball_trajectory.throws import DEPTH_M
 from rl_training.evaluation import Table
 from ur10_reach_env.arms.mujoco import MujocoArm
-from ur10_reach_env.catching.scoring import Motion, score
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.tasks.balls.scoring import Motion, score
 
 QUIET_S = 0.3
 """A ball that was below the plane and is not seen for this long has ended its flight."""
@@ -93,4 +93,4 @@ class Referee:
         motion = Motion(states[:, 0] - start, states[:, None, 1:7], states[:, None, 7:])
         poses = motion.at(np.linspace(0, throw.end_time, CHECKED_POSES))[:, 0]
         collision = np.array([self._model.reset(np.arange(CHECKED_POSES), poses).collision.any()])
-        return score(throw, motion, collision, self._catch_radius, self._kinematics)
+        return score(throw, motion, collision, self._catch_radius, self._kinematics.tool_position)

@@ -10,8 +10,8 @@ from rl_base.files import atomic_write
 from rl_base.tables import share
 from rl_training.evaluation import Table
 from rl_training.statistics import clopper_pearson
-from ur10_reach_env.catching.scoring import Outcome
 from ur10_reach_env.catching.summary import summarize
+from ur10_reach_env.tasks.balls.scoring import Outcome
 
 Result = dict[str, Any]
 

@@ -21,8 +21,6 @@ from ur10_reach_env.guard.interlock import ArmStoppedError
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.ros.control_arm import RosControlArm
-from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.scene import Scene
 
 INTERCEPT_LIFE_S = 0.5
 """How long after the ball's arrival its intercept is still a target."""
@@ -76,7 +74,7 @@ class AgentNode:
         self._homing = self._target = None
         self._arm.hold("")
         try:
-            self._arm.reset(np.arange(1), np.array([self._agent.settings.start_pose]))
+            self._arm.reset(np.arange(1), np.array([self._agent.task.start_pose]))
             done.set_result(None)
         except (OSError, ValueError) as error:
             done.set_exception(error)
@@ -112,8 +110,8 @@ def serve() -> None:
     policy = load_policy(parameters.policy)
     agent = Agent(policy, parameters.action_cycle_rate)
     task = agent.settings
-    scene = Scene.of(Cell(mounting_height=task.base_height))
-    with closing(RosControlArm(parameters, scene, 1, task.limits.period)) as arm:
+    scene = agent.task.scene
+    with closing(RosControlArm(parameters, scene, 1, agent.task.rig.limits.period)) as arm:
         node = AgentNode(agent, arm)
         rates = task.action_cycle_rate, policy.settings.action_cycle_rate
         rospy.loginfo("running the policy '%s' at %g Hz; it was trained at %g Hz", parameters.policy, *rates)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 MAX_BYTES = 1_000_000
 MAX_LEVELS = 30
@@ -20,6 +20,17 @@ Range = Annotated[
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value,)),
 ]
 """One value, or the two bounds of a uniform draw: either way it runs from `[0]` to `[-1]`."""
+
+
+def between(low: float, high: float) -> AfterValidator:
+    """The check of a `Range`."""
+
+    def check(bounds: tuple[float, ...]) -> tuple[float, ...]:
+        if not low <= bounds[0] <= bounds[-1] <= high:
+            raise ValueError(f"must lie between {low:g} and {high:g}, the lower bound first, not {list(bounds)}")
+        return bounds
+
+    return AfterValidator(check)
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:

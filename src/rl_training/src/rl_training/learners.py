@@ -35,6 +35,12 @@ class LearnerSettings(Settings):
     """Samples in one update."""
     net_arch: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field((256, 256), min_length=1, max_length=8)
     """Widths of the hidden layers."""
+    activation: Literal["relu", "leaky_relu", "elu", "gelu", "silu", "mish", "softplus", "sigmoid", "tanh"] | None = (
+        None
+    )
+    """Between the layers. By default Stable-Baselines3's: tanh for PPO, and relu for the others."""
+    bound_penalty: float = Field(0, ge=0)
+    """TD3, PPO: weight of the penalty on an actor that drifts far past the actions' bounds, and would stop learning."""
     imitation: float = Field(0, ge=0)
     """Weight of the pull toward a teacher's actions. At 0 no teacher runs."""
 
@@ -84,6 +90,8 @@ class TD3Settings(OffPolicySettings):
     def _engine_can(self) -> Self:
         if self.engine == "sbx" and self.imitation:
             raise ValueError("the engine sbx cannot imitate the teacher; set imitation to 0")
+        if self.engine == "sbx" and self.activation not in (None, "relu"):
+            raise ValueError("the engine sbx needs the activation relu")
         return self
 
 

@@ -1,16 +1,20 @@
-"""The UR10, its arms, its tasks and their Gymnasium environments."""
+"""UR arms, their cells, their tasks and their Gymnasium environments."""
 
 import gymnasium
 
 from ur10_reach_env.envs.policy import load_policy
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.scene.scene import Body
+from ur10_reach_env.tasks.base import Task
+from ur10_reach_env.tasks.observations import term
+from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
+from ur10_reach_env.tasks.situation import Goal, Situation, Step
 
-__all__ = ["load_policy"]
+__all__ = ["Body", "Goal", "Situation", "Step", "Task", "load_policy", "term"]
 
-for _name, _task in TASKS.items():
+for _id, _settings in {OWN_ENVIRONMENT: {}, **{id_: {"task": name} for name, id_ in ENVIRONMENTS.items()}}.items():
     gymnasium.register(
-        _task.env_id,
+        _id,
         entry_point="ur10_reach_env.envs.faces:UR10Env",
         vector_entry_point="ur10_reach_env.envs.faces:UR10VectorEnv",
-        kwargs={"task": _name},
+        kwargs=_settings,
     )

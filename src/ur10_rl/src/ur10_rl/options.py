@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from copy import copy
 from dataclasses import asdict, make_dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,13 +20,16 @@ CONFIG = (tyro.conf.OmitArgPrefixes, tyro.conf.DisallowNone)
 def options_for(*models: type[Settings], without: Collection[str] = ()) -> Any:
     """A dataclass with an option for each setting. Defaults depend on the task or the policy, so all are None here."""
     fields = {name: field for model in models for name, field in model.model_fields.items() if name not in without}
+    if "mounting_height" in fields:
+        fields["base_height"] = copy(fields["mounting_height"])
+        fields["base_height"].description = "Another name for mounting_height."
     return make_dataclass(
         "Settings", [(name, _option(name, field), None) for name, field in fields.items()], frozen=True
     )
 
 
 def _option(name: str, field: FieldInfo) -> Any:
-    kind: Any = str if name == "reward" else field.annotation
+    kind: Any = str if name in ("reward", "task", "kinematics") else field.annotation
     return Annotated[kind | None, tyro.conf.arg(help=field.description, help_behavior_hint="")]
 
 

@@ -47,11 +47,11 @@ def within(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
     algo, learner = recipe.procedure.algo, recipe.learner
     if budget == "smoke":
         return settings | SMOKE[algo]
-    if recipe.task.preset != "published":
+    if recipe.env.task.preset != "published":
         return settings
     if budget == "full":
         return {"evaluations": min(max(learner.steps // STEPS_BETWEEN_EVALUATIONS, 1), 1000)} | settings
-    slow = algo in OFF_POLICY and recipe.task.task == "reach"
+    slow = algo in OFF_POLICY and recipe.env.name == "reach"
     factors = QUICK_FACTORS[algo] | (QUICK_OFF_POLICY_ON_REACH if slow else {})
     scaled = {key: max(round(getattr(learner, key) * factor), 1) for key, factor in factors.items()}
     return QUICK[algo] | settings | scaled
@@ -60,7 +60,7 @@ def within(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
 def known_values(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
     """Every setting, at the value that a study could give it without changing anything under that budget."""
     recipe = Recipe.resolve(settings)
-    if budget == "quick" and recipe.task.preset == "published":
+    if budget == "quick" and recipe.env.task.preset == "published":
         recipe = Recipe.resolve(QUICK[recipe.procedure.algo] | settings)
     return recipe.as_json()
 
@@ -75,8 +75,8 @@ def training_seconds(settings: dict[str, Any]) -> float:
         updates_per_step = learner.n_epochs / learner.batch_size
     weights = sum(a * b for a, b in pairwise((18, *learner.net_arch, 1)))
     update = SECONDS_PER_UPDATE[recipe.procedure.algo] + SECONDS_PER_WEIGHT_AND_SAMPLE * weights * learner.batch_size
-    step = SECONDS_PER_CYCLE / learner.num_envs + SECONDS_PER_ARM_STEP[recipe.arm.sim] + updates_per_step * update
-    evaluation = evaluation_seconds(learner.eval_episodes, recipe.task.max_steps, "mujoco")
+    step = SECONDS_PER_CYCLE / learner.num_envs + SECONDS_PER_ARM_STEP[recipe.env.arm.sim] + updates_per_step * update
+    evaluation = evaluation_seconds(learner.eval_episodes, recipe.env.task.max_steps, "mujoco")
     return learner.steps * step + (learner.evaluations + 1) * evaluation
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from rl_training.trials.folder import Json
-from ur10_reach_env.envs.settings import TaskSettings
-from ur10_reach_env.rewards import make_reward
+from ur10_reach_env.tasks.checks import checked_task
+from ur10_reach_env.tasks.rewards import named_reward
 from ur10_reach_env.training.recipes import Recipe
 from ur10_studies.budgets import SMOKE_EPISODES, evaluation_seconds, training_seconds, within
 from ur10_studies.definition import RANDOM, Definition, settings_under
@@ -26,8 +26,9 @@ class DeclaredStudy:
         definition, trials = self.definition, {}
         for agent in definition.agents:
             settings, tests = definition.settings_of(agent), list(definition.tests_of(agent).values())
-            for task in (TaskSettings.among(settings.items()), *(settings_under(settings, test) for test in tests)):
-                make_reward(task)  # A misspelt one is found now, and not after a training.
+            for env in (settings_under(settings, test) for test in ({}, *tests)):
+                named_reward(env.task)  # A mistake is found now, and not after a training.
+                checked_task(env.kind, env.task, env.scene)
             if settings.get("algo") != RANDOM:
                 settings = within(budget, settings)
                 Recipe.resolve(settings)
@@ -40,7 +41,7 @@ class DeclaredStudy:
     def seconds(self, parameters: Json) -> float:
         settings = {key: value for key, value in parameters.items() if key not in ("tests", "measure", "episodes")}
         envs = [settings_under(settings, test) for test in parameters["tests"]]
-        tests = sum(evaluation_seconds(parameters["episodes"], env.max_steps, env.sim) for env in envs)
+        tests = sum(evaluation_seconds(parameters["episodes"], env.task.max_steps, env.arm.sim) for env in envs)
         return tests + (0 if settings.get("algo") == RANDOM else training_seconds(settings))
 
     def cases(self, rows: list[Json]) -> dict[str, list[Json]]:

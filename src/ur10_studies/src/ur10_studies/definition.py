@@ -7,7 +7,10 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from rl_base.formats import check_version
 from rl_base.settings import Settings, read_settings_file, unknown
-from ur10_reach_env.envs.settings import ArmSettings, EnvSettings, TaskSettings
+from ur10_reach_env.arms.perturbations import Perturbations
+from ur10_reach_env.envs.policy import FIXED
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.training.config import OF_TRAINING
 from ur10_reach_env.training.recipes import Recipe
 from ur10_studies.metrics import metrics
 
@@ -66,7 +69,7 @@ class Definition(Tests):
         own = {key: value for key, value in self.agents[agent].items() if key != "tests"}
         shared = {"preset": "published"} | self.settings
         if (shared | own).get("algo") == RANDOM:
-            shared = {key: value for key, value in shared.items() if key in (*EnvSettings.model_fields, "algo")}
+            shared = {key: value for key, value in shared.items() if key == "algo" or key not in OF_TRAINING}
         return shared | own
 
     def tests_of(self, agent: str) -> dict[str, dict[str, Any]]:
@@ -95,14 +98,14 @@ class Definition(Tests):
             Recipe.resolve(settings)
         for test in tests:
             Progress.among(test.items())
-            if fixed := test.keys() & {"task", "preset", "target_frame"}:
+            if fixed := test.keys() & {"task", *FIXED}:
                 raise ValueError(f"a test cannot change {min(fixed)}, as the policy depends on it")
             env = settings_under(settings, test)
-            if env.sim not in SIMULATORS or ArmSettings.among(settings.items()).sim not in SIMULATORS:
+            if env.arm.sim not in SIMULATORS or settings.get("sim", "mujoco") not in SIMULATORS:
                 raise ValueError(f"trials run side by side and unattended, so sim must be {' or '.join(SIMULATORS)}")
-            if self.measure == "grid" and (env.task != "catch" or is_random):
+            if self.measure == "grid" and (env.name != "catch" or is_random):
                 raise ValueError("the grid needs a trained agent of the task catch")
-            if self.measure == "correlation" and (env.preset, env.sim) != ("published", "mujoco"):
+            if self.measure == "correlation" and (env.task.preset, env.arm.sim) != ("published", "mujoco"):
                 raise ValueError("the correlation needs the published preset, on mujoco")
 
     @model_validator(mode="after")
@@ -129,9 +132,7 @@ class Progress(Settings):
 
 def settings_under(settings: dict[str, Any], test: dict[str, Any]) -> EnvSettings:
     """The agent's task and arm, without what only disturbs its training, under the test's changes."""
-    kept = {
-        key: value for key, value in settings.items() if key in TaskSettings.model_fields | ArmSettings.model_fields
-    }
+    kept = {key: value for key, value in settings.items() if key not in (*OF_TRAINING, *Perturbations.model_fields)}
     return EnvSettings.parse(kept | {key: value for key, value in test.items() if key != "progress"})
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from rl_training.trials.folder import Json
 from rl_training.trials.space import Interval, Space
+from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.training.recipes import Recipe, TrainingEpisodes
 from ur10_studies.definition import read_versioned
 
@@ -40,6 +41,10 @@ def _dimension(name: str, values: Any, settings: Json) -> list[Any] | Interval:
         dimension = [typed(value) for value in values]
     else:
         raise ValueError(f"give 1 to {MAX_CHOICES} choices, as [1, 2], or an interval, as {{low: 1, high: 2}}")
-    if name in FIXED or name not in dict(Recipe.resolve(settings).learner) | TrainingEpisodes.model_fields:
+    if (
+        name in FIXED
+        or name
+        not in dict(Recipe.resolve(settings).learner) | TrainingEpisodes.model_fields | Perturbations.model_fields
+    ):
         raise ValueError("must be the same in all trials; give it as an option")
     return dimension

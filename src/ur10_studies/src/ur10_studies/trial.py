@@ -15,8 +15,8 @@ from ur10_reach_env.catching.grid import reach_grid
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.judging.evaluation import OUTCOMES, UNSEEN_SEED, play, summarize
-from ur10_reach_env.robots.ur10 import MOVING
+from ur10_reach_env.judging.evaluation import OUTCOMES, play, summarize
+from ur10_reach_env.tasks.base import UNSEEN_SEED
 from ur10_reach_env.training import train
 from ur10_studies.definition import RANDOM, Progress, settings_under
 from ur10_studies.metrics import EPISODE_MEANS, GROUPS, STATE
@@ -42,7 +42,9 @@ def run_trial(parameters: Json) -> list[Json]:
         learning = {} if settings.get("algo") == RANDOM else _train(run, settings | {"seed": seed})
         for number, test in enumerate(tests):
             env = settings_under(settings, test)
-            act = _policy_after(run, Progress.among(test.items()).progress) if learning else _random(seed)
+            act = _policy_after(run, env, Progress.among(test.items()).progress) if learning else _random(seed, env)
+            if isinstance(act, Policy):  # It refuses a cell that it is not for, and keeps its observation.
+                env = EnvSettings.parse(act.env_settings(**env.flat()))
             row = {"seed": seed, "test": number, **_episodes(act, env, episodes, seed)}
             if measure == "correlation":
                 row |= _correlations(act, env, episodes, seed)
@@ -62,14 +64,14 @@ def _train(run: Run, settings: Json) -> Json:
     return {"training_hours": (time.process_time() - began) / 3600, **curves}
 
 
-def _policy_after(run: Run, progress: float) -> Policy:
+def _policy_after(run: Run, env: EnvSettings, progress: float) -> Policy:
     saved = [int(row["steps"]) for row in run.read_progress()]
-    return load_policy(run.snapshot(min(saved, key=lambda steps: abs(steps - progress * saved[-1]))))
+    return load_policy(run.snapshot(min(saved, key=lambda steps: abs(steps - progress * saved[-1]))), env.kind)
 
 
-def _random(seed: int) -> Act:
+def _random(seed: int, env: EnvSettings) -> Act:
     rng = np.random.default_rng(seed)
-    return lambda observation: rng.uniform(-1, 1, (len(observation), MOVING))
+    return lambda observation: rng.uniform(-1, 1, (len(observation), env.kind.joints))
 
 
 def _episodes(act: Act, env: EnvSettings, episodes: int, seed: int) -> Json:
@@ -91,7 +93,7 @@ def _episodes(act: Act, env: EnvSettings, episodes: int, seed: int) -> Json:
 
 
 def _grid(policy: Policy, env: EnvSettings) -> Json:
-    grid = reach_grid(policy, **dict(env))
+    grid = reach_grid(policy, **env.flat())
     count = len(grid.targets)
     seconds = np.ma.masked_invalid(grid.seconds).tolist()
     return {"grid_reached": grid.reached / count, "grid_in_time": grid.in_time / count, "grid_seconds": seconds}
@@ -111,7 +113,7 @@ def _correlations(act: Act, settings: EnvSettings, episodes: int, seed: int) -> 
 
 def _record(act: Act, settings: EnvSettings, count: int, seed: int) -> list[np.ndarray]:
     """For each episode, a row a step: the state, then the reward."""
-    with closing(UR10VectorEnv(count, autoreset_mode="Disabled", **dict(settings))) as env:
+    with closing(UR10VectorEnv(count, autoreset_mode="Disabled", **settings.flat())) as env:
         observation, _ = env.reset(seed=UNSEEN_SEED + seed)
         steps, lengths, running = [], np.zeros(count, dtype=int), np.ones(count, dtype=bool)
         while running.any():

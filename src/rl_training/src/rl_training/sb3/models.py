@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from rl_training.learners import LearnerSettings, OffPolicySettings, PPOSettings, SACSettings, TD3Settings
 from rl_training.policy import Network
 from rl_training.sb3.demonstrations import Demonstrations, Teacher
-from rl_training.sb3.networks import export_network, import_network
+from rl_training.sb3.networks import ACTIVATIONS, export_network, import_network
 from rl_training.sb3.ppo import PPO
 from rl_training.sb3.sac import SAC
 from rl_training.sb3.td3 import TD3
@@ -39,6 +39,7 @@ def make_model(
     model = (
         _off_policy(settings, env, common) if isinstance(settings, OffPolicySettings) else _ppo(settings, env, common)
     )
+    model.bound_penalty = settings.bound_penalty
     if init:
         import_network(model, init)
         if not isinstance(model, PPO):
@@ -50,6 +51,11 @@ def make_model(
     return model
 
 
+def _layers(settings: LearnerSettings) -> dict[str, Any]:
+    activation = {"activation_fn": ACTIVATIONS[settings.activation]} if settings.activation else {}
+    return {"net_arch": list(settings.net_arch), **activation}
+
+
 def _off_policy(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]) -> TD3 | SAC:
     # Rounds fall between steps of all environments. Where that stretches one, it gets as many more updates.
     cycles = -(-settings.train_freq // env.num_envs)
@@ -57,7 +63,7 @@ def _off_policy(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]
         "train_freq": cycles,
         "gradient_steps": round(settings.gradient_steps * cycles * env.num_envs / settings.train_freq),
         "n_steps": settings.return_steps,
-        "policy_kwargs": {"net_arch": list(settings.net_arch)},
+        "policy_kwargs": _layers(settings),
         **settings.model_dump(include={"buffer_size", "learning_starts", "tau"}),
     }
     model = _td3(settings, env, common) if isinstance(settings, TD3Settings) else _sac(settings, env, common)
@@ -95,7 +101,7 @@ def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:
         env,
         n_steps=-(-settings.n_steps // env.num_envs),
         policy_kwargs={
-            "net_arch": list(settings.net_arch),
+            **_layers(settings),
             "log_std_init": settings.log_std_init,
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         },

@@ -29,6 +29,7 @@ class OffPolicy(OffPolicyAlgorithm):
     critic_target: ContinuousCritic
     policy_delay = 1
     critic_loss_weight = 1.0
+    bound_penalty = 0.0
     given: Network | None = None
     """What the actor started as, if not at random. It then acts from the first step."""
     held_until = 0

@@ -1,15 +1,21 @@
-"""Stable-Baselines3's PPO, with an optional pull toward demonstrations."""
+"""Stable-Baselines3's PPO with a quicker update of the same result, and an optional pull toward demonstrations."""
 
 import stable_baselines3
 import torch
+from stable_baselines3.common.type_aliases import RolloutBufferSamples
+from torch import Tensor, nn
 
 from rl_training.sb3.demonstrations import Demonstrations
+from rl_training.sb3.products import quick_products
+
+LOG_ROOT_OF_TWO_PI = 0.9189385332046727
 
 
 class PPO(stable_baselines3.PPO):
     """It saves as a stock model."""
 
     demonstrations: Demonstrations | None = None
+    bound_penalty = 0.0
 
     @property
     def optimizers(self) -> list[torch.optim.Optimizer]:
@@ -20,11 +26,34 @@ class PPO(stable_baselines3.PPO):
 
     def train(self) -> None:
         """PPO's own updates come first, while the rollout is still the policy's. As many then go to imitation."""
-        super().train()
-        if self.demonstrations:
+        self._update_learning_rate(self.policy.optimizer)
+        parameters = list(self.policy.parameters())
+        with quick_products(self.batch_size * max(each.numel() for each in parameters)):
+            for _ in range(self.n_epochs):
+                for batch in self.rollout_buffer.get(self.batch_size):
+                    self.policy.optimizer.zero_grad()
+                    self._loss(batch).backward()
+                    nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+                    self.policy.optimizer.step()
+                self._n_updates += 1
             for _ in range(self.n_epochs * -(-self.n_steps * self.n_envs // self.batch_size)):
-                observations, demonstrated = self.demonstrations.sample(self.batch_size)
-                actions = self.policy.action_net(self.policy.mlp_extractor.forward_actor(observations))
-                self.policy.optimizer.zero_grad()
-                self.demonstrations.loss(actions, demonstrated).backward()
-                self.policy.optimizer.step()
+                if self.demonstrations:
+                    observations, demonstrated = self.demonstrations.sample(self.batch_size)
+                    self.policy.optimizer.zero_grad()
+                    self.demonstrations.loss(self._means(observations), demonstrated).backward()
+                    self.policy.optimizer.step()
+        self.logger.record("train/std", self.policy.log_std.exp().mean().item())
+
+    def _means(self, observations: Tensor) -> Tensor:
+        return self.policy.action_net(self.policy.mlp_extractor.forward_actor(observations))
+
+    def _loss(self, batch: RolloutBufferSamples) -> Tensor:
+        means, log_std, advantages = self._means(batch.observations), self.policy.log_std, batch.advantages
+        log_prob = -((batch.actions - means) / log_std.exp()).square().sum(1) / 2 - (log_std + LOG_ROOT_OF_TWO_PI).sum()
+        if len(advantages) > 1:
+            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        ratio, clip = (log_prob - batch.old_log_prob).exp(), self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
+        loss = -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)).mean()
+        values = self.policy.value_net(self.policy.mlp_extractor.forward_critic(batch.observations)).flatten()
+        loss = loss + self.vf_coef * nn.functional.mse_loss(values, batch.returns) - self.ent_coef * log_std.sum()
+        return loss + self.bound_penalty * nn.functional.softshrink(means, 1).square().sum(1).mean()

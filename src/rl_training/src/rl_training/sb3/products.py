@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-LARGE = 2**23
+FOR_ONEDNN, LARGE = 2**21, 2**23
 """Multiplications from which a product gains more by the means below than it spends on them."""
 THREADS = min(torch.get_num_threads(), 2)
 """As torch starts up, so OMP_NUM_THREADS has a say."""
@@ -22,8 +22,8 @@ def quick_products(multiplications: int) -> Iterator[None]:
     threads, precision = torch.get_num_threads(), matmul.fp32_precision
     if multiplications >= LARGE:
         torch.set_num_threads(THREADS)
-        if has("sse4a") and has("avx512_bf16") and not has("amx_bf16"):
-            matmul.fp32_precision = "bf16"
+    if multiplications >= FOR_ONEDNN and has("sse4a") and has("avx512_bf16") and not has("amx_bf16"):
+        matmul.fp32_precision = "bf16"
     try:
         yield
     finally:

@@ -3,10 +3,14 @@
 import stable_baselines3
 import torch
 from torch import Tensor
+from torch.nn.functional import softshrink
 
 from rl_training.policy import Network
 from rl_training.sb3.off_policy import OffPolicy
 from rl_training.sb3.stack import Stack
+
+SATURATED = 1.5
+"""Beyond this, tanh passes little gradient on."""
 
 
 class TD3(OffPolicy, stable_baselines3.TD3):
@@ -35,5 +39,9 @@ class TD3(OffPolicy, stable_baselines3.TD3):
         return self._q_target(torch.cat([observations, actions], 1)).amin(0)
 
     def _actor_loss(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        actions = self._pi(observations)[0].tanh()
-        return -self._q.first(torch.cat([observations, actions], 1)).mean(), actions
+        unbounded = self._pi(observations)[0]
+        actions = unbounded.tanh()
+        loss = -self._q.first(torch.cat([observations, actions], 1)).mean()
+        if self.bound_penalty:
+            loss = loss + self.bound_penalty * softshrink(unbounded, SATURATED).square().mean()
+        return loss, actions

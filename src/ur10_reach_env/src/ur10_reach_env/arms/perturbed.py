@@ -8,17 +8,16 @@ from numpy.typing import NDArray
 from rl_training.perturbations import Perturbation, domain_randomisation, force_injection, observation_noise, uniform
 from ur10_reach_env.arms.base import Arm, ArmState, Dynamics, PhysicsArm
 from ur10_reach_env.arms.delayed import DelayedArm
-from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
-from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.situation import Situation
+from ur10_reach_env.robots.motion import Limits, Reference
 
 
 class PerturbedArm(Arm):
     """A simulated arm with its sensors. Each perturbation has a stream of its own, which no other one shifts."""
 
-    def __init__(self, arm: Arm, settings: EnvSettings) -> None:
+    def __init__(self, arm: Arm, settings: Perturbations, limits: Limits) -> None:
         super().__init__(arm.scene, arm.count, arm.period)
         each, joints = (arm.count,), (arm.count, 6)
         self._all = {
@@ -35,7 +34,7 @@ class PerturbedArm(Arm):
         }
         self._active = {name: self._all[name] for name in settings.perturbed}
         self._values = {name: perturbation.values for name, perturbation in self._all.items()}
-        self._limits = settings.limits
+        self._limits = limits
         self._reference = Reference.at_rest(np.zeros(joints))
         # The arms share these arrays, and so see each new draw.
         if isinstance(arm, PhysicsArm):
@@ -70,12 +69,10 @@ class PerturbedArm(Arm):
             perturbation.step()
         return self._arm.step(reference)
 
-    def measure(self, truth: Situation) -> Situation:
-        """With this step's noise. The tool's place follows from the noisy joints, as it would on a robot."""
-        if not self._active.keys() & ("joint_noise", "target_noise"):
-            return truth
-        arm = truth.arm._replace(position=truth.arm.position + self._values["joint_noise"])
-        return Situation.of(arm, truth.target + self._values["target_noise"], self.kinematics)
+    @property
+    def noise(self) -> list[Array | None]:
+        """This step's on the joints and on the target, where there is any."""
+        return [self._values[name] if name in self._active else None for name in ("joint_noise", "target_noise")]
 
     def aim(self, targets: Array) -> None:
         self._arm.aim(targets)

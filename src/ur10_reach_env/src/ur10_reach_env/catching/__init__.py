@@ -1,1 +1,1 @@
-"""Thrown balls: the evaluation mode of the catch task, its scoring and its report."""
+"""Judging a policy by thrown balls: the evaluation, its summary and its report."""

@@ -4,35 +4,32 @@ from pathlib import Path
 from typing import Any
 
 from rl_training.evaluation import Table
-from ur10_reach_env.catching.settings import CatchSettings
 from ur10_reach_env.catching.summary import Summary, summarize
 from ur10_reach_env.envs.policy import Policy, load_policy
-from ur10_reach_env.judging.evaluation import run_on_arms
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.judging.evaluation import how_trained, play
 
-_CONDITIONS = {"throws", "sim", "preset", "predictor", "min_samples", "delay", "catch_radius", "action_cycle_rate"}
+_CONDITIONS = ("throws", "sim", "preset", "predictor", "min_samples", "catch_radius", "action_cycle_rate")
 
 
 def evaluate_catching(policy: str | Path = "catch", episodes: int = 1000, seed: int = 0, **overrides: Any) -> Summary:
-    """The summary for what `load_policy` takes, with `CatchSettings` in place of the policy's and the throws' own."""
-    loaded = load_policy(policy)
+    """The summary for what `load_policy` takes, with these settings in place of the policy's and the throws' own."""
+    loaded = load_policy(policy, robot=overrides.get("robot"))
     settings = catch_settings(loaded, **overrides)
-    return summarize_throws(throw_balls(loaded, settings, episodes, seed), settings, seed)
+    return summarize_throws(play(loaded, settings, episodes, seed), loaded, settings, seed)
 
 
 def require_catcher(policy: Policy) -> None:
-    if (task := policy.settings.task) != "catch":
+    if (task := policy.trained.name) != "catch":
         raise ValueError(f"this policy was trained for '{task}'; to catch, use the policy 'catch' or train that task")
 
 
-def catch_settings(policy: Policy, **overrides: Any) -> CatchSettings:
+def catch_settings(policy: Policy, **overrides: Any) -> EnvSettings:
     require_catcher(policy)
-    return CatchSettings.parse(policy.env_settings(**overrides))
+    return EnvSettings.parse(policy.env_settings(mode="evaluation", **overrides))
 
 
-def throw_balls(policy: Policy, settings: CatchSettings, episodes: int, seed: int = 0) -> Table:
-    """A row for each distinct throw, with the environment's last `info`. A seed gives the same throws on any arm."""
-    return run_on_arms(policy, settings, settings.scenario().distinct(episodes), seed, mode="evaluation")
-
-
-def summarize_throws(table: Table, settings: CatchSettings, seed: int) -> Summary:
-    return summarize(table, seed=seed, **settings.model_dump(mode="json", include=_CONDITIONS))
+def summarize_throws(table: Table, policy: Policy, settings: EnvSettings, seed: int) -> Summary:
+    values = settings.flat()
+    conditions = {key: values[key] for key in _CONDITIONS} | {"delay": list(settings.perturbations.delay)}
+    return summarize(table, seed=seed, **conditions, robot=settings.cell.robot, trained=how_trained(policy))

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ball_trajectory.area import CATCHING_AREA
+from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from ur10_reach_env.catching.evaluation import require_catcher
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks.catch import catching_area
 
 SPACING_M = 0.0915
 """Gives 300 targets, as many as Pereira's grid has."""
@@ -33,23 +34,28 @@ class ReachGrid(NamedTuple):
         return int((self.seconds <= LONGEST_FLIGHT_S).sum())
 
 
-def grid_targets() -> Array:
+def spacing(area: CatchingArea) -> float:
+    return SPACING_M * area.outer_radius / CATCHING_AREA.outer_radius
+
+
+def grid_targets(area: CatchingArea = CATCHING_AREA) -> Array:
     """The centres of the squares that tile the catching area."""
-    half = (np.arange(round(CATCHING_AREA.outer_radius / SPACING_M) + 1) + 0.5) * SPACING_M
-    points = np.stack(np.meshgrid(half, np.concatenate([-half[::-1], half]), [0.0]), axis=-1).reshape(-1, 3)
-    return points[CATCHING_AREA.contains(points)]
+    half = (np.arange(round(area.outer_radius / spacing(area)) + 1) + 0.5) * spacing(area)
+    points = np.stack(np.meshgrid(half, np.concatenate([-half[::-1], half]), [area.plane_z]), axis=-1).reshape(-1, 3)
+    return points[area.contains(points)]
 
 
 def reach_grid(policy: Policy, **overrides: Any) -> ReachGrid:
     """One episode of the train mode for each target, with `EnvSettings` in place of the policy's own."""
     require_catcher(policy)
-    settings, targets = EnvSettings.parse(policy.env_settings(**overrides)), grid_targets()
-    episodes = Episodes(settings, min(settings.parallel_arms, len(targets)))
+    settings = EnvSettings.parse(policy.env_settings(**overrides))
+    targets = grid_targets(catching_area(settings.scene, settings.flat()["plane_z"]))
+    episodes = Episodes(settings, min(settings.arm.parallel_arms, len(targets)))
     episodes.draw_from(np.random.default_rng(0))
     with closing(episodes.arm):
         batches = np.split(targets, range(episodes.count, len(targets), episodes.count))
         steps = np.concatenate([_steps_to_reach(policy, episodes, batch) for batch in batches])
-    return ReachGrid(targets, steps / settings.action_cycle_rate)
+    return ReachGrid(targets, steps / settings.task.action_cycle_rate)
 
 
 def _steps_to_reach(policy: Policy, episodes: Episodes, targets: Array) -> Array:

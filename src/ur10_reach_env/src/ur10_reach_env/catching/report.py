@@ -8,28 +8,26 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Wedge
 
-from ball_trajectory.area import CATCHING_AREA
+from ball_trajectory.area import CatchingArea
 from rl_base.tables import TextTable
 from rl_training.evaluation import Table
 from rl_training.report import Picture, panels, write_page
-from ur10_reach_env.catching.grid import LONGEST_FLIGHT_S, SPACING_M, reach_grid
-from ur10_reach_env.catching.scoring import Outcome
-from ur10_reach_env.catching.settings import CatchSettings
+from ur10_reach_env.catching.grid import LONGEST_FLIGHT_S, reach_grid, spacing
 from ur10_reach_env.catching.summary import Summary, overview
 from ur10_reach_env.envs.faces import UR10Env
 from ur10_reach_env.envs.policy import Policy
-from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
-from ur10_reach_env.robots.ur10 import JOINTS, MOVING, Array
-from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.scene.painter import Painter
-from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.tasks.balls.scoring import Outcome
+from ur10_reach_env.tasks.catch import catching_area
 
 TOOL, BALL, TARGET, FAILURE, GREY = "#1f6fb2", "#e98a15", "#3a9e6e", "#d1382f", "#6b7580"
 MAPPED_THROWS = 5000
 FRAME_RATE = 30
 
 
-def write_report(path: Path, policy: Policy, settings: CatchSettings, table: Table, summary: Summary) -> None:
+def write_report(path: Path, policy: Policy, settings: EnvSettings, table: Table, summary: Summary) -> None:
     row = np.argmax(table["tool_travel"] * table["is_success"])
     trace = _replay(policy, settings, summary["seed"], int(table["throw"][row]))
     last = {name: column[-1] for name, column in trace.items()}
@@ -38,17 +36,18 @@ def write_report(path: Path, policy: Policy, settings: CatchSettings, table: Tab
         f"{choice}. Throw {last['throw']}: {Outcome(last['outcome']).text}, with a closest approach of "
         f"{last['closest_approach'] * 1000:.1f} mm after {last['closest_time']:.2f} s."
     )
-    values = [[key, str(value)] for key, value in settings.model_dump(mode="json").items()]
+    values = [[key, str(value)] for key, value in settings.flat().items()]
+    area = catching_area(settings.scene, settings.flat()["plane_z"])
     write_page(
         path,
-        f"Catching {settings.throws} throws",
+        f"Catching {summary['throws']} throws",
         {
-            "Result": [overview(summary), _landings(table)],
-            "Reach times": [_reach_times(policy, settings)],
+            "Result": [overview(summary), f"The policy: {summary['trained']}.", _landings(table, area)],
+            "Reach times": [_reach_times(policy, settings, area)],
             "One throw": [
                 story,
                 _animation(trace, settings),
-                _intercept(trace),
+                _intercept(trace, area),
                 _coordinates(trace),
                 _joint_speeds(trace, settings),
             ],
@@ -57,9 +56,9 @@ def write_report(path: Path, policy: Policy, settings: CatchSettings, table: Tab
     )
 
 
-def _replay(policy: Policy, settings: CatchSettings, seed: int, throw: int) -> Table:
+def _replay(policy: Policy, settings: EnvSettings, seed: int, throw: int) -> Table:
     """The `info` of each of a throw's cycles."""
-    with closing(UR10Env(mode="evaluation", **dict(settings))) as env:
+    with closing(UR10Env(**settings.flat())) as env:
         observation, info = env.reset(seed=seed, options={"throw": throw})
         infos, ended = [info], False
         while not ended:
@@ -76,65 +75,64 @@ def _from_above(points: Array) -> tuple[Array, Array]:
     return points[..., 1], points[..., 0]
 
 
-def _draw_area(panel: Axes) -> None:
-    inner, outer = CATCHING_AREA.inner_radius, CATCHING_AREA.outer_radius
+def _draw_area(panel: Axes, area: CatchingArea) -> None:
+    inner, outer = area.inner_radius, area.outer_radius
     panel.add_patch(Wedge((0, 0), outer, 0, 180, width=outer - inner, fill=False, color=GREY))
     panel.plot(0, 0, "s", color=GREY)
     panel.set(xlabel="y (m)", ylabel="x (m)", aspect="equal")
     panel.invert_xaxis()
 
 
-def _landings(table: Table) -> Picture:
+def _landings(table: Table, area: CatchingArea) -> Picture:
     figure, (panel,) = panels(1, height=4.6)
     caught = np.flatnonzero(table["is_success"])[:MAPPED_THROWS]
     colours = table["closest_approach"][caught] * 1000
     dots = panel.scatter(*_from_above(table["intercept"][caught]), c=colours, s=10, cmap="viridis_r", vmin=0)
     panel.plot(*_from_above(table["intercept"][~table["is_success"]][:MAPPED_THROWS]), "x", color=FAILURE)
     figure.colorbar(dots, label="closest approach (mm)")
-    _draw_area(panel)
+    _draw_area(panel, area)
     return Picture.of_figure("Where the balls came down. A cross is one that was not caught.", figure)
 
 
-def _reach_times(policy: Policy, settings: CatchSettings) -> Picture:
-    names = EnvSettings.model_fields.keys() - ArmSettings.model_fields.keys()
-    grid = reach_grid(
-        policy, **{name: getattr(settings, name) for name in names} | {"threshold": settings.catch_radius}
-    )
+def _reach_times(policy: Policy, settings: EnvSettings, area: CatchingArea) -> Picture:
+    values = settings.on_mujoco().flat()
+    radius, kept = values["catch_radius"], EnvSettings.keys(policy.trained.kind)
+    grid = reach_grid(policy, **{name: values[name] for name in kept} | {"threshold": radius})
     figure, (panel,) = panels(1, height=4.6)
-    square = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)]) * SPACING_M / 2
+    square = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)]) * spacing(area) / 2
     centres = np.column_stack(_from_above(grid.targets))
     cells = PolyCollection(list(centres[:, None] + square), array=grid.seconds, clim=(0, LONGEST_FLIGHT_S))
     cells.set_cmap(cells.get_cmap().reversed().with_extremes(over=FAILURE, bad="#c9ced4"))
     figure.colorbar(panel.add_collection(cells), label="time to reach (s)", extend="max")
-    _draw_area(panel)
+    _draw_area(panel, area)
     count = len(grid.targets)
     return Picture.of_figure(
-        f"From the start pose to within {settings.catch_radius:g} m of {count} targets, on MuJoCo. {grid.reached} were "
+        f"From the start pose to within {radius:g} m of {count} targets, on MuJoCo. {grid.reached} were "
         f"reached (the others are grey), {grid.in_time} ({grid.in_time / count:.0%}) within {LONGEST_FLIGHT_S} s. "
         "Pereira's figure 4.34 has 298 and 154 (51%) of 300, within 0.1 m.",
         figure,
     )
 
 
-def _animation(trace: Table, settings: CatchSettings) -> Picture:
+def _animation(trace: Table, settings: EnvSettings) -> Picture:
     painter, stride = (
-        Painter(Scene.of(Cell(mounting_height=settings.base_height)), wide=True),
-        int(np.ceil(settings.action_cycle_rate / FRAME_RATE)),
+        Painter(settings.scene, wide=True),
+        int(np.ceil(settings.task.action_cycle_rate / FRAME_RATE)),
     )
     scenes = zip(trace["joint_positions"], trace["target"], trace["ball_position"], strict=True)
     frames = [painter.paint(joints, target, {"ball": ball}) for joints, target, ball in list(scenes)[::stride]]
-    rate = settings.action_cycle_rate / stride
+    rate = settings.task.action_cycle_rate / stride
     return Picture.of_frames("In real time.", frames + frames[-1:] * round(rate / 2), rate)
 
 
-def _intercept(trace: Table) -> Picture:
+def _intercept(trace: Table, area: CatchingArea) -> Picture:
     figure, (panel,) = panels(1, height=4.6)
-    _draw_area(panel)
+    _draw_area(panel, area)
     panel.plot(*_from_above(trace["ee_position"]), ".-", color=TOOL, label="tool")
     panel.plot(*_from_above(trace["target"][trace["has_target"]]), "+", color=TARGET, label="predicted intercepts")
     panel.plot(*_from_above(trace["intercept"][0]), "o", color=BALL, mfc="none", ms=12, mew=2, label="true intercept")
     ball = trace["ball_position"]
-    panel.plot(*_from_above(ball[ball[:, 0] < CATCHING_AREA.outer_radius + 0.3]), ":", color=BALL, label="ball")
+    panel.plot(*_from_above(ball[ball[:, 0] < area.outer_radius + 0.3]), ":", color=BALL, label="ball")
     figure.legend(loc="outside right upper", frameon=False)
     return Picture.of_figure("The intercept with the catching plane, from above (Pereira's figure 4.35).", figure)
 
@@ -152,11 +150,11 @@ def _coordinates(trace: Table) -> Picture:
     return Picture.of_figure("Tool, ball and predicted intercept over time (Pereira's figure 4.36).", figure)
 
 
-def _joint_speeds(trace: Table, settings: CatchSettings) -> Picture:
+def _joint_speeds(trace: Table, settings: EnvSettings) -> Picture:
     figure, (panel,) = panels(1)
-    for joint, name in enumerate(JOINTS[:MOVING]):
+    for joint, name in enumerate(JOINTS[: settings.kind.joints]):
         panel.plot(trace["time"], trace["joint_velocities"][:, joint], label=name.removesuffix("_joint"))
-    for limit in np.unique([settings.limits.speed, -settings.limits.speed]):
+    for limit in np.unique(np.outer((1, -1), settings.make_task().rig.limits.speed)):
         panel.axhline(limit, color=GREY, lw=0.8, ls=":")
     panel.set(xlabel="time since the throw (s)", ylabel="joint speed (rad/s)")
     figure.legend(loc="outside right upper", frameon=False)

@@ -7,8 +7,8 @@ import numpy as np
 from rl_base.tables import TextTable, share
 from rl_training.evaluation import Table
 from rl_training.statistics import clopper_pearson
-from ur10_reach_env.catching.scoring import Outcome
-from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks.balls.scoring import Outcome
 
 FORMAT = 1
 

@@ -4,7 +4,8 @@ from pydantic import Field
 
 from rl_base.settings import Settings
 from ur10_reach_env.envs.policy import load_policy
-from ur10_reach_env.envs.settings import TaskSettings
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.tasks.base import Task
 
 
 class DriverSettings(Settings):
@@ -19,6 +20,6 @@ class DriverSettings(Settings):
     """From the controller to the joints, in s."""
     speed_scaling: float = Field(1, ge=0, le=1)
 
-    def scene(self) -> TaskSettings:
+    def task(self) -> Task:
         own: dict[str, Any] = self.model_dump(include={"base_height", "start_pose"}, exclude_none=True)
-        return load_policy(self.policy).settings.replace(**own)
+        return EnvSettings.parse(load_policy(self.policy).env_settings(**own)).make_task()

@@ -1,5 +1,7 @@
 """A task running on n arms. Both Gymnasium faces are thin layers over this."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,124 +11,159 @@ from numpy.typing import ArrayLike, NDArray
 
 from rl_base.settings import unknown
 from ur10_reach_env.arms.base import Arm, ArmState
-from ur10_reach_env.arms.factory import make_arm
 from ur10_reach_env.arms.perturbed import PerturbedArm
+from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.presets import make_preset
-from ur10_reach_env.rewards import make_reward
-from ur10_reach_env.robots.ur10 import MOVING, Array
-from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.scene.contacts import first_contact, is_free
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.situation import Situation, Step
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.tasks.checks import checked_reward, checked_task
+from ur10_reach_env.tasks.geometry import quaternion_of
+from ur10_reach_env.tasks.poses import CLEARANCE_M, free_poses
+from ur10_reach_env.tasks.rewards import named_reward
+from ur10_reach_env.tasks.situation import Flags, Situation, Step
+from ur10_reach_env.tasks.stock import Rows, Stock, checked_rows
 
 MAX_ARMS = 16_384
-MAX_TARGET_COORDINATE = 3.0
-
-Flags = NDArray[np.bool_]
 
 
 class Episodes:
     now: Situation
     """The truth, which decides reward and outcome."""
-    _measured: Situation
+    measured: Situation
     """What observation and command are made from."""
 
     def __init__(self, settings: EnvSettings, count: int) -> None:
         if not 1 <= count <= MAX_ARMS:
             raise ValueError(f"the number of arms must be between 1 and {MAX_ARMS}, not {count}")
-        self.settings = settings
-        self.count = count
-        self.preset = make_preset(settings)
-        self.observation_space = Box(self.preset.low, self.preset.high)
-        self.action_space = Box(-1, 1, (MOVING,))
-        self._reward = make_reward(settings)
-        self._hold = settings.held
-        self._steps = np.zeros(count, dtype=int)
+        self.settings, self.count = settings, count
+        self.task, self.interface = checked_task(settings.kind, settings.task, settings.scene, count)
+        self._reward = named_reward(settings.task)
+        self.observation_space = Box(self.interface.low, self.interface.high)
+        self.action_space = Box(-1, 1, (self.task.joints,))
+        self.steps = np.zeros(count, dtype=int)
+        """Of each arm's episode so far."""
         self._success = np.zeros(count, dtype=bool)
         self._started = False
-        self._target_rng = self._rng = np.random.default_rng()
-        scene = Scene.of(Cell(mounting_height=settings.base_height))
-        self.arm: Arm = make_arm(settings, scene, count, self.preset.limits.period)
-        if self.arm.real and (settings.perturbed or not settings.allow_exploration):
+        self._observation: NDArray[np.float32] | None = None
+        self._task_rng = self._rng = np.random.default_rng()
+        self._anywhere = Stock(partial(_free_starts, settings.scene), "a pose in which the arm is free")
+        self.arm: Arm = make_arm(settings.arm, settings.scene, count, self.task.rig.limits.period)
+        if self.arm.real and (settings.perturbations.perturbed or not settings.arm.allow_exploration):
             self.arm.close()
-            if not settings.allow_exploration:
+            if not settings.arm.allow_exploration:
                 raise ValueError("only a trained policy may move a real arm, unless allow_exploration is set")
-            settings.refuse_perturbations()
-        self._perturbed = PerturbedArm(self.arm, settings) if settings.perturbed else None
+            settings.perturbations.refuse()
+        if self.arm.kinematics is not self.task.rig.kinematics:  # A real arm knows its calibration.
+            self.task = settings.make_task(count, self.arm.kinematics)
+        perturbed = settings.perturbations.perturbed
+        self._perturbed = PerturbedArm(self.arm, settings.perturbations, self.task.rig.limits) if perturbed else None
         self.arm = self._perturbed or self.arm
 
     def draw_from(self, rng: np.random.Generator) -> None:
         """A new generator starts anew. Targets get it to themselves, so they are the same under any other setting."""
-        if rng is not self._target_rng:
-            self._target_rng, self._rng, self._started = rng, rng.spawn(1)[0], False
+        if rng is not self._task_rng:
+            self._task_rng, self._rng, self._started = rng, rng.spawn(1)[0], False
+            self.task.seed(rng)
+            self._anywhere.seed(self._rng)
             if self._perturbed:
                 self._perturbed.seed(rng)
 
-    def reset(self, ids: NDArray[np.intp], options: dict[str, Any] | None = None) -> None:
-        for key in (options or {}).keys() - {"target"}:
-            raise unknown("reset option", key, ["target"])
+    def reset(self, ids: NDArray[np.intp], options: Mapping[str, Any] | None = None) -> None:
+        options = options or {}
+        for key in options.keys() - set(self.task.reset_options):
+            raise unknown("reset option", key, self.task.reset_options)
         if not self._started and len(ids) < self.count:
             raise ResetNeeded("the first reset, and one with a seed, must reset all arms")
-        target = self.now.target.copy() if self._started else np.zeros((self.count, 3))
-        if options:
-            target[ids] = _checked_targets(options["target"], self.count)[ids]
-        else:
-            target[ids] = TASKS[self.settings.task].targets(self._target_rng, len(ids))
-        joints = np.tile(self.settings.start_pose, (len(ids), 1))
-        stay = np.zeros(len(ids), dtype=bool)
-        if turn := self.settings.start_turn:
-            joints[:, 0] = np.clip(joints[:, 0] + self._rng.uniform(-turn, turn, len(ids)), -2 * np.pi, 2 * np.pi)
-        if self.settings.chain and self._started:
-            stay = (self._rng.random(len(ids)) < self.settings.chain) & ~self.now.arm.collision[ids]
-            joints[stay] = self.now.arm.position[ids[stay]]
-        self.arm.aim(target)
-        self.arm.show("target", target)
-        self._update(self.arm.reset(ids, joints), target)
-        if self.now.arm.collision[ids[~stay]].any():
-            raise ValueError(f"at start_pose {list(self.settings.start_pose)} the arm touches itself or the ground")
-        self._steps[ids], self._success[ids], self._started = 0, False, True
+        joints = self._given_starts(options["joints"])[ids] if "joints" in options else self._starts(ids)
+        self.task.deal(ids, options)
+        self.task.begin(ids, joints, self._rng)
+        self.steps[ids], self._success[ids] = 0, False
+        seen = self._observation if self._started and len(ids) < self.count else None
+        self._update(self.arm.reset(ids, joints))
+        self._started = True
+        if seen is not None and len(ids):  # The other arms see what they saw.
+            self._observation = seen.copy()
+            self._observation[ids] = self.interface.observe(self.measured.rows(ids))
 
     def step(self, action: Array) -> tuple[Array, Flags, Flags]:
-        """Rewards, and which episodes are terminated and which truncated, for (n, 5) checked actions."""
+        """Rewards, and which episodes are terminated and which truncated, for (n, joints) checked actions."""
         if not self._started:
             raise ResetNeeded("call reset() before step()")
         before = self.now
-        arm = self.arm.step(self.preset.command(self._measured, action))
-        self._update(arm, before.target)
-        self._steps += 1
-        out_of_time = self._steps >= self.settings.max_steps
-        inside = (self.now.distance <= self.settings.threshold) & ~(arm.collision | arm.lost)
-        self._success = inside & out_of_time if self._hold else inside
-        terminated = arm.collision if self._hold else arm.collision | inside
-        reward = self._reward(Step(before, action, self.now, self._success))
-        return reward, terminated.copy(), (out_of_time | arm.lost) & ~terminated
-
-    def retarget(self, target: Array) -> None:
-        """Moves the targets to (n, 3) in the middle of their episodes."""
-        self.arm.aim(target)
-        self.arm.show("target", target)
-        self._update(self.now.arm, target)
-
-    def _update(self, arm: ArmState, target: Array) -> None:
-        self.now = Situation.of(arm, target, self.arm.kinematics)
-        self._measured = self._perturbed.measure(self.now) if self._perturbed else self.now
+        arm = self.arm.step(self.interface.command(self.measured, action))
+        self.steps += 1
+        self._update(arm)
+        self._success, terminated, truncated = self.task.judge(self.now, self.steps >= self.settings.task.max_steps)
+        step = Step(before, action, self.now, self._success)
+        return checked_reward(self._reward or self.task.reward, step), terminated, truncated
 
     def observe(self) -> NDArray[np.float32]:
-        return self.preset.observe(self._measured)
+        if self._observation is None:
+            self._observation = self.interface.observe(self.measured)
+        return self._observation.copy()
 
     def info(self) -> dict[str, np.ndarray]:
         now = self.now
-        return {
+        info = {
             "joint_positions": now.arm.position.copy(),
             "joint_velocities": now.arm.velocity.copy(),
             "ee_position": now.tool_position.copy(),
+            "ee_orientation": quaternion_of(now.tool_pose[:, :3, :3]),
             "target": now.target.copy(),
             "distance": now.distance.copy(),
             "is_success": self._success.copy(),
-            "collision": now.arm.collision.copy(),
+            "collision": now.collision.copy(),
             "dropped": now.arm.lost.copy(),
         }
+        if now.goal.rotation is not None:
+            info |= {"target_orientation": quaternion_of(now.goal.rotation), "angle": now.angle.copy()}
+        if now.goal.velocity is not None:
+            info["target_velocity"] = now.goal.velocity.copy()
+        info |= {f"{name}_position": place.copy() for name, place in now.goal.bodies.items()}
+        return info | dict(self.task.metrics(now))
+
+    def _starts(self, ids: NDArray[np.intp]) -> Array:
+        settings, scene, rng = self.settings.task, self.task.scene, self._rng
+        joints = np.tile(self.task.start_pose, (len(ids), 1))
+        if settings.start_turn:
+            turned = joints[:, 0] + rng.uniform(-settings.start_turn, settings.start_turn, len(ids))
+            joints[:, 0] = np.clip(turned, scene.lower[0], scene.upper[0])
+            if scene.obstacles:
+                joints[~is_free(scene, joints, CLEARANCE_M)] = self.task.start_pose
+        if settings.start_anywhere and (anywhere := rng.random(len(ids)) < settings.start_anywhere).any():
+            joints[anywhere] = self._anywhere.take(anywhere.sum())["joints"]
+        if settings.chain and self._started:
+            stay = (rng.random(len(ids)) < settings.chain) & ~self.now.collision[ids]
+            joints[stay] = self.now.arm.position[ids[stay]]
+        return joints
+
+    def _given_starts(self, given: ArrayLike) -> Array:
+        scene = self.task.scene
+        wanted = "joints must be six angles in rad, within the joints' range"
+        joints = checked_rows(given, (self.count, 6), scene.lower, scene.upper, wanted)
+        for pose in joints[~is_free(scene, joints)]:
+            raise ValueError(f"the arm cannot start at {pose.round(3).tolist()}: {first_contact(scene, pose)}")
+        return joints
+
+    def _update(self, arm: ArmState) -> None:
+        rig = self.task.rig
+        goal = self.task.goal(self.steps * rig.limits.period)
+        self.arm.aim(goal.position)
+        for name, place in {"target": goal.position, **goal.bodies}.items():
+            self.arm.show(name, place)
+        self.now = self.measured = Situation(rig, arm, goal)
+        self._observation = None
+        if self._perturbed:  # The tool's place follows from the noisy joints, as it would on a robot.
+            joint_noise, target_noise = self._perturbed.noise
+            if target_noise is not None:
+                self.measured = self.now.toward(goal._replace(position=goal.position + target_noise))
+            if joint_noise is not None:
+                self.measured = Situation(rig, arm._replace(position=arm.position + joint_noise), self.measured.goal)
+
+
+def _free_starts(scene: Scene, rng: np.random.Generator, count: int) -> Rows:
+    return {"joints": free_poses(scene, rng, count)}
 
 
 def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> Array:
@@ -137,10 +174,3 @@ def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> Array:
     if np.count_nonzero(np.isfinite(values)) < values.size:
         raise ValueError("an action must be finite, but this one holds NaN or infinity")
     return np.minimum(np.maximum(values, -1), 1)
-
-
-def _checked_targets(target: ArrayLike, count: int) -> Array:
-    values = np.asarray(target, dtype=float)
-    if values.shape not in ((3,), (count, 3)) or not (np.abs(values) <= MAX_TARGET_COORDINATE).all():
-        raise ValueError(f"a target must be x, y, z in metres, each within ±{MAX_TARGET_COORDINATE}, not {target!s}")
-    return np.broadcast_to(values, (count, 3))

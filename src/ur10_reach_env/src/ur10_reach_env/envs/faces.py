@@ -1,54 +1,68 @@
 """The Gymnasium environment and its native vector form.
 
-Keyword arguments are `EnvSettings`. With `mode="evaluation"` the catch task throws balls, and they are `CatchSettings`.
+Keyword arguments are the flat form of `EnvSettings`.
 """
 
+import inspect
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from rl_base.settings import unknown
-from ur10_reach_env.catching.episodes import CatchEpisodes
-from ur10_reach_env.catching.settings import BallSettings, CatchSettings
-from ur10_reach_env.envs.episodes import Episodes, Flags, checked_action
+from ur10_reach_env.envs.episodes import Episodes, checked_action
 from ur10_reach_env.envs.rendering import RENDER_MODES, View
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.robots.ur10 import MOVING, Array
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks.situation import Flags
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
-MODES = ("train", "evaluation")
 
 
-def _parse(mode: str, settings: dict[str, Any]) -> EnvSettings:
-    if mode not in MODES:
-        raise unknown("mode", mode, MODES)
-    if mode == "evaluation":
-        return CatchSettings.parse(settings)
-    for name in settings.keys() & BallSettings.model_fields.keys():
-        raise ValueError(f"{name} needs mode='evaluation' of the task 'catch'")
-    return EnvSettings.parse(settings)
+def _parse(values: dict[str, Any], limit: int | None) -> EnvSettings:
+    """Gymnasium's `max_episode_steps` is our `max_steps`, and wins where both are given."""
+    return EnvSettings.parse(values if limit in (None, -1) else values | {"max_steps": limit})
 
 
-def _episodes(settings: EnvSettings, count: int) -> Episodes:
-    return CatchEpisodes(settings, count) if isinstance(settings, CatchSettings) else Episodes(settings, count)
+def _limit_given_to_make() -> int | None:
+    """`gymnasium.make` keeps it for a wrapper, which can shorten an episode but neither lengthen nor judge it."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code is not gymnasium.make.__code__:
+        frame = frame.f_back
+    return (frame.f_locals["max_episode_steps"] or frame.f_locals["env_spec"].max_episode_steps) if frame else None
 
 
-class UR10Env(gymnasium.Env):
+class _ShowsItsLimit:
+    """Makes `spec.max_episode_steps` the limit that is in force."""
+
+    settings: EnvSettings
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and replace(spec, max_episode_steps=self.settings.task.max_steps)
+
+
+class UR10Env(_ShowsItsLimit, gymnasium.Env):
     """A batch of one."""
 
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
-    def __init__(self, render_mode: str | None = None, mode: str = "train", **settings: Any) -> None:
-        self.settings = _parse(mode, settings)
-        self.metadata = {**self.metadata, "render_fps": self.settings.action_cycle_rate}
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        self.settings = _parse(settings, _limit_given_to_make())
+        self.metadata = {**self.metadata, "render_fps": self.settings.task.action_cycle_rate}
         self.render_mode = render_mode
         self._view = View(render_mode, self.settings)
-        self.episodes = _episodes(self.settings, 1)
+        self.episodes = Episodes(self.settings, 1)
         self.observation_space = self.episodes.observation_space
         self.action_space = self.episodes.action_space
 
@@ -59,7 +73,9 @@ class UR10Env(gymnasium.Env):
         return self._result()
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, Info]:
-        reward, terminated, truncated = self.episodes.step(checked_action(action, (MOVING,))[None])
+        reward, terminated, truncated = self.episodes.step(
+            checked_action(action, self.episodes.action_space.shape)[None]
+        )
         observation, info = self._result()
         return observation, reward.item(), terminated.item(), truncated.item(), info
 
@@ -76,7 +92,7 @@ class UR10Env(gymnasium.Env):
         self.episodes.arm.close()
 
 
-class UR10VectorEnv(VectorEnv):
+class UR10VectorEnv(_ShowsItsLimit, VectorEnv):
     """All arms in one step. It takes each of Gymnasium's autoreset modes, and its `reset_mask` option."""
 
     metadata = {"render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -86,16 +102,16 @@ class UR10VectorEnv(VectorEnv):
         num_envs: int = 1,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        mode: str = "train",
+        max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
-        self.settings = _parse(mode, settings)
+        self.settings = _parse(settings, max_episode_steps)
         self._autoreset = AutoresetMode(autoreset_mode)
-        rate = self.settings.action_cycle_rate
+        rate = self.settings.task.action_cycle_rate
         self.metadata = {**self.metadata, "render_fps": rate, "autoreset_mode": self._autoreset}
         self.num_envs, self.render_mode = num_envs, render_mode
         self._view = View(render_mode, self.settings)
-        self.episodes = _episodes(self.settings, num_envs)
+        self.episodes = Episodes(self.settings, num_envs)
         self.single_observation_space = self.episodes.observation_space
         self.single_action_space = self.episodes.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -112,7 +128,9 @@ class UR10VectorEnv(VectorEnv):
         return self._result()
 
     def step(self, actions: ArrayLike) -> tuple[Observation, Array, Flags, Flags, Info]:
-        reward, terminated, truncated = self.episodes.step(checked_action(actions, (self.num_envs, MOVING)))
+        reward, terminated, truncated = self.episodes.step(
+            checked_action(actions, (self.num_envs, self.episodes.task.joints))
+        )
         final = {}
         if self._autoreset == AutoresetMode.NEXT_STEP:
             if self._ended.any():

@@ -1,6 +1,8 @@
-"""A trained policy together with the task that it was trained for."""
+"""A trained policy together with the task and the cell that it was trained for."""
 
 import logging
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,55 +13,133 @@ from numpy.typing import ArrayLike, NDArray
 
 from rl_training.policy import Network, read_policy
 from rl_training.run import Run
-from ur10_reach_env.envs.settings import TaskSettings
-from ur10_reach_env.presets import make_preset
-from ur10_reach_env.rewards import is_own
-from ur10_reach_env.robots.ur10 import MOVING
-from ur10_reach_env.tasks import TASKS
+from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
+from ur10_reach_env.tasks.base import Task
+from ur10_reach_env.tasks.checks import checked_task
+from ur10_reach_env.tasks.interface import Interface
+from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS, find_task, is_ours, name_of
+from ur10_reach_env.tasks.rewards import is_own
+from ur10_reach_env.tasks.version_1 import migrated
 
 SHIPPED = Path(__file__).parents[1] / "policies"
+FIXED = ("preset", "target_frame", "robot", "action")
+"""With another of these, a policy would see or do something else than it has learnt."""
 
 
 class Policy:
     """A callable from an observation, or a batch of them, to the action."""
 
-    def __init__(self, act: Network, settings: TaskSettings) -> None:
-        self._act = act
-        self.settings = settings
+    def __init__(self, network: Network, trained: EnvSettings, training: Mapping[str, Any] = {}) -> None:
+        self.network = network
+        self.trained = trained
+        """Its task and cell."""
+        self.settings = trained.task
+        self.training = training
+        """How it was trained, as far as its file says: `algo`, `steps`, `imitation`, `reward` and more."""
 
     def __call__(self, observation: ArrayLike) -> NDArray[np.float32]:
-        return self._act(observation)
+        return self.network(observation)
+
+    @cached_property
+    def task(self) -> Task:
+        """For one arm, as it was trained."""
+        return self.trained.make_task()
 
     def env_settings(self, **overrides: Any) -> dict[str, Any]:
         """The settings that it was trained on with `overrides`, unless these change what it sees or is for."""
-        for key in ("task", "preset", "target_frame"):
-            if key in overrides and overrides[key] != (own := getattr(self.settings, key)):
-                raise ValueError(f"this policy was trained for the {key} '{own}', not '{overrides[key]}'")
+        own: dict[str, Any] = dict(self.settings) | dict(self.trained.cell)
+        given = with_mounting_height(overrides)
+        if (task := name_of(find_task(given.pop("task", self.trained.kind)))) != self.trained.name:
+            raise ValueError(f"this policy was trained for the task '{self.trained.name}', not '{task}'")
+        for key in FIXED:
+            if given.get(key, own[key]) != own[key]:
+                raise ValueError(f"this policy was trained for the {key} '{own[key]}', not '{given[key]}'")
+        if tuple(given.pop("observation", None) or own["observation"] or ()) != (own["observation"] or ()):
+            raise ValueError("this policy was trained with another observation")
+        values = own | given | self._tool(given) | {"allow_exploration": True}  # A trained policy does not explore.
+        if values.get("sim") == "ros_control":  # The guard keeps clear of the boxes of both cells.
+            values["boxes"] = tuple(dict.fromkeys(map(tuple, (*values["boxes"], *own["boxes"]))))
         rate = self.settings.action_cycle_rate
-        if (other := overrides.get("action_cycle_rate", rate)) != rate:
+        if (other := values["action_cycle_rate"]) != rate:
             logging.getLogger(__name__).warning("running at %s Hz a policy that was trained at %s Hz", other, rate)
-        return dict(self.settings) | overrides | {"allow_exploration": True}  # A trained policy does not explore.
+            if "max_steps" not in given and self.settings.preset == "default" and isinstance(other, int | float):
+                values["max_steps"] = max(round(self.settings.max_steps * other / rate), 1)
+        return values
+
+    def _tool(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """One that was trained without a tool runs with any, and goes on aiming the flange."""
+        cell = self.trained.cell
+        if not cell.tool_radius:
+            return {"aim": "tool0"}
+        for key in ("tool_offset", "tool_radius"):
+            own, other = np.ravel(getattr(cell, key)).tolist(), np.ravel(given.get(key, getattr(cell, key))).tolist()
+            if other != own:
+                raise ValueError(f"this policy was trained with another tool: its {key} is {own}, not {other}")
+        return {"aim": self.settings.aim}
 
     def make_env(self, **overrides: Any) -> gymnasium.Env:
-        return gymnasium.make(TASKS[self.settings.task].env_id, **self.env_settings(**overrides))
+        limit = {key: overrides.pop(key) for key in overrides.keys() & {"max_episode_steps"}}
+        return gymnasium.make(self._environment, **limit, **self.env_settings(**overrides))
 
     def make_vec(self, num_envs: int, **overrides: Any) -> VectorEnv:
-        return gymnasium.make_vec(TASKS[self.settings.task].env_id, num_envs, **self.env_settings(**overrides))
+        return gymnasium.make_vec(self._environment, num_envs, **self.env_settings(**overrides))
+
+    @property
+    def _environment(self) -> str:
+        return ENVIRONMENTS[self.trained.name] if is_ours(self.trained.kind) else OWN_ENVIRONMENT
 
 
-def load_policy(name_or_path: str | Path) -> Policy:
-    """A shipped policy by its name, a run folder's policy, or a policy file."""
-    shipped = {path.stem: path for path in SHIPPED.glob("*.npz")}
-    path = shipped.get(name_or_path, Path(name_or_path)) if isinstance(name_or_path, str) else name_or_path
-    if not path.exists():
-        raise FileNotFoundError(
-            f"'{path}' is no policy file, run folder or shipped policy ({', '.join(sorted(shipped))})"
-        )
+def describe(settings: EnvSettings, interface: Interface, training: Mapping[str, Any]) -> dict[str, Any]:
+    """What a policy file holds beside the network, as JSON values."""
+    return {
+        **settings.task.model_dump(mode="json"),
+        **settings.cell.model_dump(mode="json"),
+        "task": settings.name,
+        "own_task": not is_ours(settings.kind),
+        "observation": [term.name for term in interface.terms],
+        "terms": [
+            {"name": term.name, "unit": term.unit, "size": size}
+            for term, size in zip(interface.terms, interface.widths, strict=True)
+        ],
+        "training": dict(training),
+    }
+
+
+def load_policy(name_or_path: str | Path, task: str | Path | type | None = None, robot: str | None = None) -> Policy:
+    """A shipped policy by its name and `robot`, a run folder's policy, or a policy file.
+
+    Loading a file never imports code that it names. So a policy for a task of one's own needs that `task`.
+    """
+    path = _find(name_or_path, robot)
     network, about = read_policy(Run(path).policy if path.is_dir() else path)
-    if not isinstance(about.get("task"), str) or about["task"] not in TASKS:
-        raise ValueError(f"{path} is a policy for {about.get('task', 'another environment')}, not for a UR10 task")
-    # Loading a file must not import code that it names.
-    settings = TaskSettings.parse({key: value for key, value in about.items() if key != "reward" or not is_own(value)})
-    if (network.inputs, network.outputs) != (len(make_preset(settings).low), MOVING):
-        raise ValueError(f"{path} is damaged: its network does not fit the {settings.preset} preset")
-    return Policy(network, settings)
+    values = migrated(about)
+    name, is_own_task, training = values.get("task"), values.pop("own_task", False), values.pop("training", {})
+    values.pop("terms", None)
+    if task is not None:
+        if (given := name_of(find_task(task))) != name:
+            raise ValueError(f"{path} was trained for the task '{name}', not '{given}'")
+        values["task"] = str(task) if isinstance(task, Path) else task
+    elif is_own_task:
+        raise ValueError(f"{path} is for a task of your own, {name}: name its file or class as the task (--task)")
+    elif not isinstance(name, str) or name not in TASKS:
+        raise ValueError(f"{path} is a policy for {name or 'another environment'}, not for a UR10 task")
+    if is_own(values.get("reward")):
+        del values["reward"]
+    if isinstance(values.get("kinematics"), str) or not isinstance(training, dict):
+        raise ValueError(f"{path} is damaged: its header is not as a training writes it")
+    settings = EnvSettings.parse(values)
+    built, interface = checked_task(settings.kind, settings.task, settings.scene)
+    if (network.inputs, network.outputs) != (len(interface.low), built.joints):
+        raise ValueError(f"{path} is damaged: its network does not fit the observation and action of {settings.name}")
+    return Policy(network, settings, training)
+
+
+def _find(name_or_path: str | Path, robot: str | None) -> Path:
+    """Shipped ones are called TASK for the UR10, and TASK-ROBOT for the others."""
+    shipped = {path.stem: path for path in SHIPPED.glob("*.npz")}
+    if isinstance(name_or_path, str) and name_or_path in shipped:
+        return shipped.get(f"{name_or_path}-{robot}", shipped[name_or_path])
+    if not (path := Path(name_or_path)).exists():
+        names = ", ".join(sorted(shipped.keys() & TASKS.keys()))
+        raise FileNotFoundError(f"'{path}' is no policy file, run folder or shipped policy ({names})")
+    return path

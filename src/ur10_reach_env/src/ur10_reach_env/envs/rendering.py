@@ -7,12 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_base.settings import unknown
-from ur10_reach_env.catching.episodes import CatchEpisodes
-from ur10_reach_env.catching.settings import CatchSettings
 from ur10_reach_env.envs.episodes import Episodes
-from ur10_reach_env.envs.settings import TaskSettings
-from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.envs.settings import EnvSettings
 
 if TYPE_CHECKING:
     from ur10_reach_env.scene.painter import Painter
@@ -22,7 +18,7 @@ WINDOW_TITLE = "ur10-rl"
 
 
 class View:
-    def __init__(self, mode: str | None, settings: TaskSettings) -> None:
+    def __init__(self, mode: str | None, settings: EnvSettings) -> None:
         if mode is not None and mode not in RENDER_MODES:
             raise unknown("render mode", mode, RENDER_MODES)
         self._human = mode == "human"
@@ -33,12 +29,13 @@ class View:
     def _painter(self) -> "Painter":
         from ur10_reach_env.scene.painter import Painter
 
-        scene = Scene.of(Cell(mounting_height=self._settings.base_height))
-        return Painter(scene, wide=isinstance(self._settings, CatchSettings))
+        return Painter(self._settings.scene, wide=self._settings.kind.wide)
 
     def frame(self, episodes: Episodes, arm: int) -> NDArray[np.uint8]:
-        ball = {"ball": episodes.ball[arm]} if isinstance(episodes, CatchEpisodes) else None
-        return np.array(self._painter.paint(episodes.now.arm.position[arm], episodes.now.target[arm], ball))
+        goal, joints = episodes.now.goal, episodes.now.arm.position[arm]
+        bodies = {name: place[arm] for name, place in goal.bodies.items()}
+        rotation = None if goal.rotation is None else goal.rotation[arm]
+        return np.array(self._painter.paint(joints, goal.position[arm], bodies, rotation))
 
     def update(self, episodes: Episodes) -> None:
         """In `human` mode, shows the first arm in a window at the pace of real time."""
@@ -53,7 +50,7 @@ class View:
             self._window, self._clock = pygame.display.set_mode(picture.get_size()), pygame.Clock()
         self._window.blit(picture)
         pygame.event.pump()
-        self._clock.tick(self._settings.action_cycle_rate)
+        self._clock.tick(self._settings.task.action_cycle_rate)
         pygame.display.flip()
 
     def close(self) -> None:

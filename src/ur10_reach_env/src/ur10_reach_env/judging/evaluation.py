@@ -10,43 +10,67 @@ import numpy as np
 from rl_training.evaluation import Table, run_episodes
 from rl_training.statistics import clopper_pearson
 from ur10_reach_env.envs.faces import UR10VectorEnv
-from ur10_reach_env.envs.policy import load_policy
+from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.robots.ur10 import MOVING
+from ur10_reach_env.judging.baselines import Baseline, Ik, Random
+from ur10_reach_env.judging.motion import MotionMeter, motion_quality
+from ur10_reach_env.tasks.checks import ARMS, metric_names
 
 FORMAT = 1
-UNSEEN_SEED = 2**31
-"""Evaluations add this to their seed, and a training's seed lies below it: the two never meet the same targets."""
 OUTCOMES = ("success", "collision", "timeout")
+SETTLED_EPISODES = {"mujoco": 100, "gazebo": 4, "remote": 0, "ros_control": 0}
+"""Where episodes stop at the threshold, this many are run again to their end. An arm that may be real is spared that."""
+
+Act = Callable[[Any], Any]
 
 
 def evaluate_policy(policy: str | Path, episodes: int = 1000, seed: int = 0, **overrides: Any) -> dict[str, Any]:
-    """The summary for what `load_policy` takes, or for "random", with `EnvSettings` in place of the policy's own."""
-    act: Callable[[Any], Any]
-    if policy == "random":
-        rng = np.random.default_rng(abs(seed))
-        act, values = lambda observation: rng.uniform(-1, 1, (len(observation), MOVING)), overrides
-    else:
-        act = load_policy(policy)
-        values = act.env_settings(**overrides)
-    settings = EnvSettings.parse(values)
-    return summarize(play(act, settings, episodes, seed), settings)
+    """The summary for what `actor` takes, with these settings in place of the policy's own."""
+    act, settings = actor(policy, seed, **overrides)
+    return evaluate(act, settings, episodes, seed)[0]
 
 
-def play(act: Callable[[Any], Any], settings: EnvSettings, episodes: int, seed: int = 0) -> Table:
-    """A row for each episode. A seed gives the same targets on any kind and number of arms."""
-    return run_on_arms(act, settings, episodes, seed, seed_offset=UNSEEN_SEED)
+def actor(policy: str | Path, seed: int = 0, **overrides: Any) -> tuple[Policy | Baseline, EnvSettings]:
+    """For what `load_policy` takes, and for "random" and "ik"."""
+    if policy in ("random", "ik"):
+        baseline = Random(seed) if policy == "random" else Ik()
+        return baseline, EnvSettings.parse(overrides | baseline.settings)
+    loaded = load_policy(policy, overrides.get("task"), overrides.get("robot"))
+    return loaded, EnvSettings.parse(loaded.env_settings(**overrides))
 
 
-def run_on_arms(
-    act: Callable[[Any], Any], settings: EnvSettings, episodes: int, seed: int, seed_offset: int = 0, **options: Any
-) -> Table:
-    """On as many arms as suit their kind. `options` go to the environment."""
+def evaluate(
+    act: Policy | Baseline, settings: EnvSettings, episodes: int, seed: int = 0
+) -> tuple[dict[str, Any], Table]:
+    """The summary with the quality of the motion, and a row for each episode."""
+    table = held = play(act, settings, episodes, seed, metered=settings.task.held)
+    if not settings.task.held and (count := min(episodes, SETTLED_EPISODES[settings.arm.sim])):
+        held = play(act, settings.replace(hold=True, gui=False), count, seed, metered=True)
+    motion = motion_quality(held, settings.make_task()) if "joint_path" in held else None
+    how = act.description if isinstance(act, Baseline) else how_trained(act)
+    return summarize(table, settings) | {"motion": motion, "trained": how}, table
+
+
+def how_trained(policy: Policy) -> str:
+    facts = {"reward": None, "imitation": 0, "init": None} | dict(policy.training)
+    if "algo" not in facts:
+        return "its file does not say; format version 1 imitated a teacher by default"
+    source = f"{facts['reward']} as its reward" if facts["reward"] else "the task's reward"
+    source = f"{source} and by imitation" if facts["imitation"] else f"{source} alone"
+    start = f", starting from {facts['init']}" if facts["init"] else ""
+    return f"{str(facts['algo']).upper()}, up to {facts.get('steps', 0):,} steps, from {source}{start}"
+
+
+def play(act: Act, settings: EnvSettings, episodes: int, seed: int = 0, metered: bool = False) -> Table:
+    """A row for each distinct episode. A seed gives the same ones on any kind and number of arms."""
     if seed < 0:
         raise ValueError(f"seed must not be negative, but is {seed}")
-    arms = min(max(episodes, 1), settings.parallel_arms)
-    with closing(UR10VectorEnv(arms, autoreset_mode="Disabled", **options, **dict(settings))) as env:
-        return run_episodes(env, act, episodes, seed_offset + seed)
+    arms = min(max(episodes, 1), settings.arm.parallel_arms)
+    with closing(UR10VectorEnv(arms, autoreset_mode="Disabled", **settings.flat())) as env:
+        if isinstance(act, Baseline):
+            act.episodes = env.episodes
+        task = env.episodes.task
+        return run_episodes(MotionMeter(env) if metered else env, act, task.distinct(episodes), task.unseen_seed + seed)
 
 
 def outcomes(table: Table) -> dict[str, np.ndarray]:
@@ -61,13 +85,14 @@ def summarize(table: Table, settings: EnvSettings) -> dict[str, Any]:
         "return": table["return"],
         "steps": table["steps"],
         "final_distance": table["distance"],
-        "elapsed_time": table["steps"] / settings.action_cycle_rate,
+        "elapsed_time": table["steps"] / settings.task.action_cycle_rate,
     }
     groups = {"all": np.ones(episodes, dtype=bool), **masks, "failure": ~masks["success"]}
     by_outcome = {name: _describe(measures, mask) for name, mask in groups.items()}
     summary: dict[str, Any] = {"format": FORMAT, "episodes": episodes}
-    summary |= settings.model_dump(mode="json", include={"task", "preset", "sim", "threshold"})
-    summary["hold"] = settings.held
+    summary |= {"task": settings.name, "robot": settings.cell.robot, "sim": settings.arm.sim}
+    summary |= settings.task.model_dump(mode="json", include={"preset", "threshold", "angle_threshold"})
+    summary |= {"hold": settings.task.held, "rule": settings.make_task().rule()}
     for name, mask in masks.items():
         summary |= {f"{name}_rate": float(mask.mean()), f"{name}_ci": clopper_pearson(int(mask.sum()), episodes)}
     return summary | {
@@ -76,6 +101,7 @@ def summarize(table: Table, settings: EnvSettings) -> dict[str, Any]:
         "mean_final_distance": by_outcome["all"]["mean_final_distance"],
         "median_final_distance": float(np.median(table["distance"])),
         "by_outcome": by_outcome,
+        "metrics": {name: float(table[name].mean()) for name in metric_names(settings.make_task(ARMS))},
     }
 
 

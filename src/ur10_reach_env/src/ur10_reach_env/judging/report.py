@@ -5,17 +5,15 @@ from collections.abc import Sequence
 from contextlib import closing
 
 import numpy as np
+from PIL import Image
 
 from rl_base.tables import TextTable
 from rl_training.evaluation import Table
 from rl_training.report import Picture, learning_curves, panels, write_page
 from rl_training.run import Row, Run
 from ur10_reach_env.envs.policy import Policy
-from ur10_reach_env.judging.evaluation import OUTCOMES, outcomes
-from ur10_reach_env.judging.tables import Summary, by_outcome, overview
-from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.painter import Painter
-from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.judging.evaluation import OUTCOMES, how_trained, outcomes
+from ur10_reach_env.judging.tables import Summary, by_outcome, motion, overview
 
 COLOURS = {"success": "#3a9e6e", "collision": "#d1382f", "timeout": "#e9a23b"}
 ANIMATED_EPISODES = 3
@@ -29,10 +27,11 @@ def write_report(run: Run, policy: Policy, summaries: Sequence[Summary], table: 
     effort = f"{settings['algo'].upper()} took {history[-1]['steps']:,.0f} steps in {history[-1]['seconds']:,.0f} s."
     write_page(
         run.report,
-        f"{settings['task']}: {run.folder.resolve().name}",
+        f"{policy.trained.name}: {run.folder.resolve().name}",
         {
-            "Result": [overview(summaries), *map(by_outcome, summaries), _animation(policy, table)],
-            "Where it fails": [_failure_map(table)],
+            "Result": [_animation(policy), overview(summaries), f"The policy: {how_trained(policy)}."],
+            "Motion": [motion(summaries), *map(by_outcome, summaries)],
+            "Where it fails": [_failure_map(table, policy.settings.held)],
             "Learning": [effort, learning_curves(history), _outcome_shares(history)],
             "Settings": [TextTable("", ["name", "value"], [[key, str(value)] for key, value in settings.items()])],
         },
@@ -48,35 +47,37 @@ def _outcome_shares(history: Sequence[Row]) -> Picture:
     return Picture.of_figure("Shares of the outcomes over training.", figure)
 
 
-def _failure_map(table: Table) -> Picture:
+def _failure_map(table: Table, held: bool) -> Picture:
     figure, axes = panels(2, height=4.4)
     x, y, z = table["target"].T
     views = [(x, y, "x (m)", "y (m)"), (np.hypot(x, y), z, "distance from the base's axis (m)", "z (m)")]
     masks = outcomes(table)
     reached = np.flatnonzero(masks.pop("success"))[:MAPPED_SUCCESSES]
+    colours, label = (table["distance"] * 1000, "settled error (mm)") if held else (table["steps"], "steps to success")
     for panel, (across, up, xlabel, ylabel) in zip(axes, views, strict=True):
-        dots = panel.scatter(across[reached], up[reached], c=table["steps"][reached], s=8, cmap="viridis_r")
+        dots = panel.scatter(across[reached], up[reached], c=colours[reached], s=8, cmap="viridis_r")
         for name, mask in masks.items():
             panel.plot(across[mask], up[mask], "x", color=COLOURS[name], mew=2, label=f"{name}: {mask.sum():,}")
         panel.set(xlabel=xlabel, ylabel=ylabel)
         panel.set_aspect("equal", adjustable="datalim")
-    figure.colorbar(dots, ax=axes, label="steps to success")
+    figure.colorbar(dots, ax=axes, label=label)
     figure.legend(handles=axes[0].lines, loc="outside upper center", ncols=2, frameon=False)
     return Picture.of_figure("The evaluation's targets in base_link, from above and from the side.", figure)
 
 
-def _animation(policy: Policy, table: Table) -> Picture:
+def _animation(policy: Policy) -> Picture:
     rate = policy.settings.action_cycle_rate
     stride = math.ceil(rate / ANIMATION_RATE)
-    painter, frames = Painter(Scene.of(Cell(mounting_height=policy.settings.base_height))), []
-    with closing(policy.make_env(threshold=0.005, max_steps=round(ANIMATED_SECONDS_EACH * rate))) as env:
-        for target in table["target"][:ANIMATED_EPISODES]:
-            observation, info = env.reset(options={"target": target})
-            poses, ended = [info["joint_positions"]], False
-            while not ended:
-                observation, _, terminated, truncated, info = env.step(policy(observation))
-                poses.append(info["joint_positions"])
-                ended = terminated or truncated
-            frames += [painter.paint(pose, target) for pose in poses[::stride]]
+    frames, steps = [], round(ANIMATED_SECONDS_EACH * rate)
+    threshold = min(policy.settings.threshold, 0.005)
+    with closing(policy.make_env(threshold=threshold, hold=False, max_steps=steps, render_mode="rgb_array")) as env:
+        for episode in range(ANIMATED_EPISODES):
+            observation, _ = env.reset(seed=None if episode else policy.task.unseen_seed)
+            for step in range(steps):
+                observation, _, terminated, truncated, _ = env.step(policy(observation))
+                if step % stride == 0:
+                    frames.append(Image.fromarray(np.asarray(env.render())))
+                if terminated or truncated:
+                    break
             frames += frames[-1:] * 5
     return Picture.of_frames("The evaluation's first targets, in real time.", frames, rate / stride)

@@ -8,11 +8,9 @@ from typing import Any, Literal
 
 from gazebo_lockstep import find_installation
 from rl_training.statistics import clopper_pearson
-from ur10_reach_env.catching.evaluation import catch_settings, throw_balls
-from ur10_reach_env.catching.settings import WITHOUT_EFFECT, CatchSettings
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.judging.evaluation import how_trained, play
 
 Json = dict[str, Any]
 Simulator = Literal["mujoco", "gazebo"]
@@ -66,8 +64,10 @@ def measure_robustness(
 
     Without `sim`, an installed Gazebo checks the unperturbed and the combined case on fewer episodes.
     """
-    loaded = load_policy(policy)
-    settings = _settings(loaded, overrides)
+    loaded = load_policy(policy, overrides.get("task"), overrides.get("robot"))
+    settings = EnvSettings.parse(loaded.env_settings(mode="evaluation", **overrides))
+    for name in overrides.keys() & settings.kind.without_effect:
+        raise ValueError(f"success is {settings.make_task().rule()} for this policy, so {name} does not apply")
     trials = _Trials(loaded, settings, episodes, seed, listener)
     if sim == "gazebo":
         find_installation().require()
@@ -79,18 +79,12 @@ def measure_robustness(
             sims["gazebo"] = _Trials(loaded, settings, min(episodes, CHECK_EPISODES), seed, listener).on("gazebo", {})
         except OSError as error:
             logging.getLogger(__name__).warning("The check in Gazebo failed: %s", error)
-    rule = {"throws", "catch_radius"} if isinstance(settings, CatchSettings) else {"threshold", "hold"}
-    conditions = settings.model_dump(mode="json", include={"task", "preset", *rule})
+    conditions = settings.task.model_dump(
+        mode="json", include={"preset", "throws", "catch_radius", "threshold", "hold"}
+    )
+    conditions = {key: value for key, value in conditions.items() if key not in settings.kind.without_effect}
+    conditions |= {"task": settings.name, "rule": settings.make_task().rule(), "trained": how_trained(loaded)}
     return {"format": FORMAT, "policy": str(policy), "episodes": episodes, "seed": seed, **conditions, "sims": sims}
-
-
-def _settings(policy: Policy, overrides: Json) -> EnvSettings:
-    if policy.settings.task != "catch" and "throws" not in overrides:
-        return EnvSettings.parse(policy.env_settings(**overrides))
-    settings = catch_settings(policy, **overrides)
-    for name in overrides.keys() & WITHOUT_EFFECT:
-        raise ValueError(f"a policy for 'catch' is judged by the balls that it catches, so {name} does not apply")
-    return settings
 
 
 @dataclass(frozen=True)
@@ -124,13 +118,10 @@ class _Trials:
     def _run(self, sim: Simulator, changes: Json) -> Json:
         self.listener(f"{sim}: {', '.join(f'{name} {level}' for name, level in changes.items()) or 'unperturbed'}")
         settings = self.settings.replace(sim=sim, **changes)
-        if isinstance(settings, CatchSettings):
-            table = throw_balls(self.policy, settings, self.episodes, self.seed)
-        else:
-            table = play(self.policy, settings, self.episodes, self.seed)
+        table = play(self.policy, settings, self.episodes, self.seed)
         return {
-            "episodes": self.episodes,
+            "episodes": len(table["steps"]),
             "success_rate": float(table["is_success"].mean()),
-            "success_ci": clopper_pearson(int(table["is_success"].sum()), self.episodes),
+            "success_ci": clopper_pearson(int(table["is_success"].sum()), len(table["steps"])),
             "collision_rate": float(table["collision"].mean()),
         }

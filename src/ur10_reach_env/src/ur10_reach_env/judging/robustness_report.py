@@ -21,7 +21,11 @@ def write_report(path: Path, result: Json) -> None:
     combined = ", ".join(f"{name} {' to '.join(map(str, np.ravel(level)))}" for name, level in COMBINED.items())
     overview, *limits = tables(result)
     blocks: list[Block] = [_curves(result), *limits] if limits else ["The policy never succeeds, even unperturbed."]
-    summary: list[Block] = [overview, f"Combined is all of these at once: {combined}."]
+    summary: list[Block] = [
+        overview,
+        f"Combined is all of these at once: {combined}.",
+        f"The policy: {result['trained']}.",
+    ]
     write_page(path, f"Robustness of {result['policy']}", {"Result": summary, "One at a time": blocks})
 
 
@@ -30,15 +34,11 @@ def _climbed(result: Json) -> dict[str, Json]:
 
 
 def _overview(result: Json) -> TextTable:
-    if "throws" in result:
-        rule = f"coming within {result['catch_radius']:g} m of {result['throws']} throws"
-    else:
-        rule = f"{'ending' if result['hold'] else 'coming'} within {result['threshold']:g} m"
     sims = result["sims"].values()
     rows = [["episodes", *(f"{found['unperturbed']['episodes']:,}" for found in sims)]]
     for case in ("unperturbed", "combined"):
         rows.append([case, *(share(found[case]["success_rate"], found[case]["success_ci"]) for found in sims)])
-    return TextTable(f"{result['task']}: success is {rule}; 95% intervals", ["", *result["sims"]], rows)
+    return TextTable(f"{result['task']}: success is {result['rule']}; 95% intervals", ["", *result["sims"]], rows)
 
 
 def _limits(sim: str, ladders: Json) -> TextTable:

@@ -1,5 +1,6 @@
 """An evaluation's summary as tables."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,21 +10,51 @@ from ur10_reach_env.judging.evaluation import OUTCOMES
 Summary = dict[str, Any]
 
 
+MOTION = {
+    "settled_error": ("settled error (mm)", 1000, 2),
+    "settled_angle": ("settled angle (°)", 180 / math.pi, 2),
+    "time_to_arrive": ("time to 1 cm (s)", 1, 2),
+    "time_over_straight": ("  over a straight move's", 1, 2),
+    "joint_path": ("joint path (rad)", 1, 2),
+    "path_over_straight": ("  over a straight move's ", 1, 2),
+    "jerk": ("jerk (rad/s³)", 1, 0),
+    "reversals": ("reversals", 1, 0),
+    "resting_speed": ("speed at rest (mrad/s)", 1000, 2),
+}
+"""Label, factor and digits."""
+
+
 def overview(summaries: Sequence[Summary]) -> TextTable:
     """A column for each evaluation of one policy."""
     first = summaries[0]
-    rule = "ending" if first["hold"] else "coming"
-    title = f"{first['task']} ({first['preset']}): success is {rule} within {first['threshold']:g} m; 95% intervals"
+    rule = first.get("rule") or f"{'ending' if first['hold'] else 'coming'} within {first['threshold']:g} m"
+    title = f"{first['task']} ({first['preset']}) on the {first.get('robot', 'ur10')}: success is {rule}; 95% intervals"
     columns = [
         {
             "episodes": f"{summary['episodes']:,}",
             **{name: share(summary[f"{name}_rate"], summary[f"{name}_ci"]) for name in OUTCOMES},
             "steps to success": "-" if summary["mean_steps"] is None else f"{summary['mean_steps']:.1f}",
-            "median distance": f"{summary['median_final_distance'] * 1000:.2f} mm",
+            **{name: f"{mean:.4g}" for name, mean in summary.get("metrics", {}).items()},
         }
         for summary in summaries
     ]
-    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    return _side_by_side(title, summaries, columns)
+
+
+def motion(summaries: Sequence[Summary]) -> TextTable:
+    columns = [
+        {"episodes": f"{summary['motion']['episodes']:,}"} if summary.get("motion") else {} for summary in summaries
+    ]
+    for column, summary in zip(columns, summaries, strict=True):
+        for key, (label, factor, digits) in MOTION.items():
+            if spread := (summary.get("motion") or {}).get(key):
+                column[label] = f"{spread['median'] * factor:.{digits}f} ({spread['p95'] * factor:.{digits}f})"
+    return _side_by_side("Motion, in episodes that run to their end: median (95th percentile)", summaries, columns)
+
+
+def _side_by_side(title: str, summaries: Sequence[Summary], columns: Sequence[dict[str, str]]) -> TextTable:
+    names = dict.fromkeys(name for column in columns for name in column)
+    rows = [[name, *(column.get(name, "-") for column in columns)] for name in names]
     return TextTable(title, ["", *(summary["sim"] for summary in summaries)], rows)
 
 
@@ -44,4 +75,7 @@ def by_outcome(summary: Summary) -> TextTable:
 
 def print_summary(*summaries: Summary) -> None:
     overview(summaries).print()
+    if any(summary.get("motion") for summary in summaries):
+        motion(summaries).print()
     by_outcome(summaries[0]).print()
+    print(f"The policy: {summaries[0].get('trained', 'its training is not on record')}.")

@@ -19,18 +19,16 @@ from trajectory_msgs.msg import JointTrajectory
 
 from rl_base.ros.frames import FrameListener
 from ur10_reach_env.arms.base import ArmState
-from ur10_reach_env.arms.factory import make_arm
 from ur10_reach_env.driver.controller import Point
 from ur10_reach_env.driver.settings import DriverSettings
 from ur10_reach_env.driver.simulated import SimulatedDriver
+from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.guard.interlock import ROBOT_MODE_RUNNING, SAFETY_NORMAL, SAFETY_PROTECTIVE_STOP
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.messages import joint_state
-from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.scene import Scene
 
 SHOW_EVERY = 4
 """Control cycles between two updates of gzclient's markers."""
@@ -141,15 +139,13 @@ def _joint_state(state: ArmState, stamp: rospy.Time) -> JointState:
 
 def run(parameters: dict[str, Any]) -> None:
     settings = DriverSettings.parse(parameters)
-    scene = settings.scene()
+    task = settings.task()
     if not rospy.get_param("/use_sim_time", False):
         raise ValueError("the driver mode publishes /clock: set /use_sim_time, as robot_server.launch does")
     if others := topics.publishers(topics.PROGRAM_RUNNING) - {rospy.get_name()}:
         raise ConnectionError(f"{', '.join(sorted(others))} is a driver on this ROS master already: use another master")
-    with closing(
-        make_arm(ArmSettings.among(settings), Scene.of(Cell(mounting_height=scene.base_height)), 1, CONTROL_PERIOD_S)
-    ) as arm:
-        driver = SimulatedDriver(arm, np.array(scene.start_pose), settings.delay, settings.speed_scaling)
+    with closing(make_arm(ArmSettings.among(settings), task.scene, 1, CONTROL_PERIOD_S)) as arm:
+        driver = SimulatedDriver(arm, task.start_pose, settings.delay, settings.speed_scaling)
         face = DriverFace(driver, settings.gui)
         rospy.loginfo("a UR10 on %s stands behind the driver's topics", settings.sim)
         face.run(settings.real_time_factor)

@@ -9,9 +9,10 @@ from std_msgs.msg import Float64, String
 
 from rl_base.ros.node import given_parameters, run_node
 from rl_training.progress import Progress
-from ur10_reach_env.envs.settings import TaskSettings
+from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.server.settings import scene_of
-from ur10_reach_env.training.workflow import task_of, train_and_judge, with_config
+from ur10_reach_env.training.config import with_config
+from ur10_reach_env.training.workflow import env_of, train_and_judge
 
 
 def train() -> None:
@@ -31,10 +32,10 @@ def train() -> None:
             success.publish(progress.success_rate)
             policy.publish(str(latest.resolve()))
 
-    settings = with_config(Path(config) if config else None, settings)
+    settings = {"task": "reach"} | with_config(Path(config) if config else None, settings, training=True)
     folder = Path(out) if out else None
     if server:
-        settings |= _order_arm(server, task_of(settings, folder, bool(resume)))
+        settings |= _order_arm(server, env_of(settings, folder, bool(resume)))
     try:
         train_and_judge(settings, folder, bool(resume), publish)
     except KeyboardInterrupt as interrupt:
@@ -43,11 +44,11 @@ def train() -> None:
     sys.stdout.flush()
 
 
-def _order_arm(server: str, task: TaskSettings) -> dict[str, Any]:
+def _order_arm(server: str, env: EnvSettings) -> dict[str, Any]:
     """Tells the robot server node what the task needs, and gives the settings that lead to it."""
     from ur10_reach_env.ros.grpc_face import wait_for_parameter
 
-    rospy.set_param("~scene", scene_of(task))
+    rospy.set_param("~scene", scene_of(env))
     return {"sim": "remote", "address": wait_for_parameter(f"{server}/address"), "gui": False}
 
 

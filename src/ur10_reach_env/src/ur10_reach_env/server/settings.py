@@ -5,23 +5,24 @@ from typing import Any, Literal, Self
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from rl_base.settings import Settings, unknown
-from ur10_reach_env.envs.settings import ArmSettings, TaskName, TaskSettings
+from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.robots.model import ROBOTS
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Body, Scene
+from ur10_reach_env.tasks.registry import TASKS
 
 LOOPBACK = "127.0.0.1"
 HAS_TABLE = {"empty.world": False, "tabletop_sphere50_no_collision.world": True}
 TABLE = Body.between("table", (-0.5, -0.5, -0.101, 0.5, 0.5, -0.001))
 
 
-def scene_of(task: TaskSettings) -> dict[str, Any]:
-    """The settings of a server that fits the task."""
-    return {
-        "action_cycle_rate": task.action_cycle_rate,
-        "max_velocity_scale_factor": task.speed_scale,
-        "max_acceleration": task.max_acceleration,
-        "z": task.base_height,
+def scene_of(env: EnvSettings) -> dict[str, Any]:
+    """The settings of a server that fits the task and its cell, as JSON values."""
+    return env.cell.model_dump(mode="json", exclude_defaults=True) | {
+        "action_cycle_rate": env.task.action_cycle_rate,
+        "max_velocity_scale_factor": env.task.speed_scale,
+        "max_acceleration": env.task.max_acceleration,
+        "z": env.scene.mounting_height,
     }
 
 
@@ -102,7 +103,7 @@ class RoboGymSettings(Settings):
 
 
 class ServerSettings(RoboGymSettings, ArmSettings, Cell):
-    task: TaskName = "reach"
+    task: str = "reach"
     """Gives the rate, the speed and z where they are not set, and the pose in which a simulated arm waits."""
     real_robot: bool = False
     """Drive a real arm: the same as sim ros_control."""
@@ -119,7 +120,9 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
         if values.get("sim") == "remote":
             raise ValueError("a robot server needs an arm of its own: choose sim mujoco, gazebo or ros_control")
         is_set = TypeAdapter(bool).validate_python
-        defaults = scene_of(TaskSettings.parse({"task": values.get("task", "reach")}))
+        if (task := str(values.get("task", "reach"))) not in TASKS:
+            raise unknown("task", task, TASKS)
+        defaults = scene_of(EnvSettings.parse({"task": task}))
         if values.get("mounting_height") is not None:
             defaults["z"] = values["mounting_height"]
         if values.get("ur_model") in ROBOTS:
@@ -149,7 +152,3 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
         stated = self.sim == "ros_control" and (self.simulator is None or self.mounting_height is not None)
         cell = Cell.among(self)
         return Scene.of(cell if stated else cell.replace(mounting_height=self.z), [TABLE] * self.table)
-
-    @property
-    def task_start_pose(self) -> tuple[float, ...]:
-        return TaskSettings.parse({"task": self.task}).start_pose

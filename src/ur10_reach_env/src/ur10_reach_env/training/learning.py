@@ -1,64 +1,124 @@
-"""Training a UR10 policy into a run folder."""
+"""Training a policy into a run folder."""
 
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rl_training.policy import Network
 from rl_training.progress import Listener
 from rl_training.run import Row, Run
+from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.faces import UR10VectorEnv
-from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.envs.policy import Policy, describe, load_policy
+from ur10_reach_env.envs.settings import with_mounting_height
+from ur10_reach_env.judging.baselines import Ik
 from ur10_reach_env.judging.evaluation import outcomes, play
-from ur10_reach_env.presets.default import DefaultPreset
-from ur10_reach_env.teacher import demonstrate
-from ur10_reach_env.training.recipes import Recipe
+from ur10_reach_env.tasks.version_1 import migrated
+from ur10_reach_env.training.recipes import Recipe, TrainingEpisodes
 
 PERIODIC_SEED = 2**30
 """Of the evaluations on the way, apart from the small seeds of later ones."""
 CHANGEABLE_ON_RESUME = {"steps", "checkpoint_seconds", "final_episodes", "address", "gui", "engine"}
+LATENESS_SCORE = 0.1
+"""A later policy is the more exact one, so an earlier one is kept only if it is better by more than chance."""
 
 
 def train(out: str | Path, resume: bool = False, listener: Listener = lambda _: None, **settings: Any) -> Run:
-    """Takes the settings of `ur10-rl train`. `reward` may also be a function from a `Step` to each arm's reward."""
-    run = Run(Path(out))
-    recipe = _resumed(run, settings) if resume else Recipe.resolve(settings)
-    from rl_training.sb3.models import make_model
-    from rl_training.sb3.training import Training
-    from rl_training.sb3.vec_env import SB3VecEnv
+    """Takes the settings of `ur10-rl train`. `task` may also be a `Task` class, and `reward` a function of a `Step`."""
+    return train_with(settings, Run(Path(out)), resume, listener)
 
+
+def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Listener) -> Run:
+    start = (
+        None
+        if resume or not settings.get("init")
+        else load_policy(settings["init"], settings.get("task"), settings.get("robot"))
+    )
+    recipe = resumed(run, settings) if resume else Recipe.resolve(_like(start, settings) | dict(settings))
     learner = recipe.learner
-    env = UR10VectorEnv(learner.num_envs, autoreset_mode="Disabled", **dict(recipe.training_env()))
+    env = UR10VectorEnv(learner.num_envs, autoreset_mode="Disabled", **recipe.training_env().flat())
     with closing(env), run.claimed(resume):
-        preset = env.episodes.preset
-        teacher = (lambda: demonstrate(env.episodes.now, preset)) if isinstance(preset, DefaultPreset) else None
-        model = make_model(learner, SB3VecEnv(env), teacher)
-        about = recipe.task.model_dump(mode="json")
-        training = Training(run, model, learner, partial(_evaluate, recipe), about, listener)
-        run.write_settings(recipe.as_json())
+        from rl_training.sb3.models import make_model
+        from rl_training.sb3.training import Training
+        from rl_training.sb3.vec_env import SB3VecEnv
+
+        model = make_model(learner, SB3VecEnv(env), _teacher(env.episodes), start.network if start else None)
+        config = recipe.as_json()
+        how = {key: config[key] for key in ("algo", "steps", "seed", "imitation", "init", "reward")}
+        about = describe(recipe.env, env.episodes.interface, how)
+        evaluate = partial(_evaluate, recipe, lambda: model.num_timesteps / learner.steps)
+        training = Training(run, model, learner, evaluate, about, listener)
+        run.write_settings(config | {"observation": about["observation"]})
         run.evaluation.unlink(missing_ok=True)  # It is about the policy before this training.
         training.run()
     return run
 
 
-def _resumed(run: Run, given: dict[str, Any]) -> Recipe:
-    stored = run.read_settings()
-    recipe = Recipe.resolve(stored | given)
-    now = recipe.as_json()
-    for key in given.keys() & stored.keys() - CHANGEABLE_ON_RESUME:
-        if now[key] != stored[key]:
-            raise ValueError(f"{run.folder} was started with {key} {stored[key]}, and cannot go on with {now[key]}")
+def resumed(run: Run, settings: Mapping[str, Any]) -> Recipe:
+    stored, given = run.read_settings(), with_mounting_height(settings)
+    if "observation" not in stored:  # Format version 1 had none of these.
+        since = dict.fromkeys(TrainingEpisodes.model_fields) | {"activation": None, "bound_penalty": 0}
+        stored = since | migrated(stored)
+    before, recipe = (
+        Recipe.resolve(stored | {"task": given.get("task", stored["task"])}),
+        Recipe.resolve(stored | given),
+    )
+    then, now = before.as_json(), recipe.as_json()
+    then["task"], now["task"] = _short(stored["task"]), _short(now["task"])
+    then["mounting_height"], now["mounting_height"] = (each.env.scene.mounting_height for each in (before, recipe))
+    for key in given.keys() - CHANGEABLE_ON_RESUME:
+        if now[key] != then.get(key):
+            raise ValueError(f"{run.folder} was started with {key} {then.get(key)}, and cannot go on with {now[key]}")
     return recipe
 
 
-def _evaluate(recipe: Recipe, network: Network) -> Row:
-    """Always on MuJoCo, so that the arm in training is left alone."""
-    table = play(network, EnvSettings.among(recipe.task), recipe.learner.eval_episodes, PERIODIC_SEED)
-    return {f"{name}_rate": float(mask.mean()) for name, mask in outcomes(table).items()} | {
+def _short(task: str) -> str:
+    """A task's file may have moved."""
+    return Path(task).name
+
+
+def _like(start: Policy | None, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What a training takes over from the policy that it starts from. The cell and the rest are free."""
+    if start is None:
+        return {}
+    values = {
+        key: value
+        for key, value in start.settings
+        if key in ("task", "preset", "target_frame", "observation", "action")
+    }
+    values |= {
+        "robot": start.trained.cell.robot,
+        "net_arch": start.network.net_arch,
+        "activation": start.network.activation,
+    }
+    return values | {key: value for key, value in start.training.items() if key == "algo"}
+
+
+def _teacher(episodes: Episodes) -> Callable[[], np.ndarray]:
+    """The task's own controller, or `ik`."""
+    if demonstrate := getattr(episodes.task, "demonstrate", None):
+        return lambda: demonstrate(episodes.measured)
+    ik = Ik()
+    ik.episodes = episodes
+    return ik
+
+
+def _evaluate(recipe: Recipe, progress: Callable[[], float], network: Network) -> Row:
+    """Always on MuJoCo, so that the arm in training is left alone. An episode ends at its first success."""
+    settings = recipe.env.on_mujoco()
+    settings = settings.replace(hold=bool(recipe.episodes.train_hold))
+    table = play(network, settings, recipe.learner.eval_episodes, PERIODIC_SEED)
+    row = {f"{name}_rate": float(mask.mean()) for name, mask in outcomes(table).items()} | {
         "mean_return": float(table["return"].mean()),
         "std_return": float(table["return"].std()),
         "mean_length": float(table["steps"].mean()),
         "std_length": float(table["steps"].std()),
         "mean_final_distance": float(table["distance"].mean()),
     }
+    if settings.task.preset == "published":  # Pereira's policy is the last one.
+        return row
+    return row | {"score": row["success_rate"] + LATENESS_SCORE * progress()}

@@ -1,134 +1,168 @@
-"""A training's settings: the preset's for the task and algorithm, then the user's."""
+"""A training's settings: the preset's for the algorithm, then the task's, then the user's."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import Field
 
-from rl_base.settings import Settings, unknown
+from rl_base.settings import Range, Settings
 from rl_training.learners import LEARNERS, Algo, LearnerSettings
-from ur10_reach_env.envs.settings import PHYSICAL, ArmSettings, EnvSettings, Perturbations, TaskSettings
-from ur10_reach_env.rewards import is_own
+from ur10_reach_env.arms.perturbations import PHYSICAL, Perturbations
+from ur10_reach_env.envs.settings import EnvSettings, refuse_unknown, with_mounting_height
+from ur10_reach_env.tasks.registry import find_task
 
 
-class TrainingEpisodes(Perturbations):
+class TrainingEpisodes(Settings):
     """How the episodes that a policy learns from differ from those that it is judged on."""
 
     train_threshold: float | None = Field(None, gt=0, le=1)
     """The threshold in training, in m."""
+    train_angle_threshold: float | None = None
+    """The angle_threshold in training, in rad."""
     train_max_steps: int | None = Field(None, ge=1, le=100_000)
     """The time-out in training."""
-    train_chain: float = Field(0, ge=0, le=1)
+    train_hold: bool | None = None
+    """Whether training episodes run to their last step."""
+    train_chain: float | None = Field(None, ge=0, le=1)
     """Share of the training episodes that start where the last one ended."""
-    train_start_turn: float = Field(0, ge=0, le=6)
+    train_start_turn: float | None = Field(None, ge=0, le=6)
     """The other training episodes start with the base turned by up to this much, in rad."""
+    train_start_anywhere: float | None = Field(None, ge=0, le=1)
+    """Share of those that start in any free pose instead."""
+    train_target_speed: Range | None = None
+    """Of the training's moving targets, in m/s."""
+    train_moving_share: float | None = None
+    """Share of the training's targets that move."""
+    train_action_cycle_rate: float | None = Field(None, ge=1, le=500)
+    """Actions a second in training. An action is a speed, so what is learnt at one rate holds at any higher one."""
 
 
 class Procedure(Settings):
     algo: Algo = "td3"
     """The learning algorithm."""
+    init: str | None = None
+    """A policy whose weights the training starts from: a run folder, a policy file or a shipped name."""
     final_episodes: int = Field(2000, ge=1, le=1_000_000)
     """Episodes in the evaluation at the end."""
 
 
 # Tables 3.5 and 3.6, with the evaluations of section 3.3.3. The rest is the learners' defaults.
 _PUBLISHED = {"gamma": 0.995, "evaluations": 50, "eval_episodes": 10}
-_DEFAULT = {
-    "net_arch": (128, 128),
-    "learning_rate_decay": 1,
-    "gamma": 0.95,
-    "train_threshold": 0.001,
-    "train_max_steps": 120,
-    "train_chain": 0.5,
+PUBLISHED: dict[str, dict[str, Any]] = {
+    "td3": _PUBLISHED | {"batch_size": 128},
+    "sac": _PUBLISHED | {"batch_size": 128},
+    "ppo": _PUBLISHED | {"batch_size": 64, "learning_rate_decay": 1},
 }
-HARDENING = {
-    "delay": (0, 0.05),
-    "target_noise": 0.001,
-    "mass_scale": (0.8, 1.2),
-    "gain_scale": (0.8, 1.2),
-    "payload": (0, 5),
+_DEFAULT = {"net_arch": (128, 128), "learning_rate_decay": 1, "evaluations": 10}
+_OFF_POLICY = _DEFAULT | {
+    "learning_rate": 1.5e-3,
+    "buffer_size": 300_000,
+    "learning_starts": 4096,
+    "train_freq": 256,
+    "gradient_steps": 4,
+    "tau": 0.02,
 }
-"""What the default preset trains under."""
-STEPS = {"reach": 300_000, "reach-eval": 150_000, "catch": 150_000}
-PRESETS: dict[tuple[str, str], dict[str, Any]] = {
-    ("published", "td3"): _PUBLISHED | {"batch_size": 128},
-    ("published", "ppo"): _PUBLISHED | {"batch_size": 64, "learning_rate_decay": 1},
-    ("default", "td3"): _DEFAULT
+DEFAULT: dict[str, dict[str, Any]] = {
+    "td3": _OFF_POLICY | {"bound_penalty": 0.01},
+    "sac": _OFF_POLICY | {"ent_coef_init": 0.02},
+    "ppo": _DEFAULT
     | {
-        "learning_rate": 3e-3,
-        "buffer_size": 300_000,
-        "learning_starts": 2048,
-        "train_freq": 256,
-        "gradient_steps": 4,
-        "tau": 0.02,
-        "policy_delay": 1,
-        "return_steps": 3,
-        "imitation": 5,
-    },
-    ("default", "ppo"): _DEFAULT
-    | {
-        "learning_rate": 2e-3,
-        "batch_size": 512,
-        "n_steps": 8192,
-        "n_epochs": 4,
-        "gae_lambda": 0.9,
-        "log_std_init": -1,
-        "imitation": 5,
+        "activation": "silu",
+        "learning_rate": 1.5e-3,
+        "batch_size": 1024,
+        "n_steps": 12_288,
+        "n_epochs": 3,
+        "gae_lambda": 0.92,
+        "log_std_init": -0.7,
+        "bound_penalty": 0.01,
     },
 }
-PRESETS["published", "sac"] = PRESETS["published", "td3"]
-PRESETS["default", "sac"] = PRESETS["default", "td3"] | {"ent_coef_init": 0.02}
-WITHOUT_TEACHER = {"learning_rate": 1e-3, "policy_delay": 2}
-"""An actor that follows only its critic runs into its bounds for good unless the critic keeps ahead."""
-STEPS_FACTOR_WITHOUT_TEACHER = 4
-PARTS = (Procedure, TaskSettings, ArmSettings, TrainingEpisodes)
-MODELS: tuple[type[Settings], ...] = (*PARTS, *LEARNERS.values())
+# Times at full speed, in s. A slower arm gets longer ones.
+HORIZON_S = 1.6
+RETURN_S = 0.13
+TRAINING_EPISODE_S = 3
+FINE_THRESHOLD_M = 0.001
+STEPS_FACTOR_AMONG_OBSTACLES = 1.5
+HARDENING = {"delay": (0, 0.05), "target_noise": 0.001, "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2)}
+"""What the default preset trains under, with a payload of up to `PAYLOAD_KG_PER_NM` of the shoulder's torque."""
+PAYLOAD_KG_PER_NM = 5 / 330
+PARTS: tuple[type[Settings], ...] = (Procedure, TrainingEpisodes, Perturbations, *LEARNERS.values())
+"""A training has these settings beside an environment's."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     procedure: Procedure
-    task: TaskSettings
-    arm: ArmSettings
+    env: EnvSettings
+    """As the policy is judged: unperturbed."""
     episodes: TrainingEpisodes
+    perturbations: Perturbations
     learner: LearnerSettings
 
     @classmethod
-    def resolve(cls, given: Mapping[str, Any]) -> Self:
-        items = given.items()
-        procedure, task, arm = Procedure.among(items), TaskSettings.among(items), ArmSettings.among(items)
+    def resolve(cls, settings: Mapping[str, Any]) -> Self:
+        given = {"task": "reach"} | with_mounting_height(settings)
+        kind = find_task(given["task"])
+        of_training = [key for part in PARTS for key in part.model_fields]
+        refuse_unknown(given, [*EnvSettings.keys(kind), *of_training], kind)
+        env = EnvSettings.parse({key: value for key, value in given.items() if key not in of_training})
+        own = kind.training if env.task.preset == "default" else {}
+        procedure = Procedure.among((own | given).items())
         learner = LEARNERS[procedure.algo]
-        for key in given:
-            if not any(key in model.model_fields for model in MODELS):
-                raise unknown("setting", key, [name for model in MODELS for name in model.model_fields])
-            if not any(key in model.model_fields for model in (*PARTS, learner)):
+        for key in given.keys() & of_training:
+            if not any(key in part.model_fields for part in (Procedure, TrainingEpisodes, Perturbations, learner)):
                 raise ValueError(f"{key} is no setting of {procedure.algo}")
-        defaults = PRESETS[task.preset, procedure.algo]
-        if task.preset == "default":
-            defaults = defaults | {"steps": STEPS[task.task], "num_envs": arm.parallel_arms} | _hardening(task, arm)
-        if is_own(task.reward):  # The teacher knows nothing of that reward, and would drown it out.
-            defaults = defaults | {"imitation": 0}
-        if task.preset == "default" and not learner.among((defaults | dict(given)).items()).imitation:
-            defaults = defaults | WITHOUT_TEACHER | {"steps": STEPS[task.task] * STEPS_FACTOR_WITHOUT_TEACHER}
-        values = (defaults | dict(given)).items()
-        recipe = cls(procedure, task, arm, TrainingEpisodes.among(values), learner.among(values))
-        if recipe.learner.imitation and task.preset != "default":
+        defaults = _defaults(env, procedure.algo, given) if env.task.preset == "default" else PUBLISHED[procedure.algo]
+        values = (defaults | given).items()
+        recipe = cls(procedure, env, TrainingEpisodes.among(values), Perturbations.among(values), learner.among(values))
+        if recipe.learner.imitation and env.task.action == "goals":
             raise ValueError("imitation needs the default preset")
         return recipe
 
     def as_json(self) -> dict[str, Any]:
-        return {key: value for part in vars(self).values() for key, value in part.model_dump(mode="json").items()}
+        parts = (
+            self.procedure,
+            self.env.task,
+            self.env.arm,
+            self.env.cell,
+            self.episodes,
+            self.perturbations,
+            self.learner,
+        )
+        return {key: value for part in parts for key, value in part.model_dump(mode="json").items()}
 
     def training_env(self) -> EnvSettings:
         changes = {key.removeprefix("train_"): value for key, value in self.episodes if value is not None}
-        return EnvSettings.parse(dict(self.task) | dict(self.arm) | changes)
+        return self.env.replace(**changes, **dict(self.perturbations))
 
 
-def _hardening(task: TaskSettings, arm: ArmSettings) -> dict[str, Any]:
-    """The part that this arm can do. With allow_exploration, a server's arm may turn out to be real."""
-    if arm.sim == "ros_control" or (arm.sim == "remote" and arm.allow_exploration):
-        return {}
-    levels = {name: level for name, level in HARDENING.items() if arm.sim != "remote" or name not in PHYSICAL}
-    # Going from target to target, the base gets all over its range.
-    return levels | {"train_start_turn": 5 if task.task == "reach" else 0}
+def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Of the default preset. Its horizons and its budget are times, so their steps follow the rate."""
+    task, arm, usual_rate = env.task, env.arm, env.kind.fill_in({"task": env.name})["action_cycle_rate"]
+    rate = min(task.action_cycle_rate, usual_rate) if arm.sim in ("mujoco", "gazebo") else task.action_cycle_rate
+    rate = TrainingEpisodes.among(given.items()).train_action_cycle_rate or rate
+    cycles_per_s = rate / task.speed_scale
+    values = DEFAULT[algo] | {
+        "num_envs": arm.parallel_arms * (2 if (algo, arm.sim) == ("ppo", "mujoco") else 1),
+        "gamma": round(math.exp(-1 / (HORIZON_S * cycles_per_s)), 5),
+        "return_steps": min(max(round(RETURN_S * cycles_per_s), 1), 100),
+        "train_action_cycle_rate": rate,
+        "train_max_steps": max(
+            round(min(TRAINING_EPISODE_S * cycles_per_s, task.max_steps * rate / task.action_cycle_rate)), 1
+        ),
+        "train_threshold": min(FINE_THRESHOLD_M, task.threshold),
+        "train_hold": False,
+        "train_chain": 0.5,
+        "steps": 2_000_000,
+    }
+    values |= env.kind.training
+    factor = max(rate / usual_rate, 1) * (STEPS_FACTOR_AMONG_OBSTACLES if env.scene.obstacles else 1)
+    values["steps"] = round(values["steps"] * factor)
+    if given.get("target_speed") not in (None, 0, (0,), [0]):  # The user's moving targets are those to learn from.
+        values |= {"train_target_speed": None, "train_moving_share": None}
+    if arm.sim == "ros_control" or (arm.sim == "remote" and arm.allow_exploration):  # The arm may be real.
+        return values | {"train_start_turn": 0, "train_start_anywhere": 0}
+    hardening = HARDENING | {"payload": (0, round(PAYLOAD_KG_PER_NM * env.scene.robot.effort[1], 1))}
+    return {name: level for name, level in hardening.items() if arm.sim != "remote" or name not in PHYSICAL} | values

@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -11,28 +10,19 @@ from typing import Any
 from gazebo_lockstep import find_installation
 from rl_training.evaluation import Table
 from rl_training.progress import Listener, Progress, progress_bar
-from rl_training.run import Run, read_config
+from rl_training.run import Run
 from ur10_reach_env.envs.policy import load_policy
-from ur10_reach_env.envs.settings import ArmSettings, EnvSettings, TaskSettings
-from ur10_reach_env.judging.evaluation import play, summarize
+from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
+from ur10_reach_env.judging.evaluation import evaluate
 from ur10_reach_env.judging.tables import print_summary
-from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.training import train
-from ur10_reach_env.training.recipes import Procedure
+from ur10_reach_env.tasks.registry import find_task, name_of
+from ur10_reach_env.training.learning import resumed, train_with
+from ur10_reach_env.training.recipes import Procedure, Recipe
 
+SOLVED = 0.9
 CHECK_EPISODES = 200
 CHECK_SHARE = 0.1  # Of the final episodes.
 CHECK_SIMULATED_S = 640
-
-
-def with_config(config: Path | None, given: dict[str, Any]) -> dict[str, Any]:
-    """The file's settings, overridden by those given. A file for another task is refused."""
-    from_file = read_config(config) if config else {}
-    settings = {"task": "reach"} | from_file | given
-    if from_file.get("task", settings["task"]) != settings["task"]:
-        raise ValueError(f"{config} is for the task '{from_file['task']}', not '{settings['task']}'")
-    return settings
 
 
 def train_and_judge(
@@ -46,47 +36,53 @@ def train_and_judge(
             listener(progress)
 
         try:
-            run = train(folder, resume, tell, **settings)
+            run = train_with(settings, Run(folder), resume, tell)
         except KeyboardInterrupt as interrupt:
             interrupt.add_note(f"To go on: ur10-rl train {settings['task']} --resume --out {folder}")
             raise
-    arm = ArmSettings.among(run.read_settings().items())
-    judge(run, [arm], check_in_gazebo=arm.sim == "mujoco" and not find_installation().problem)
+    arm = resumed(run, {"task": settings["task"]}).env.arm
+    judge(run, arm, settings["task"], check_in_gazebo=arm.sim == "mujoco" and not find_installation().problem)
 
 
-def judge(run: Run, arms: Sequence[ArmSettings], check_in_gazebo: bool = False) -> None:
-    """Evaluates the run's policy on each arm, prints the results beside those it has already, and writes the report."""
+def judge(run: Run, arm: ArmSettings, task: str | None = None, check_in_gazebo: bool = False) -> None:
+    """Evaluates the run's policy on that arm, prints the result beside those it has already, and writes the report."""
     from ur10_reach_env.judging.report import write_report
 
     episodes = Procedure.among(run.read_settings().items()).final_episodes
-    policy = load_policy(run.policy)
+    policy = load_policy(run.policy, task)
     summaries = run.read_evaluation()
     run.read_progress()  # The report needs it, so damage is told before the evaluation.
 
-    def evaluate(arm: ArmSettings, episodes: int) -> Table:
-        settings = EnvSettings.parse(policy.env_settings(**dict(arm)))
-        label, table = _label(settings), play(policy, settings, episodes)
-        summaries[label] = summarize(table, settings) | {"sim": label}
+    def evaluate_on(arm: ArmSettings, episodes: int) -> Table:
+        settings = EnvSettings.parse(policy.env_settings(**arm.model_dump(exclude_defaults=True)))
+        label, (summary, table) = _label(settings), evaluate(policy, settings, episodes)
+        summaries[label] = summary | {"sim": label}
         run.write_evaluation(summaries)
         return table
 
-    tables = [evaluate(arm, episodes) for arm in arms]
+    table = evaluate_on(arm, episodes)
     try:
         if check_in_gazebo:
-            gazebo = ArmSettings.parse({"sim": "gazebo"})
-            evaluate(gazebo, _episodes_to_check(tables[0], policy.settings.action_cycle_rate))
+            evaluate_on(
+                ArmSettings.parse({"sim": "gazebo"}), _episodes_to_check(table, policy.settings.action_cycle_rate)
+            )
     except (ValueError, OSError) as error:
         logging.getLogger(__name__).warning("The check in Gazebo failed: %s", error)
     finally:  # Also after Ctrl-C.
         print_summary(*summaries.values())
-        write_report(run, policy, list(summaries.values()), tables[0])
+        write_report(run, policy, list(summaries.values()), table)
         print(f"Policy: {run.policy}\nReport: {run.report}")
+    if (rate := table["is_success"].mean()) < SOLVED:
+        print(
+            f"This policy has not solved its task: it succeeds in {rate:.0%} of the episodes, and collides in "
+            f"{table['collision'].mean():.0%}. The report shows where. Try more --steps, or look at the reward."
+        )
 
 
-def task_of(settings: dict[str, Any], out: Path | None, resume: bool) -> TaskSettings:
+def env_of(settings: dict[str, Any], out: Path | None, resume: bool) -> EnvSettings:
     """What `train_and_judge` is going to train for."""
-    stored = Run(out or _default_folder(settings["task"], resume)).read_settings() if resume else {}
-    return TaskSettings.among((stored | settings).items())
+    folder = out or _default_folder(settings["task"], resume)
+    return (resumed(Run(folder), settings) if resume else Recipe.resolve(settings)).env
 
 
 def _episodes_to_check(table: Table, rate: float) -> int:
@@ -97,21 +93,18 @@ def _episodes_to_check(table: Table, rate: float) -> int:
 
 def _label(settings: EnvSettings) -> str:
     """The kind of arm, which is gazebo also where robot servers run it."""
-    if settings.sim == "remote":
+    if settings.arm.sim == "remote":
         from ur10_reach_env.arms.remote import RemoteArm
 
-        addresses = settings.addresses
-        with closing(
-            RemoteArm(
-                addresses, Scene.of(Cell(mounting_height=settings.base_height)), len(addresses), settings.limits.period
-            )
-        ) as arm:
+        addresses = settings.arm.addresses
+        with closing(RemoteArm(addresses, settings.scene, len(addresses), 1 / settings.task.action_cycle_rate)) as arm:
             if arm.sims == {"gazebo"}:
                 return "gazebo"
-    return settings.sim
+    return settings.arm.sim
 
 
-def _default_folder(task: str, resume: bool) -> Path:
+def _default_folder(given: str, resume: bool) -> Path:
+    task = name_of(find_task(given)).lower()
     if not resume:
         return Path("runs", f"{task}-{time.strftime('%Y%m%d-%H%M%S')}")
     if earlier := sorted(Path("runs").glob(f"{task}-[0-9]*/config.yaml")):

@@ -4,15 +4,32 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from ur10_reach_env.catching.evaluation import catch_settings, summarize_throws, throw_balls
-from ur10_reach_env.catching.settings import WITHOUT_EFFECT, BallSettings
+from ur10_reach_env.arms.perturbations import Perturbations
+from ur10_reach_env.catching.evaluation import catch_settings, summarize_throws
 from ur10_reach_env.catching.summary import overview
 from ur10_reach_env.envs.policy import load_policy
-from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.envs.settings import ArmSettings
+from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.tasks.balls.thrown import Thrown
+from ur10_reach_env.training.config import with_config
 from ur10_rl.options import given, options_for, run_command
 
-_THE_POLICYS_OWN = ("task", "preset", "target_frame", "reward", "joint_penalty", "log_coefficient", "allow_exploration")
-Options = options_for(BallSettings, EnvSettings, without=(*WITHOUT_EFFECT, *_THE_POLICYS_OWN))
+_THE_POLICYS_OWN = (
+    "task",
+    "preset",
+    "target_frame",
+    "reward",
+    "joint_penalty",
+    "log_coefficient",
+    "allow_exploration",
+    "observation",
+    "action",
+    "aim",
+)
+Options = options_for(
+    Thrown.Settings, ArmSettings, Cell, Perturbations, without=(*Thrown.without_effect, *_THE_POLICYS_OWN)
+)
 
 
 def catch(
@@ -21,6 +38,7 @@ def catch(
     settings: Options,  # type: ignore[valid-type]
     episodes: int = 1000,
     seed: int = 0,
+    config: Path | None = None,
     json: bool = False,
     report: Path | None = None,
 ) -> None:
@@ -30,13 +48,15 @@ def catch(
         policy: A run folder, a policy file, or the shipped policy. It must be trained for the task catch.
         episodes: How many throws. Each throw of a file is made once at most.
         seed: Picks the throws, which are the same on every kind of arm and in the demo.
+        config: A YAML file of settings, such as a cell. Options override it.
         json: Print one JSON object.
         report: Also write this HTML page, with Pereira's figures.
     """
-    loaded = load_policy(policy)
-    resolved = catch_settings(loaded, **given(settings))
-    table = throw_balls(loaded, resolved, episodes, seed)
-    summary = summarize_throws(table, resolved, seed)
+    values = with_config(config, given(settings))
+    loaded = load_policy(policy, robot=values.get("robot"))
+    resolved = catch_settings(loaded, **values)
+    table = play(loaded, resolved, episodes, seed)
+    summary = summarize_throws(table, loaded, resolved, seed)
     if json:
         print(json_format.dumps(summary))
     else:

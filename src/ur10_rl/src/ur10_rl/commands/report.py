@@ -11,15 +11,16 @@ from ur10_studies.search_report import report_search
 from ur10_studies.workflow import report_study
 
 
-def report(folder: Positional[Path]) -> None:
+def report(folder: Positional[Path], task: str | None = None) -> None:
     """Write the report of a run, a study or a search, also of an unfinished one. A run's policy is evaluated anew.
 
     Args:
         folder: Its folder.
+        task: For a run of your own task: its file or class.
     """
     trials = TrialFolder(folder)
     if not trials.plan.exists():
-        judge(Run(folder), [ArmSettings()])
+        judge(Run(folder), ArmSettings(), task)
     elif "space" in trials.read_plan():
         report_search(trials)
     else:

@@ -6,12 +6,16 @@ from pathlib import Path
 from rich.console import Console
 from tyro.conf import Positional
 
-from ur10_reach_env.catching.settings import CatchSettings
 from ur10_reach_env.judging.robustness import Simulator, measure_robustness
 from ur10_reach_env.judging.robustness_report import tables, write_report
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.tasks.balls.thrown import ThrownSettings
+from ur10_reach_env.training.config import with_config
 from ur10_rl.options import given, options_for, run_command
 
-Options = options_for(CatchSettings, without=CatchSettings.model_fields.keys() - {"threshold", "hold", "throws"})
+Options = options_for(
+    ThrownSettings, Cell, without=ThrownSettings.model_fields.keys() - {"task", "threshold", "hold", "throws"}
+)
 
 
 def robustness(
@@ -20,6 +24,7 @@ def robustness(
     sim: Simulator | None = None,
     episodes: int = 100,
     seed: int = 0,
+    config: Path | None = None,
     json: bool = False,
     report: Path | None = None,
 ) -> None:
@@ -30,11 +35,12 @@ def robustness(
         sim: With gazebo, all levels run in both simulators. By default an installed Gazebo checks two cases.
         episodes: How many at each level.
         seed: Picks the targets or throws, which are the same at each level.
+        config: A YAML file of settings, such as a cell. Options override it.
         json: Print one JSON object.
         report: The HTML page with the plots; by default a new one in runs/.
     """
     with Console(stderr=True).status("") as status:
-        result = measure_robustness(policy, sim, episodes, seed, status.update, **given(settings))
+        result = measure_robustness(policy, sim, episodes, seed, status.update, **with_config(config, given(settings)))
     if json:
         print(json_format.dumps(result))
     else:

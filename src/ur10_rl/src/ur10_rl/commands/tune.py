@@ -5,17 +5,17 @@ from tyro.conf import Positional
 
 from rl_training.trials.cluster import Cluster
 from rl_training.trials.folder import TrialFolder
-from ur10_reach_env.envs.settings import TaskName
-from ur10_reach_env.training.recipes import MODELS
+from ur10_reach_env.envs import settings as env
+from ur10_reach_env.training.recipes import PARTS
 from ur10_rl.options import given, options_for, run_command
 from ur10_studies import tuning
 
-Options = options_for(*MODELS, without=["task"])
+Options = options_for(*env.PARTS, *PARTS, without=["task"])
 Where = options_for(Cluster)
 
 
 def tune(
-    task: Positional[TaskName],
+    task: Positional[str],
     settings: Options,  # type: ignore[valid-type]
     where: Where,  # type: ignore[valid-type]
     space: Path | None = None,
@@ -37,7 +37,7 @@ def tune(
         out: The search's folder; by default runs/tune-TASK-ALGO-BUDGET.
     """
     fixed = {"task": task, "algo": "td3"} | given(settings)
-    folder = TrialFolder(out or Path("runs", f"tune-{task}-{fixed['algo']}-{budget}"))
+    folder = TrialFolder(out or Path("runs", f"tune-{Path(task).stem}-{fixed['algo']}-{budget}"))
     tuning.tune(fixed, space, budget, trials, seeds, folder, Cluster.parse(given(where)))
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import SAME_INSTANT_S
 from ball_trajectory.predictors import make_predictor
+from ball_trajectory.scenarios import Scenario
 from ball_trajectory.throws import SAMPLE_PERIOD_S, Throws
-from ur10_reach_env.catching.settings import CatchSettings
-from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks.balls.settings import BallSettings
 
 _AHEAD_PER_ARM = 64  # Predicting this many throws takes little longer than predicting one.
 _MAX_AHEAD = 1024
@@ -18,15 +19,15 @@ _MAX_AHEAD = 1024
 class Supply:
     """A prediction does not depend on the arm, so it is made beforehand, for many throws at once."""
 
-    def __init__(self, settings: CatchSettings, arms: int) -> None:
+    def __init__(self, settings: BallSettings, scenario: Scenario, rate: float, arms: int) -> None:
         self._settings = settings
         self._ahead = min(arms * _AHEAD_PER_ARM, _MAX_AHEAD)
-        self._scenario = settings.scenario()
+        self._scenario = scenario
         self._calibration = Calibration.load(settings.calibration) if settings.calibration else None
         self.example = self._scenario.throws(1)
         longest_s = self.example.path.shape[1] * SAMPLE_PERIOD_S
-        cycles = math.ceil(longest_s * settings.action_cycle_rate)
-        self.cycle_times = np.arange(cycles + 1) / settings.action_cycle_rate
+        cycles = math.ceil(longest_s * rate)
+        self.cycle_times = np.arange(cycles + 1) / rate
         self._seed = -1
         self._ready = range(0)
 

@@ -1,0 +1,123 @@
+"""What a policy is compared with: chance, and the classical way."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ur10_reach_env.envs.episodes import Episodes
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.scene.contacts import is_free
+from ur10_reach_env.tasks.geometry import TINY
+from ur10_reach_env.tasks.poses import nearest_free
+from ur10_reach_env.tasks.situation import Flags, Situation
+
+DESCENT_ROUNDS = 25
+LARGEST_CORRECTION_RAD = 0.4
+DAMPING = 1e-4
+SOLVED_M = 1e-4
+JUMP_M = 0.05
+BRAKING_SHARE = 0.95
+
+
+class Baseline(ABC):
+    """Acts as a policy does, but on the episodes themselves and not on their observation."""
+
+    settings: ClassVar[dict[str, Any]] = {}
+    """What it needs of the environment."""
+    description: ClassVar[str]
+    episodes: Episodes
+
+    @abstractmethod
+    def __call__(self, observation: Array) -> Array: ...
+
+
+class Random(Baseline):
+    description = "uniform random actions"
+
+    def __init__(self, seed: int) -> None:
+        self._rng = np.random.default_rng(abs(seed))
+
+    def __call__(self, observation: Array) -> Array:
+        return self._rng.uniform(-1, 1, (len(observation), self.episodes.task.joints))
+
+
+class Ik(Baseline):
+    settings = {"action": "velocities", "allow_exploration": True}  # noqa: RUF012
+    description = "inverse kinematics and a straight joint move at the same limits, blind to obstacles"
+
+    def __init__(self) -> None:
+        self._move = StraightMove()
+
+    def __call__(self, observation: object = None) -> Array:
+        """In the environment's own kind of action, so that it can also teach."""
+        now, rig = self.episodes.measured, self.episodes.task.rig
+        velocity = self._move.velocity(now, fresh=self.episodes.steps == 0)[:, : rig.joints]
+        unlimited = self.episodes.settings.task.action == "velocities"
+        action = velocity / (rig.limits.speed[: rig.joints] if unlimited else rig.allowed_speed(now.scale + TINY))
+        return action / np.maximum(np.abs(action).max(axis=1, keepdims=True), 1)
+
+
+class StraightMove:
+    """Heads for the free solution that it gets to soonest. Where the target moves, that solution follows it."""
+
+    goal: Array
+    _target: Array
+
+    def velocity(self, now: Situation, fresh: Flags) -> Array:
+        """(n, 6). The `fresh` arms begin an episode."""
+        if not hasattr(self, "goal"):
+            self.goal, self._target, fresh = now.arm.position.copy(), now.target, np.ones(len(fresh), dtype=bool)
+        moved = np.abs(now.target - self._target).max(axis=1)
+        if len(ids := np.flatnonzero(fresh | (moved > JUMP_M))):
+            self.goal[ids] = _solution(now.rows(ids))
+        if len(ids := np.flatnonzero(moved > 0)):
+            self.goal[ids] = _descend(now.rows(ids), self.goal[ids], rounds=1)
+        self._target, limits = now.target, now.rig.limits
+        drift = np.zeros(self.goal.shape)
+        if now.goal.velocity is not None:
+            ahead = now.toward(now.goal._replace(position=now.target + now.goal.velocity * limits.period))
+            drift = (_descend(ahead, self.goal, rounds=1) - self.goal) / limits.period
+        position, before = now.arm.reference
+        way = self.goal - position - (before - drift) * (limits.period / 2)
+        longest = np.abs(way).max(axis=1, keepdims=True)
+        seconds = np.maximum(
+            longest / (limits.stopping_speed(BRAKING_SHARE * longest, 0 * longest) + TINY), limits.period
+        )
+        wanted = drift + way / np.maximum(seconds, (np.abs(way) / limits.speed).max(axis=1, keepdims=True))
+        change, most = wanted - before, limits.acceleration * limits.period
+        return before + change * (most / np.maximum(np.abs(change).max(axis=1, keepdims=True), most))
+
+
+def _solution(now: Situation) -> Array:
+    """The closed form's best, or for a point what descent from the present pose finds, if that is nearer."""
+    rig, start = now.rig, now.arm.position
+    closed = nearest_free(rig, now.sought, now.goal.rotation, start, clearance=0)
+    closed[:, rig.joints :] = start[:, rig.joints :]
+    if now.goal.rotation is not None:
+        return np.where(np.isfinite(closed).all(axis=1, keepdims=True), closed, start)
+    closed = _descend(now, np.where(np.isfinite(closed), closed, start), rounds=3)
+    found = np.stack([_descend(now, start, DESCENT_ROUNDS), closed])
+    joints = found.reshape(-1, 6)
+    solved = np.linalg.norm(rig.tip_position(joints).reshape(2, -1, 3) - now.sought, axis=-1) < SOLVED_M
+    good = solved & is_free(rig.scene, joints).reshape(2, -1)
+    seconds = np.where(good, (np.abs(found - start) / rig.limits.speed).max(axis=-1), np.inf)
+    return np.where((seconds[0] < seconds[1])[:, None], found[0], found[1])
+
+
+def _descend(now: Situation, joints: Array, rounds: int) -> Array:
+    """Damped least squares from `joints` toward the goal."""
+    rig, driven = now.rig, np.arange(6) < now.rig.joints
+    for _ in range(rounds):
+        at = Situation(rig, now.arm._replace(position=joints, reference=Reference.at_rest(joints)), now.goal)
+        jacobian, error = at.levers, at.way
+        if now.goal.rotation is not None:
+            turn = at.swing + at.twist * at.tool_pose[:, :3, 2]
+            jacobian, error = np.concatenate([jacobian, at.axes], axis=-1), np.concatenate([error, turn], axis=-1)
+        jacobian = jacobian.transpose(1, 2, 0) * driven
+        square = jacobian @ jacobian.mT + DAMPING * np.eye(error.shape[1])
+        change = (jacobian.mT @ np.linalg.solve(square, error[..., None]))[..., 0]
+        change /= np.maximum(np.abs(change).max(axis=1, keepdims=True) / LARGEST_CORRECTION_RAD, 1)
+        joints = np.clip(joints + change, rig.limits.lower, rig.limits.upper)
+    return joints

@@ -1,0 +1,1 @@
+"""Thrown balls: their supply, the task of meeting them, and its scoring."""

@@ -1,0 +1,22 @@
+"""What can be set about the balls."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from ball_trajectory.prediction import FEWEST_SAMPLES, MIN_SAMPLES
+from ball_trajectory.predictors import PredictorName
+from ball_trajectory.settings import ThrowSettings
+
+
+class BallSettings(ThrowSettings):
+    """The balls, and how their intercepts are predicted. What is not given comes from the throws."""
+
+    predictor: PredictorName
+    """Pereira's polynomial fit, or the filter that models drag. By default polyfit for published throws."""
+    min_samples: int = Field(default=MIN_SAMPLES, ge=FEWEST_SAMPLES)
+    """Samples of a ball before the arm may move. Pereira waited for 30."""
+    calibration: Path | None = None
+    """A file from 'ur10-rl calibrate', for the filter."""
+    catch_radius: float = Field(gt=0, le=1)
+    """A catch is the tool coming this near the ball, in m. By default that of the throws."""

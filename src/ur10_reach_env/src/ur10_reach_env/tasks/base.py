@@ -1,0 +1,183 @@
+"""What a task is. Ours and the user's fill in the same class."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.motion import Limits
+from ur10_reach_env.scene.scene import Body, Scene
+from ur10_reach_env.tasks import observations, regions
+from ur10_reach_env.tasks.poses import attainable, fitting_start
+from ur10_reach_env.tasks.published import DEFAULTS as PUBLISHED
+from ur10_reach_env.tasks.rewards import approach
+from ur10_reach_env.tasks.rig import UR10_REACH_M, Rig
+from ur10_reach_env.tasks.settings import TaskSettings
+from ur10_reach_env.tasks.situation import Flags, Goal, Situation, Step
+from ur10_reach_env.tasks.stock import Rows, Stock, checked_options
+
+UNSEEN_SEED = 2**31
+"""Evaluations add this to their seed, and a training's seed lies below it: the two never meet the same episodes."""
+
+
+class Verdict(NamedTuple):
+    success: Flags
+    terminated: Flags
+    truncated: Flags
+
+
+class Task:
+    """A task for `count` arms. As it stands, it brings the tip to a point; a subclass changes what it needs to.
+
+    Arrays have a row for each arm, lengths are in m, and positions in `base_link`.
+    """
+
+    Settings: ClassVar[type[TaskSettings]] = TaskSettings
+    defaults: ClassVar[dict[str, Any]] = {"action_cycle_rate": 25, "speed_scale": 0.5}
+    """Of its settings."""
+    training: ClassVar[dict[str, Any]] = {"algo": "ppo"}
+    """Of its training's settings, under the default preset."""
+    episode_s: ClassVar[float] = 10
+    """Gives `max_steps`, at any rate."""
+    mounting_height: ClassVar[float] = 0
+    """Where the cell gives none."""
+    start: ClassVar[Sequence[float]] = (0, -1.7, 1.7, -1.57, -1.57, 0)
+    """Where the cell gives no `start_pose`. If it does not fit, the nearest pose that does is taken."""
+    bodies: ClassVar[Sequence[Body]] = ()
+    joints: ClassVar[int] = 5
+    """How many the policy drives. Wrist 3 only spins the flange."""
+    slow_radius: ClassVar[Sequence[float]] = (0.1,) * 6
+    """See `Rig`; for a UR10."""
+    observation: ClassVar[Sequence[observations.Term]] = observations.POSITION
+    reset_options: ClassVar[Sequence[str]] = ("target", "orientation", "joints")
+    without_effect: ClassVar[Sequence[str]] = ()
+    """The settings that it pays no heed to."""
+    unseen_seed: ClassVar[int] = UNSEEN_SEED
+    wide: ClassVar[bool] = False
+    """Whether its pictures need room for a ball's flight."""
+
+    def __init__(self, settings: Any, scene: Scene, count: int = 1, kinematics: Kinematics | None = None) -> None:
+        self.settings, self.scene, self.count = settings, scene, count
+        self.size = scene.robot.reach / UR10_REACH_M
+        """Of the robot, over a UR10's."""
+        speed, period = scene.robot.speed * settings.speed_scale, 1 / settings.action_cycle_rate
+        limits = Limits(speed, settings.max_acceleration, period, scene.lower, scene.upper)
+        tip = scene.tool_offset * (settings.aim == "tip")
+        slow_radius = np.array(self.slow_radius[: self.joints]) * self.size
+        kinematics = kinematics or scene.robot.kinematics
+        self.rig = Rig(scene, kinematics, limits, self.joints, tip, self.range(), slow_radius)
+        self.drawn: Rows = {}
+        """What `draw` gave for the episodes under way."""
+        self._stock = Stock(self.draw, "a target that the arm can reach: check target_region, boxes and joint_limits")
+
+    # What a task of one's own usually changes.
+
+    def own_region(self) -> regions.Region:
+        """Where targets are drawn, unless the cell has a `target_region`."""
+        reach = self.scene.robot.reach
+        return regions.Ring(0.3 * reach, 0.85 * reach, self.floor + 0.05, self.floor + 0.55 * reach)
+
+    def draw(self, rng: np.random.Generator, count: int) -> Rows:
+        """What sets episodes apart: a `target`, perhaps a `rotation`, and anything else. Up to `count` rows of each."""
+        target = self.region.sample(rng, count)
+        return {"target": target[self.admits(target)]}
+
+    def goal(self, time: Array) -> Goal:
+        """At (n,) seconds into the episodes, from `self.drawn`."""
+        return Goal(self.drawn["target"], self.drawn.get("rotation"))
+
+    def reward(self, step: Step) -> Array:
+        return approach(step)
+
+    def success(self, now: Situation) -> Flags:
+        return now.distance <= self.settings.threshold
+
+    def metrics(self, now: Situation) -> Mapping[str, np.ndarray]:
+        """Further entries of `info`. An evaluation gives the mean of each number's last value."""
+        return {}
+
+    # What few tasks change.
+
+    def range(self) -> float:
+        """How far from the base the policy is to go."""
+        return self.scene.robot.reach + 0.2 * self.size + float(np.linalg.norm(self.scene.tool_offset))
+
+    def admits(self, target: Array, rotation: Array | None = None) -> Flags:
+        """Which targets count."""
+        return attainable(self.rig, target, rotation)
+
+    def rule(self) -> str:
+        """What a success is, in words."""
+        return f"{'ending' if self.settings.held else 'coming'} within {self.settings.threshold:g} m"
+
+    def seed(self, rng: np.random.Generator) -> None:
+        """Starts anew. The episodes that follow depend on this generator alone, not on the number of arms."""
+        self._stock.seed(rng)
+
+    def deal(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
+        """Gives these arms their next episodes, with what the options of `reset` fix."""
+        given = {name: rows[ids] for name, rows in checked_options(options, self.count).items()}
+        rows = self._stock.take(len(ids))
+        if "rotation" in given and "rotation" not in rows:
+            raise ValueError("this task's targets have no orientation")
+        for name, values in (rows | given).items():
+            column = (
+                self.drawn[name].copy() if name in self.drawn else np.resize(values, (self.count, *values.shape[1:]))
+            )
+            column[ids] = values
+            self.drawn[name] = column
+
+    def begin(self, ids: NDArray[np.intp], joints: Array, rng: np.random.Generator) -> None:
+        """Told of the (len(ids), 6) joints at which these arms start, for what has to be drawn to fit them."""
+
+    def judge(self, now: Situation, out_of_time: Flags) -> Verdict:
+        """After each step."""
+        collision, lost = now.collision, now.arm.lost
+        inside = self.success(now) & ~(collision | lost)
+        success = inside & (out_of_time | self.stops_at_success())
+        terminated = collision | (success & self.stops_at_success())
+        return Verdict(success, terminated, (out_of_time | lost) & ~terminated)
+
+    def stops_at_success(self) -> Flags | bool:
+        return not self.settings.held
+
+    def distinct(self, episodes: int) -> int:
+        """How many of that many episodes would differ."""
+        return episodes
+
+    @classmethod
+    def fill_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The user's settings over the task's and the preset's."""
+        filled = (
+            Task.defaults | cls.defaults | (PUBLISHED if values.get("preset") == "published" else {}) | dict(values)
+        )
+        if "max_steps" not in filled:
+            rate = TaskSettings.among([("max_steps", 1), *filled.items()]).action_cycle_rate
+            filled["max_steps"] = max(round(cls.episode_s * rate), 1)
+        return filled
+
+    # What follows from the scene.
+
+    @property
+    def floor(self) -> float:
+        return -self.scene.mounting_height
+
+    @cached_property
+    def region(self) -> regions.Region:
+        corners = self.scene.cell.target_region
+        return regions.Box(corners[:3], corners[3:]) if corners else self.own_region()
+
+    @cached_property
+    def start_pose(self) -> Array:
+        return fitting_start(self.scene, np.array(self.start, dtype=float))
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether the cell puts nothing in the way that the task's own room does not have."""
+        cell = self.scene.cell
+        crowded = self.scene.obstacles or cell.tool_radius or cell.joint_limits or cell.target_region
+        return not crowded and self.scene.mounting_height >= self.mounting_height

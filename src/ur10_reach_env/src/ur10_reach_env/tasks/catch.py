@@ -1,0 +1,42 @@
+"""Get the tool to where a ball will come down: Pereira's `catch`. It is trained on points, and judged with balls."""
+
+import math
+from typing import ClassVar
+
+from pydantic import Field
+
+from ball_trajectory.area import CatchingArea
+from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.tasks import regions
+from ur10_reach_env.tasks.reach import PointTask
+from ur10_reach_env.tasks.rig import UR10_REACH_M
+from ur10_reach_env.tasks.settings import TaskSettings
+
+LEAST_PLANE_HEIGHT_M = 0.35
+"""Above the floor, for a UR10."""
+
+
+class CatchSettings(TaskSettings):
+    plane_z: float | None = Field(None, ge=-2, le=2)
+    """The height of the catching plane above the base, in m. By default 0, or higher where the floor is near."""
+
+
+class Catch(PointTask):
+    Settings: ClassVar[type[TaskSettings]] = CatchSettings
+    defaults = {"action_cycle_rate": 30, "speed_scale": 1}
+    training = {"steps": 500_000}
+    mounting_height = 1
+    start = (-0.2851, -1.0815, 2.3256, -2.47, -1.61, 0)
+
+    def own_region(self) -> regions.Region:
+        return catching_area(self.scene, self.settings.plane_z)
+
+
+def catching_area(scene: Scene, plane_z: float | None = None) -> CatchingArea:
+    reach = scene.robot.reach
+    size = reach / UR10_REACH_M
+    if plane_z is None:
+        plane_z = max(LEAST_PLANE_HEIGHT_M * size - scene.mounting_height, 0)
+    if abs(plane_z) > 0.9 * reach:
+        raise ValueError(f"a plane_z of {plane_z:g} m is beyond the {scene.robot.name}'s reach")
+    return CatchingArea(0.3 * size, math.sqrt(reach**2 - plane_z**2), plane_z)

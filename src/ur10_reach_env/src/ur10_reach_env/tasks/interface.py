@@ -1,0 +1,72 @@
+"""What stands between a task and its network. Training, evaluation and the ROS node all go through it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_base.settings import unknown
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.tasks import observations, published
+from ur10_reach_env.tasks.actions import ACTIONS
+from ur10_reach_env.tasks.base import Task
+from ur10_reach_env.tasks.observations import Term
+from ur10_reach_env.tasks.situation import Situation
+from ur10_reach_env.tasks.version_1 import version_1
+
+KNOWN_TERMS = (*observations.ALL, *published.ALL, version_1)
+
+
+class Interface:
+    """Holds no state: all that it needs is in the situation."""
+
+    def __init__(self, task: Task, example: Situation) -> None:
+        """`example` shows how wide each term is."""
+        self.terms = _terms(task)
+        self._command = ACTIONS[task.settings.action]
+        self.widths = [_width(term, example) for term in self.terms]
+        bounds = (
+            term.bounds(task.rig) if term.bounds else (-observations.BOUND, observations.BOUND) for term in self.terms
+        )
+        columns = [[np.broadcast_to(side, n) for side in pair] for pair, n in zip(bounds, self.widths, strict=True)]
+        self.low, self.high = np.concatenate(columns, axis=1, dtype=np.float32)
+
+    def observe(self, now: Situation) -> NDArray[np.float32]:
+        values = np.concatenate([term.observe(now) for term in self.terms], axis=1, dtype=np.float32)
+        return np.minimum(np.maximum(values, self.low), self.high)
+
+    def command(self, now: Situation, action: Array) -> Reference:
+        """The limited reference for (n, joints) actions between -1 and 1."""
+        moving = self._command(now, action)
+        if now.goal.waiting is None:
+            return moving
+        braking = now.rig.limits.advance(now.arm.reference, np.zeros(6))
+        return Reference(*np.where(now.goal.waiting[:, None], braking, moving))
+
+
+def _terms(task: Task) -> Sequence[Term]:
+    settings = task.settings
+    if settings.observation is None:
+        if settings.preset == "published":
+            return published.OBSERVATION[settings.target_frame]
+        cell = [term for term in observations.CELL if task.scene.obstacles and term not in task.observation]
+        return (*task.observation, *cell)
+    known = {term.name: term for term in (*KNOWN_TERMS, *task.observation)}
+    for name in settings.observation:
+        if name not in known:
+            raise unknown("observation", name, known)
+        if known[name] in observations.ORIENTATION and not set(observations.ORIENTATION) & set(task.observation):
+            raise ValueError(f"the observation '{name}' needs a task whose targets have an orientation")
+    return [known[name] for name in settings.observation]
+
+
+def _width(term: Term, example: Situation) -> int:
+    values, count = np.asarray(term.observe(example)), len(example.target)
+    if values.ndim != 2 or len(values) != count:
+        raise ValueError(
+            f"the observation '{term.name}' must have shape (n, k) for n = {count} arms, not {values.shape}"
+        )
+    if not np.isfinite(values).all():
+        raise ValueError(f"the observation '{term.name}' is not finite at the start pose")
+    return values.shape[1]

@@ -1,0 +1,164 @@
+"""The terms that an observation is made of. Each gives (n, k) numbers of about ±1.
+
+The arm sees its target from its own turning base, so what it learns in one direction holds in all. Errors and speeds
+are seen in proportion to what is left to do, so the last millimetre looks like the last centimetre. Lengths are in
+proportion to the robot's reach. Nothing here solves inverse kinematics.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks.geometry import TINY, turned
+from ur10_reach_env.tasks.rig import Rig
+from ur10_reach_env.tasks.situation import LOOK_AHEAD_S, METRES_PER_RADIAN, Situation
+
+BOUND = 5.0
+FINEST_M = 0.001
+"""Below this distance, speeds are magnified no further."""
+LEAD_S = 0.05
+"""The command delay that is observed as 1 at the allowed speed."""
+NEAR_LIMIT_RAD = 1.5
+FELT_M = 0.15
+"""An obstacle is felt from this distance on."""
+# From the joints to the pitch of upper arm, forearm and wrist, and to the angles of wrist 1 and wrist 2.
+_LINK_ANGLES = np.array(
+    [[0, 0, 0, 0, 0], [1.0, 1, 1, 0, 0], [0, 1, 1, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 1], [0] * 5]
+)
+
+
+class Term(NamedTuple):
+    name: str
+    unit: str
+    observe: Callable[[Situation], Array]
+    bounds: Callable[[Rig], tuple] | None = None
+    """Its lowest and highest values, if not ±5. What lies beyond is clipped."""
+
+
+def term(unit: str, bounds: Callable[[Rig], tuple] | None = None) -> Callable[[Callable[[Situation], Array]], Term]:
+    """Makes a term of a function, under the function's name."""
+    return lambda observe: Term(observe.__name__, unit, observe, bounds)
+
+
+@term("reach")
+def places(now: Situation) -> Array:
+    """The tip's distance from the base's axis, and the target's with its height."""
+    radius, _, wanted, _ = now.polar
+    return np.concatenate([radius, wanted, now.sought[:, 2:]], axis=1) * (2 / now.rig.size) - 1.3
+
+
+@term("rad")
+def bearings(now: Situation) -> Array:
+    """The turn of the base that is left, and the sine and cosine of the target's bearing from the arm's plane."""
+    bearing = now.polar[3] - now.arm.position[:, :1]
+    return np.concatenate([now.base_turn / 2, np.sin(bearing), np.cos(bearing)], axis=1)
+
+
+@term("share of what is left")
+def way(now: Situation) -> Array:
+    """The way to the target as the turning base sees it, and how each joint's motion would shorten it."""
+    share = now.way / (now.scale + TINY)
+    pulls = np.vecdot(now.levers[: now.rig.joints], share).T * (2 / now.rig.size)
+    return np.concatenate([turned(share, -now.arm.position[:, :1]), pulls], axis=1)
+
+
+@term("reach, and its logarithm")
+def remaining(now: Situation) -> Array:
+    """How much is left to do."""
+    left = now.scale / now.rig.size
+    return np.concatenate([left / 2, np.log(left + FINEST_M) / 2 + 1], axis=1)
+
+
+@term("share of what is left")
+def turn(now: Situation) -> Array:
+    """How each joint's motion would swing the tool's axis to the goal's, that swing from the base, and the twist."""
+    weight = 2 * METRES_PER_RADIAN * now.rig.size / (now.scale + TINY)
+    swing = now.swing * weight
+    pulls = np.vecdot(now.axes[:5], swing).T
+    return np.concatenate([pulls, turned(swing, -now.arm.position[:, :1]), now.twist * weight], axis=1)
+
+
+@term("unit vectors, rad")
+def orientations(now: Situation) -> Array:
+    """The goal's z axis as seen from a base that faces it, the tool's from its own base, and the twist."""
+    assert now.goal.rotation is not None
+    wanted = turned(now.goal.rotation[:, :, 2], -now.polar[3])
+    return np.concatenate([wanted, turned(now.tool_pose[:, :3, 2], -now.arm.position[:, :1]), now.twist / 2], axis=1)
+
+
+@term("share of what is left")
+def target_motion(now: Situation) -> Array:
+    """How each joint's motion would follow the target's, and make up for the difference of their velocities."""
+    velocity = now.way * 0 if now.goal.velocity is None else now.goal.velocity
+    weight, levers = LOOK_AHEAD_S / (now.scale + FINEST_M), now.levers[:5] * (2 / now.rig.size)
+    own, lacking = velocity * weight, (velocity - now.tool_velocity) * weight
+    pulls = np.vecdot(levers, own).T, np.vecdot(levers, lacking).T / 2
+    return np.concatenate([turned(own, -now.arm.position[:, :1]), *pulls], axis=1)
+
+
+@term("sines and cosines, rad")
+def posture(now: Situation) -> Array:
+    """The angles of the links, the same however a joint is wound, and the elbow's."""
+    angles = now.arm.position @ _LINK_ANGLES
+    return np.concatenate([np.sin(angles), np.cos(angles), now.arm.position[:, 2:3] / 2], axis=1)
+
+
+@term("logarithm of reach")
+def heights(now: Situation) -> Array:
+    """Of the elbow, both wrist joints and the tip, above the floor."""
+    above = (
+        np.concatenate([now.frames[2:5, :, 2, 3].T, now.tool_position[:, 2:]], axis=1) + now.rig.scene.mounting_height
+    )
+    return np.log(np.maximum(above / now.rig.size, 0.02)) + 1
+
+
+@term("share")
+def joint_room(now: Situation) -> Array:
+    """0 for a joint far from the ends of its range, 1 at the upper and -1 at the lower. Wrist 3 is left out."""
+    joints, limits = now.arm.position, now.rig.limits
+    upper, lower = joints - (limits.upper - NEAR_LIMIT_RAD), joints - (limits.lower + NEAR_LIMIT_RAD)
+    return (np.maximum(upper, 0) + np.minimum(lower, 0))[:, :5] / NEAR_LIMIT_RAD
+
+
+@term("share of the allowed speed")
+def command(now: Situation) -> Array:
+    """The commanded joint speeds, and how far the command leads the measured joints."""
+    (position, velocity), driven = now.arm.reference, slice(now.rig.joints)
+    speed = now.rig.allowed_speed(now.scale + FINEST_M)
+    lead = (position - now.arm.position)[:, driven] / (speed * LEAD_S)
+    return np.concatenate([velocity[:, driven] / speed, lead], axis=1)
+
+
+@term("reach")
+def whereabouts(now: Situation) -> Array:
+    """The tip and the target in the cell, and the sine and cosine of the base's angle."""
+    base, points = now.arm.position[:, :1], np.concatenate([now.tool_position[:, :2], now.sought[:, :2]], axis=1)
+    return np.concatenate([points * (2 / now.rig.size), np.sin(base), np.cos(base)], axis=1)
+
+
+@term("share of 15 cm")
+def boxes(now: Situation) -> Array:
+    """How near each link is to a box, and how each joint's motion would take the arm away from them."""
+    nearness = np.maximum(1 - now.box_gaps.size / (FELT_M * now.rig.size), 0)
+    forces = (now.box_gaps.direction * (nearness * nearness)).sum(axis=1)
+    return np.concatenate([-2 * now.rig.beads.least(-nearness.max(axis=0)), joint_pulls(now, forces)], axis=1)
+
+
+def joint_pulls(now: Situation, forces: Array) -> Array:
+    """The Jacobian's transpose times (3, b, n) forces on the beads, softly bounded, for the first five joints."""
+    (x, y, z), (fx, fy, fz) = now.beads, forces
+    carried = (np.arange(5)[:, None] <= now.rig.beads.part).astype(np.float32)
+    moments = np.stack([y * fz - z * fy, z * fx - x * fz, x * fy - y * fx])
+    force, moment = (carried @ forces).transpose(1, 2, 0), (carried @ moments).transpose(1, 2, 0)
+    torque = np.vecdot(now.axes[:5], moment - np.cross(now.frames[:5, :, :3, 3], force))
+    return np.arcsinh(torque.T * (2 / now.rig.size))
+
+
+POSITION = (places, bearings, way, remaining, posture, heights, joint_room, command)
+"""What an arm needs to bring its tip to a point."""
+ORIENTATION = (turn, orientations)
+CELL = (whereabouts, boxes)
+"""Every task's policy sees these too, where the scene has boxes."""
+ALL = (*POSITION, *ORIENTATION, target_motion, *CELL)

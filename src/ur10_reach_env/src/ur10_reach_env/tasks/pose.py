@@ -1,0 +1,56 @@
+"""Bring the tool's tip to a position and an orientation, and hold it there."""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks import observations
+from ur10_reach_env.tasks.geometry import rotation_of
+from ur10_reach_env.tasks.moving import MovingSettings, MovingTask
+from ur10_reach_env.tasks.situation import Flags, Situation
+from ur10_reach_env.tasks.stock import Rows
+
+
+class PoseSettings(MovingSettings):
+    angle_threshold: float = Field(math.radians(1), gt=0, le=math.pi)
+    """A success also needs the tool's orientation this near the target's, in rad."""
+    max_tilt: float = Field(math.radians(45), ge=0, le=3.1416)
+    """How far a target's z axis leans from straight down at most, in rad."""
+
+
+class Pose(MovingTask):
+    Settings = PoseSettings
+    defaults = {"action_cycle_rate": 25, "speed_scale": 0.5, "threshold": 0.005, "hold": True, "chain": 0.5}
+    training = {
+        "algo": "ppo",
+        "steps": 3_500_000,
+        "train_angle_threshold": 0.005,
+        "train_start_anywhere": 0.5,
+        "train_target_speed": (0.02, 0.3),
+        "train_moving_share": 0.25,
+    }
+    joints = 6
+    slow_radius = (0.1, 0.1, 0.1, 0.06, 0.06, 0.06)
+    observation = (*observations.POSITION, *observations.ORIENTATION, observations.target_motion)
+
+    def draw_still(self, rng: np.random.Generator, count: int) -> Rows:
+        target, rotation = self.region.sample(rng, count), pointing_down(rng, count, self.settings.max_tilt)
+        kept = self.admits(target, rotation)
+        return {"target": target[kept], "rotation": rotation[kept]}
+
+    def success(self, now: Situation) -> Flags:
+        return super().success(now) & (now.angle <= self.settings.angle_threshold)
+
+    def rule(self) -> str:
+        return f"{super().rule()} and {math.degrees(self.settings.angle_threshold):.3g}°"
+
+
+def pointing_down(rng: np.random.Generator, count: int, max_tilt: float) -> Array:
+    """Uniform among the (count, 3, 3) orientations whose z axis is within `max_tilt` of straight down."""
+    lean, yaw = rng.uniform(-np.pi, np.pi, (2, count))
+    half_tilt = np.arccos(rng.uniform(math.cos(max_tilt), 1, count)) / 2
+    upright, leaning = np.cos(half_tilt), np.sin(half_tilt)
+    parts = upright * np.cos(yaw), upright * np.sin(yaw), leaning * np.cos(lean), leaning * np.sin(lean)
+    return rotation_of(np.stack(parts, axis=1))

@@ -1,0 +1,85 @@
+"""Joint positions for targets and for starts. Drawing episodes and the `ik` baseline use these; no policy does."""
+
+import numpy as np
+
+from ur10_reach_env.robots.inverse import solve
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.scene.contacts import first_contact, is_free
+from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.tasks.geometry import rotation_of
+from ur10_reach_env.tasks.rig import Rig
+
+CLEARANCE_M = 0.02
+"""A target counts if some joint position attains it with this much room."""
+ORIENTATIONS = rotation_of(np.random.default_rng(0).normal(size=(48, 4)))
+"""Those that are tried for a target that has none."""
+START_CANDIDATES = 4096
+START_CLEARANCES_M = (0.1, 0.05, CLEARANCE_M)
+LIMIT_MARGIN_RAD = 0.05
+
+
+def solutions(rig: Rig, position: Array, rotation: Array, near: Array) -> Array:
+    """(n, 8k, 6) for (n, 3) tips in (n or 1, k, 3, 3) orientations, wound to lie near (n, 6) joints. NaN: none."""
+    poses = np.zeros((len(position), rotation.shape[1], 4, 4))
+    poses[..., :3, :3], poses[..., :3, 3], poses[..., 3, 3] = rotation, position[:, None] - rotation @ rig.tip, 1
+    joints = solve(rig.scene.robot, poses.reshape(-1, 4, 4)).reshape(len(position), -1, 6)
+    lower, upper, circle = rig.limits.lower, rig.limits.upper, 2 * np.pi
+    fewest, most = np.ceil((lower - joints) / circle), np.floor((upper - joints) / circle)
+    turns = np.minimum(np.maximum(np.rint((near[:, None] - joints) / circle), fewest), most)
+    return np.where(fewest <= most, joints + circle * turns, np.nan)
+
+
+def nearest_free(rig: Rig, position: Array, rotation: Array | None, near: Array, clearance: float) -> Array:
+    """The free joint positions (n, 6) that attain the targets and are the quickest to move to from `near`, or NaN."""
+    joints = solutions(rig, position, ORIENTATIONS[None] if rotation is None else rotation[:, None], near)
+    seconds = (np.abs(joints - near[:, None]) / rig.limits.speed)[..., : rig.joints].max(axis=-1)
+    return _first_free(rig.scene, joints, seconds, clearance)
+
+
+def attainable(rig: Rig, position: Array, rotation: Array | None = None) -> np.ndarray:
+    """Whether some joint position attains each target with 2 cm of clearance."""
+    found = np.zeros(len(position), dtype=bool)
+    for some in np.split(ORIENTATIONS[None], [2, 10], axis=1) if rotation is None else [rotation[:, None]]:
+        if len(ids := np.flatnonzero(~found)):
+            joints = solutions(rig, position[ids], some, np.zeros((len(ids), 6)))
+            found[ids] = np.isfinite(_first_free(rig.scene, joints, joints.sum(axis=-1) * 0, CLEARANCE_M)[:, 0])
+    return found
+
+
+def _first_free(scene: Scene, joints: Array, rank: Array, clearance: float) -> Array:
+    """Of (n, m, 6) candidates, in the order of their (n, m) rank, which is NaN for none."""
+    order, chosen = np.argsort(rank, axis=1, kind="stable"), np.full((len(joints), 6), np.nan)
+    ids, first = np.arange(len(joints)), 0
+    while len(ids) and first < order.shape[1]:
+        some = joints[ids[:, None], order[ids, first : 2 * first + 1]]
+        free = is_free(scene, some.reshape(-1, 6), clearance).reshape(len(ids), -1)
+        done = free.any(axis=1)
+        chosen[ids[done]] = some[done, free[done].argmax(axis=1)]
+        ids, first = ids[~done], 2 * first + 1
+    return chosen
+
+
+def free_poses(scene: Scene, rng: np.random.Generator, count: int) -> Array:
+    """Up to `count`, uniform within the joints' range."""
+    joints = rng.uniform(scene.lower + LIMIT_MARGIN_RAD, scene.upper - LIMIT_MARGIN_RAD, (count, 6))
+    return joints[is_free(scene, joints, CLEARANCE_M)]
+
+
+def fitting_start(scene: Scene, wanted: Array) -> Array:
+    """The cell's start pose if it has one; else `wanted` if that fits; else the nearest pose with room around it."""
+    if scene.cell.start_pose is not None:
+        pose = np.array(scene.cell.start_pose)
+        if contact := first_contact(scene, pose):
+            raise ValueError(f"at start_pose {pose.tolist()} the arm touches itself or its cell: {contact}")
+        return pose
+    lower, upper = scene.lower + LIMIT_MARGIN_RAD, scene.upper - LIMIT_MARGIN_RAD
+    if ((lower <= wanted) & (wanted <= upper)).all() and is_free(scene, wanted[None], CLEARANCE_M)[0]:
+        return wanted
+    spread = np.linspace(0.1, 2, START_CANDIDATES)[:, None] * [1, 1, 1, 1, 0.5, 0]
+    poses = np.clip(wanted + np.random.default_rng(0).normal(0, spread), lower, upper).round(2)
+    poses = poses[np.argsort(np.linalg.norm(poses - wanted, axis=1))]
+    for clearance in START_CLEARANCES_M:
+        if (free := is_free(scene, poses, clearance)).any():
+            return poses[free.argmax()]
+    contact = first_contact(scene, poses[0]) or "it has under 2 cm of room"
+    raise ValueError(f"the {scene.robot.name} does not fit in this cell in any pose that was tried: {contact}")

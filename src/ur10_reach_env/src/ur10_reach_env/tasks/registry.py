@@ -1,0 +1,87 @@
+"""Finds a task: one of ours by its name, or the user's in a file or a module."""
+
+import pkgutil
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+
+from rl_base.settings import unknown
+from ur10_reach_env.tasks.balls.thrown import Thrown
+from ur10_reach_env.tasks.base import Task
+from ur10_reach_env.tasks.catch import Catch
+from ur10_reach_env.tasks.pose import Pose
+from ur10_reach_env.tasks.reach import Reach, ReachEval
+
+TASKS: dict[str, type[Task]] = {"reach": Reach, "reach-eval": ReachEval, "catch": Catch, "pose": Pose}
+TRIALS: dict[type[Task], type[Task]] = {Catch: Thrown}
+"""What `mode="evaluation"` puts in the place of a task that is not judged as it is trained."""
+ENVIRONMENTS = {
+    "reach": "UR10Reach-v0",
+    "reach-eval": "UR10ReachEval-v0",
+    "catch": "UR10BallCatch-v0",
+    "pose": "UR10Pose-v0",
+}
+OWN_ENVIRONMENT = "UR10Task-v0"
+"""Takes `task`."""
+
+_loaded: dict[tuple[Path, bytes], type[Task]] = {}
+
+
+def find_task(name: str | Path | type) -> type[Task]:
+    if isinstance(name, type):
+        found: object = name
+    elif (name := str(name)) in TASKS:
+        return TASKS[name]
+    elif name.endswith(".py"):
+        return _from_file(Path(name).expanduser().resolve())
+    elif ":" in name:
+        with blaming(name):
+            found = pkgutil.resolve_name(name)
+    else:
+        raise unknown("task", name, TASKS)
+    if not (isinstance(found, type) and issubclass(found, Task)):
+        raise ValueError(f"{name} is no subclass of ur10_reach_env.Task")
+    return found
+
+
+def name_of(task: type[Task]) -> str:
+    """What a policy file calls it: nothing that could be imported."""
+    return next((name for name, known in TASKS.items() if task in (known, TRIALS.get(known))), task.__name__)
+
+
+def is_ours(task: type[Task]) -> bool:
+    return task in (*TASKS.values(), *TRIALS.values())
+
+
+def _from_file(path: Path) -> type[Task]:
+    if not path.is_file():
+        raise FileNotFoundError(f"the task file {path} does not exist")
+    key = path, path.read_bytes()
+    if key not in _loaded:
+        spec = spec_from_file_location(f"own_task_{len(_loaded)}", path)
+        assert spec
+        module = sys.modules[spec.name] = module_from_spec(spec)
+        with blaming(str(path)):
+            exec(compile(key[1], path, "exec"), vars(module))
+        own = [each for each in vars(module).values() if isinstance(each, type) and each.__module__ == spec.name]
+        tasks = [each for each in own if issubclass(each, Task) and not set(each.__subclasses__()) & set(own)]
+        if len(tasks) != 1:
+            raise ValueError(f"{path} must define one subclass of ur10_reach_env.Task, not {len(tasks)}")
+        _loaded[key] = tasks[0]
+    return _loaded[key]
+
+
+@contextmanager
+def blaming(task: str) -> Iterator[None]:
+    """Turns whatever the user's code raises into one line that says where."""
+    try:
+        yield
+    except Exception as error:
+        ours = str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix, "<"
+        frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(ours)]
+        where = f", line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
+        kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
+        raise ValueError(f"the task {task}{where}: {kind}{' '.join(str(error).split()):.300}") from error

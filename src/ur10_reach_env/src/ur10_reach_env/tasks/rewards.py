@@ -1,0 +1,81 @@
+"""Rewards, and the parts of one's own. Each takes a `Step` and gives a number for each arm."""
+
+import pkgutil
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from rl_base.settings import unknown
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks import published
+from ur10_reach_env.tasks.settings import WITHOUT_THRESHOLD, TaskSettings
+from ur10_reach_env.tasks.situation import METRES_PER_RADIAN, Step
+
+Reward = Callable[[Step], Array]
+
+GAIN_PER_METRE = 2
+FINEST_GAIN_M = 0.003
+"""Halving the distance pays alike down to about here."""
+COLLISION_COST = 5
+BOX_MARGIN_M = 0.02
+CROWDING_COST_PER_METRE_SECOND = 50
+CROWDING_FADES_M = 0.2
+
+
+def gain(before: Array, after: Array) -> Array:
+    """Pays for the metres by which a length shrank, and for the share of it, which still slopes at a millimetre."""
+    return GAIN_PER_METRE * (before - after) + np.log((before + FINEST_GAIN_M) / (after + FINEST_GAIN_M))
+
+
+def progress(step: Step) -> Array:
+    """The gain in the straight distance, and in the angle where that matters, less the cost of a collision."""
+    size = step.after.rig.size
+    before, after = (now.distance / size + METRES_PER_RADIAN * now.angle for now in (step.before, step.after))
+    return gain(before, after) - COLLISION_COST * step.after.collision
+
+
+def approach(step: Step) -> Array:
+    """Like `progress`, but along the way that the joints' ranges leave open, and with a margin to the boxes."""
+    size = step.after.rig.size
+    paid = gain(step.before.remaining / size, step.after.remaining / size)
+    return paid - COLLISION_COST * step.after.collision - crowding(step)
+
+
+def crowding(step: Step) -> Array:
+    """The cost of coming near a box. It fades toward the target, which may itself lie near one."""
+    now = step.after
+    if not now.rig.scene.obstacles:
+        return np.zeros(len(step.success))
+    depth = np.maximum(BOX_MARGIN_M - now.box_gaps.size.min(axis=(0, 1)), 0)
+    fade = np.minimum(now.remaining / (CROWDING_FADES_M * now.rig.size), 1)
+    return CROWDING_COST_PER_METRE_SECOND * now.rig.limits.period * depth * fade
+
+
+def named_reward(settings: TaskSettings) -> Reward | None:
+    """The one that the settings put in place of the task's, if any."""
+    name, log, joint = settings.reward, settings.log_coefficient, settings.joint_penalty
+    if not isinstance(name, str):
+        return name
+    if ":" in name:
+        try:
+            return pkgutil.resolve_name(name)
+        except (ImportError, AttributeError) as error:
+            raise ValueError(f"cannot import the reward '{name}' ({error}); is its module on PYTHONPATH?") from None
+    rewards: dict[str, Reward] = {
+        "approach": approach,
+        "progress": progress,
+        "normal": published.reward,
+        "joint": partial(published.reward, joint=joint),
+        "log": partial(published.reward, log=log),
+        WITHOUT_THRESHOLD: partial(published.reward, log=log, bonus=0),
+        "joint-log": partial(published.reward, log=log, joint=joint),
+    }
+    if name not in rewards:
+        raise unknown("reward", name, rewards)
+    return rewards[name]
+
+
+def is_own(reward: object) -> bool:
+    """Whether a `reward` setting is the user's code."""
+    return ":" in reward if isinstance(reward, str) else reward is not None

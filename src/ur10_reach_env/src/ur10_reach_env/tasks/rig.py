@@ -1,0 +1,56 @@
+"""What stays the same from step to step: the scene, and how a policy drives the arm in it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.motion import Limits
+from ur10_reach_env.scene.distances import Beads, extent
+from ur10_reach_env.scene.scene import Scene
+
+UR10_REACH_M = 1.3
+
+
+@dataclass(frozen=True)
+class Rig:
+    scene: Scene
+    kinematics: Kinematics
+    """The scene's, or those that a real arm reports."""
+    limits: Limits
+    joints: int
+    """How many the policy drives, from the base on."""
+    tip: Array
+    """The point that it aims, in tool0."""
+    range: float
+    """The farthest target from the base, in m. For one beyond, it heads for the point at this distance."""
+    slow_radius: Array
+    """Nearer than this to the target, in m, each driven joint's allowed speed shrinks in proportion."""
+
+    @cached_property
+    def size(self) -> float:
+        """Of the robot, over a UR10's."""
+        return self.scene.robot.reach / UR10_REACH_M
+
+    @cached_property
+    def tip_point(self) -> Array:
+        return np.append(self.tip, 1)
+
+    @cached_property
+    def beads(self) -> Beads:
+        return Beads.of(self.scene)
+
+    @cached_property
+    def obstacles(self) -> tuple[Array, Array, Array]:
+        """The fixed ones, as `Beads.gaps` takes them."""
+        bodies = self.scene.obstacles
+        return np.transpose([body.position for body in bodies])[..., None, None], *extent(bodies)
+
+    def tip_position(self, joints: Array) -> Array:
+        return self.kinematics.tool_pose(joints)[:, :3] @ self.tip_point
+
+    def allowed_speed(self, scale: Array) -> Array:
+        """What an action of 1 asks of each driven joint at an (n, 1) `Situation.scale`, in rad/s."""
+        return np.minimum(scale / self.slow_radius, 1) * self.limits.speed[: self.joints]

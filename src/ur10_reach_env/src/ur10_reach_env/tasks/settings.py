@@ -1,0 +1,69 @@
+"""What can be set about any task. A task with settings of its own extends these."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainSerializer, model_validator
+
+from rl_base.settings import Settings
+
+PresetName = Literal["default", "published"]
+WITHOUT_THRESHOLD = "log-no-threshold"
+"""Under this reward no episode ends by reaching its target."""
+
+
+def code_name(value: Any) -> str:
+    """What stands in a file for a function or a class."""
+    return value if isinstance(value, str) else f"{value.__module__}:{getattr(value, '__qualname__', '?')}"
+
+
+class TaskSettings(Settings):
+    """What a policy is trained for. Its file holds them. What is not given comes from the task and the preset."""
+
+    task: Annotated[str | type, PlainSerializer(code_name)]
+    """reach, reach-eval, catch, pose, or your own as FILE.py or module:Class."""
+    preset: PresetName = "default"
+    """Observation, action, reward and learner: ours, or as Pereira published them."""
+    action_cycle_rate: float = Field(ge=1, le=500)
+    """Actions a second."""
+    speed_scale: float = Field(gt=0, le=1)
+    """Share of the joints' full speed."""
+    max_acceleration: float = Field(14, gt=0, le=100)
+    """Of each joint, in rad/s²."""
+    threshold: float = Field(0.1, gt=0, le=1)
+    """An episode succeeds with the tool this near the target, in m."""
+    max_steps: int = Field(ge=1, le=100_000)
+    """An episode times out after this many actions."""
+    hold: bool = False
+    """Run each episode to its last step. Success is then ending inside the threshold."""
+    chain: float = Field(0, ge=0, le=1)
+    """Share of the episodes that start where the last one ended, unless that was in a collision."""
+    start_turn: float = Field(0, ge=0, le=6)
+    """The other episodes start with the base turned by up to this much from the start pose, in rad."""
+    start_anywhere: float = Field(0, ge=0, le=1)
+    """Share of those that start in any free pose within the joints' range instead."""
+    observation: tuple[str, ...] | None = Field(None, min_length=1, max_length=64)
+    """The names of the terms that the policy sees."""
+    action: Literal["speeds", "velocities", "goals", "speeds-1"] = "speeds"
+    """Joint speeds that shrink near the target, joint speeds that do not, Pereira's joint goals, or as in version 1."""
+    aim: Literal["tip", "tool0"] = "tip"
+    """What is brought to the target: the tool's tip, or the flange."""
+    target_frame: Literal["end-effector", "base"] = "end-effector"
+    """The frame in which the published preset observes its target."""
+    reward: Annotated[str | Callable[..., Any] | None, PlainSerializer(lambda f: f and code_name(f))] = None
+    """In place of the task's: approach, progress, normal, joint, log, log-no-threshold, joint-log, module:function."""
+    joint_penalty: float = Field(1, ge=0)
+    """The coefficient in the joint and joint-log rewards."""
+    log_coefficient: float = Field(1, gt=0)
+    """The coefficient in the log rewards."""
+
+    @model_validator(mode="after")
+    def _frame_takes_effect(self) -> Self:
+        if self.preset == "default" and self.target_frame == "base":
+            raise ValueError("target_frame 'base' needs the published preset")
+        return self
+
+    @property
+    def held(self) -> bool:
+        """Whether episodes run to their last step."""
+        return self.hold or self.reward == WITHOUT_THRESHOLD

@@ -1,0 +1,190 @@
+"""What observations, commands and rewards are computed from. Everything is in `base_link`, for n arms at once."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.scene.distances import Gaps, extent
+from ur10_reach_env.tasks.geometry import TINY, cross, length, open_turn, turned
+from ur10_reach_env.tasks.rig import Rig
+
+Flags = NDArray[np.bool_]
+
+METRES_PER_RADIAN = 0.2
+"""How much an error of orientation counts on a UR10."""
+LOOK_AHEAD_S = 0.25
+"""A moving target counts as far off as it gets in this time."""
+
+
+class Goal(NamedTuple):
+    """What a task asks of n arms at one moment, and what else it puts before them."""
+
+    position: Array
+    """(n, 3)."""
+    rotation: Array | None = None
+    """Of tool0, (n, 3, 3), where the orientation matters."""
+    velocity: Array | None = None
+    """(n, 3), where the target moves."""
+    bodies: Mapping[str, Array] = {}
+    """Where the scene's moving bodies are, each (n, 3)."""
+    waiting: Flags | None = None
+    """The arms that have no target yet. They stand, whatever their action."""
+    extra: Mapping[str, Array] = {}
+    """Whatever else the task's own observations need, a row for each arm."""
+
+
+class Situation:
+    """The arms and their goal at one moment. Each quantity is computed when it is first asked for."""
+
+    def __init__(self, rig: Rig, arm: ArmState, goal: Goal, frames: Array | None = None) -> None:
+        self.rig, self.arm, self.goal = rig, arm, goal
+        self.frames = rig.kinematics.frames(arm.position) if frames is None else frames
+        """The six links, (6, n, 4, 4). Each joint turns about its frame's z."""
+        self.tool_pose = self.frames[5]
+        """Of tool0, (n, 4, 4)."""
+        self.tool_position = np.vecdot(self.tool_pose[:, :3], rig.tip_point)
+        """Of the aimed tip, (n, 3)."""
+        self.target = goal.position
+        """(n, 3)."""
+
+    def toward(self, goal: Goal) -> Self:
+        """The same arms with another goal."""
+        return type(self)(self.rig, self.arm, goal, self.frames)
+
+    def rows(self, ids: NDArray[np.intp]) -> Self:
+        return type(self)(self.rig, _rows(self.arm, ids), _rows(self.goal, ids), self.frames[:, ids])
+
+    @cached_property
+    def error(self) -> Array:
+        """From the tip to the target, (n, 3)."""
+        return self.target - self.tool_position
+
+    @cached_property
+    def distance(self) -> Array:
+        """(n,)."""
+        return length(self.error)
+
+    @cached_property
+    def angle(self) -> Array:
+        """Between the tool's orientation and the goal's, in rad, (n,). It is 0 where the goal has none."""
+        if self.goal.rotation is None:
+            return np.zeros(len(self.target))
+        apart = length((self.goal.rotation - self.tool_pose[:, :3, :3]).reshape(-1, 9))
+        return 2 * np.arcsin(np.minimum(apart / np.sqrt(8), 1))
+
+    @cached_property
+    def sought(self) -> Array:
+        """The target, drawn in to the rig's range, (n, 3)."""
+        return self.target / np.maximum(length(self.target)[:, None] / self.rig.range, 1)
+
+    @cached_property
+    def polar(self) -> tuple[Array, Array, Array, Array]:
+        """The tip's distance from the base's axis and its bearing, and the target's. Each is (n, 1)."""
+        (x, y), (far_x, far_y) = ((point[:, :1], point[:, 1:2]) for point in (self.tool_position, self.sought))
+        return np.hypot(x, y), np.arctan2(y, x), np.hypot(far_x, far_y), np.arctan2(far_y, far_x)
+
+    @cached_property
+    def base_turn(self) -> Array:
+        """What would bring the tip to the target's bearing within the base joint's range, (n, 1)."""
+        _, bearing, _, wanted = self.polar
+        limits = self.rig.limits
+        return open_turn(wanted - bearing, self.arm.position[:, :1], limits.lower[0], limits.upper[0])
+
+    @cached_property
+    def way(self) -> Array:
+        """Like `error`, but round the base and not through it: outward, along the arc, and upward. (n, 3)."""
+        radius, bearing, wanted, _ = self.polar
+        up = self.sought[:, 2:] - self.tool_position[:, 2:]
+        return turned(np.concatenate([wanted - radius, np.sqrt(wanted * radius) * self.base_turn, up], axis=1), bearing)
+
+    @cached_property
+    def swing(self) -> Array:
+        """The rotation vector that would point the tool's z axis as the goal's, (n, 3)."""
+        assert self.goal.rotation is not None
+        axis, wanted = self.tool_pose[:, :3, 2], self.goal.rotation[:, :, 2]
+        normal = cross(axis, wanted)
+        sine = length(normal)
+        return normal * (np.arctan2(sine, np.vecdot(axis, wanted)) / (sine + TINY))[:, None]
+
+    @cached_property
+    def twist(self) -> Array:
+        """The turn about that axis that is then left, within wrist 3's range, (n, 1). It is 0 if that joint stands."""
+        assert self.goal.rotation is not None
+        if self.rig.joints < 6:
+            return self.distance[:, None] * 0
+        seen, limits = self.tool_pose[:, :3, :2].mT @ self.goal.rotation[:, :, :2], self.rig.limits
+        turn = np.arctan2(seen[:, 1, :1] - seen[:, 0, 1:], seen[:, 0, :1] + seen[:, 1, 1:])
+        return open_turn(turn, self.arm.position[:, 5:], limits.lower[5], limits.upper[5])
+
+    @cached_property
+    def remaining(self) -> Array:
+        """How much is left to do, as one length: the way, and the swing and twist where they matter. (n,)."""
+        if self.goal.rotation is None:
+            return length(self.way)
+        return length(self.way) + METRES_PER_RADIAN * self.rig.size * np.hypot(length(self.swing), self.twist[:, 0])
+
+    @cached_property
+    def scale(self) -> Array:
+        """The length by which errors are observed and speeds allowed, (n, 1). It is 0 for an arm that should rest."""
+        if self.goal.velocity is None:
+            return self.remaining[:, None]
+        return (self.remaining + LOOK_AHEAD_S * length(self.goal.velocity))[:, None]
+
+    @cached_property
+    def axes(self) -> Array:
+        """Of the joints: the rotational half of the Jacobian, (6, n, 3)."""
+        return self.frames[:, :, :3, 2]
+
+    @cached_property
+    def levers(self) -> Array:
+        """How the tip moves with each joint, in m/rad: the Jacobian's other half, (6, n, 3)."""
+        return cross(self.axes, self.tool_position - self.frames[:, :, :3, 3])
+
+    @cached_property
+    def tool_velocity(self) -> Array:
+        """Of the tip, as commanded, (n, 3)."""
+        return (self.levers * self.arm.reference.velocity.T[..., None]).sum(axis=0)
+
+    @cached_property
+    def beads(self) -> Array:
+        """The centres of `rig.beads`, (3, b, n)."""
+        return self.rig.beads.centres(self.frames)
+
+    @cached_property
+    def box_gaps(self) -> Gaps:
+        """To the scene's fixed obstacles."""
+        return self.rig.beads.gaps(self.beads, *self.rig.obstacles)
+
+    @cached_property
+    def collision(self) -> Flags:
+        """Whether the arm touched itself, the floor or a box in the last cycle, or touches a moving body now. (n,)."""
+        if not (bodies := [body for body in self.rig.scene.bodies if body.kind == "moving"]):
+            return self.arm.collision
+        middles = np.array([self.goal.bodies[body.name] for body in bodies]).transpose(2, 0, 1)[:, :, None]
+        return self.arm.collision | (
+            self.rig.beads.gaps(self.beads, middles, *extent(bodies)).size.min(axis=(0, 1)) < 0
+        )
+
+
+class Step(NamedTuple):
+    """One action cycle of n arms: the argument of a reward, which gives (n,) numbers for it."""
+
+    before: Situation
+    action: Array
+    """(n, joints)."""
+    after: Situation
+    success: Flags
+    """Whether the episode ends here as a success, (n,)."""
+
+
+def _rows(value: Any, ids: NDArray[np.intp]) -> Any:
+    if isinstance(value, tuple):
+        return type(value)(*(_rows(each, ids) for each in value))
+    if isinstance(value, Mapping):
+        return {name: _rows(each, ids) for name, each in value.items()}
+    return None if value is None else value[ids]

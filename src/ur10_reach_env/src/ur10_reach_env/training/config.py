@@ -1,0 +1,31 @@
+"""A `--config` file. One file serves every command: each takes the keys that concern it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rl_training.run import read_config
+from ur10_reach_env.arms.perturbations import Perturbations
+from ur10_reach_env.envs.settings import with_mounting_height
+from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.training.recipes import PARTS
+
+OF_THE_GUARD = RealArmSettings.model_fields.keys() - Cell.model_fields.keys()
+OF_TRAINING = {key for part in PARTS for key in part.model_fields} - Perturbations.model_fields.keys()
+
+
+def with_config(config: Path | None, given: Mapping[str, Any], training: bool = False) -> dict[str, Any]:
+    """The file's settings, overridden by those given. A file for another task is refused."""
+    if config is None:
+        return dict(given)
+    stated = with_mounting_height(read_config(config))
+    if not stated:
+        raise ValueError(f"{config} is empty")
+    if Path(str(stated.get("task", ""))).name not in ("", Path(given.get("task", stated.get("task", ""))).name):
+        raise ValueError(f"{config} is for the task '{stated['task']}', not '{given['task']}'")
+    if isinstance(stated.get("kinematics"), str):
+        stated["kinematics"] = str(config.parent / Path(stated["kinematics"]).expanduser())
+    guarded = (stated | dict(given)).get("sim") == "ros_control"
+    others = (set() if guarded else OF_THE_GUARD) | (set() if training else OF_TRAINING)
+    return {key: value for key, value in stated.items() if key not in others} | with_mounting_height(given)
