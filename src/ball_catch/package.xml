@@ -8,6 +8,7 @@
 
   <buildtool_depend>catkin</buildtool_depend>
   <exec_depend>ball_trajectory</exec_depend>
+  <exec_depend>gazebo_lockstep</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rl_agent_node</exec_depend>
   <exec_depend>rl_base</exec_depend>

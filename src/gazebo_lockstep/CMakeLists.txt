@@ -5,6 +5,11 @@ find_package(catkin REQUIRED)
 catkin_python_setup()
 catkin_package()
 
+# ROS's C++ nodes need this too, so it is built with or without Gazebo.
+add_library(gazebo_loopback MODULE plugin/loopback.cc)
+install(TARGETS gazebo_loopback LIBRARY DESTINATION ${CATKIN_PACKAGE_LIB_DESTINATION})
+install(PROGRAMS tools/on_loopback DESTINATION ${CATKIN_PACKAGE_BIN_DESTINATION})
+
 execute_process(COMMAND ${PYTHON_EXECUTABLE} -I ${PROJECT_SOURCE_DIR}/src/${PROJECT_NAME}/installation.py
                 OUTPUT_VARIABLE answer)
 list(GET answer 0 gazebo)
@@ -34,12 +39,10 @@ target_compile_options(${PROJECT_NAME} PRIVATE -Wall -Wextra)
 target_include_directories(${PROJECT_NAME} SYSTEM PRIVATE ${gazebo_includes})
 target_link_libraries(${PROJECT_NAME} PRIVATE ${gazebo_libraries})
 
-add_library(gazebo_loopback MODULE plugin/loopback.cc)
-
 # The client starts the Gazebo that the plugin was built for, from whichever Python it runs in.
 set(prefix_file ${CATKIN_DEVEL_PREFIX}/${CATKIN_PACKAGE_SHARE_DESTINATION}/gazebo_prefix)
 file(WRITE ${prefix_file} ${gazebo})
 
-install(TARGETS ${PROJECT_NAME} gazebo_loopback LIBRARY DESTINATION ${CATKIN_PACKAGE_LIB_DESTINATION})
+install(TARGETS ${PROJECT_NAME} LIBRARY DESTINATION ${CATKIN_PACKAGE_LIB_DESTINATION})
 #catkin_lint: ignore_once external_file
 install(FILES ${prefix_file} DESTINATION ${CATKIN_PACKAGE_SHARE_DESTINATION})

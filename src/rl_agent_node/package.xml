@@ -8,11 +8,13 @@
 
   <buildtool_depend>catkin</buildtool_depend>
   <exec_depend>ball_trajectory</exec_depend>
+  <exec_depend>gazebo_lockstep</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>interactive_markers</exec_depend>
   <exec_depend>rl_base</exec_depend>
   <exec_depend>rl_training</exec_depend>
   <exec_depend>rospy</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>ur10_reach_env</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>

@@ -10,6 +10,7 @@
   <exec_depend>ball_trajectory</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>gazebo_lockstep</exec_depend>
+  <exec_depend>genpy</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rl_base</exec_depend>
   <exec_depend>rl_training</exec_depend>

@@ -7,6 +7,7 @@
   <arg name="seed" default="0" doc="Picks the throws"/>
   <arg name="predictor" default="" doc="polyfit or filter"/>
   <arg name="min_samples" default="" doc="Samples of a ball before the arm may move"/>
+  <arg name="plane_z" default="" doc="Height of the plane in which the arm meets the ball, in m of base_link (0)"/>
   <arg name="calibration" default="" doc="A file from ur10-rl calibrate, for the filter"/>
   <arg name="action_cycle_rate" default="" doc="Actions a second"/>
   <arg name="catch_radius" default="" doc="A catch is the tool coming this near the ball, in m"/>
@@ -48,7 +49,7 @@
          command='rosrun ball_catch preflight "policy=$(arg policy)" "throws=$(arg throws)" sim=$(arg sim) ball=$(arg ball)
                   gui=$(arg gui) delay=$(arg delay) mounting_height=$(arg mounting_height) max_tool_speed=$(arg max_tool_speed)
                   predictor=$(arg predictor) min_samples=$(arg min_samples) catch_radius=$(arg catch_radius)
-                  seed=$(arg seed) episodes=$(arg episodes)'/>
+                  seed=$(arg seed) episodes=$(arg episodes) plane_z=$(arg plane_z)'/>
 
   <node if="$(eval ball == 'thrown')" name="objects_controller" pkg="ball_trajectory" type="objects_controller"
         output="screen" required="true" clear_params="true">
@@ -63,6 +64,7 @@
     <param name="directory" type="str" value="$(arg directory)"/>
     <param if="$(eval ball == 'thrown')" name="throws" type="str" value="$(arg throws)"/>
     <param name="predictor" value="$(arg predictor)"/>
+    <param name="plane_z" value="$(arg plane_z)"/>
     <param name="min_samples" value="$(arg min_samples)"/>
     <param name="calibration" type="str" value="$(arg calibration)"/>
     <param name="frame" value="$(arg frame)"/>
@@ -82,7 +84,8 @@
   </node>
 
   <group if="$(eval rviz and display)">
-    <node name="rviz" pkg="rviz" type="rviz" args="-d '$(find ball_catch)/rviz/catch.rviz' -f $(arg frame)"/>
+    <node name="rviz" pkg="rviz" type="rviz" args="-d '$(find ball_catch)/rviz/catch.rviz' -f $(arg frame)"
+          launch-prefix="rosrun gazebo_lockstep on_loopback"/>
     <node name="scene" pkg="ball_catch" type="scene" output="screen" clear_params="true">
       <param name="mounting_height" value="$(arg height)"/>
       <param name="frame" value="$(arg frame)"/>

@@ -18,6 +18,7 @@ def test_the_delay_is_that_of_the_throws_unless_it_is_given(words, delay):
         ("sim=ros_control mounting_height=1", "max_tool_speed"),
         ("sim=ros_control mounting_height=1 max_tool_speed=1 delay=0.1", "simulated arm"),
         ("sim=mujoco gui=true", "gui needs"),
+        ("plane_z=0.5", "plane_z"),
         ("min_samples=1", "min_samples"),
         ("throws=soft", "neither a file"),
     ],

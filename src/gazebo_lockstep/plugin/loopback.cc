@@ -1,5 +1,6 @@
 // Preloaded into gzserver and gzclient, which bind every port to all interfaces whatever GAZEBO_IP says.
 // GAZEBO_IP_WHITE_LIST is not enough: it acts after accept(), and not at all on ignition-transport's UDP ports.
+// tools/on_loopback preloads it into ROS's C++ nodes.
 
 #include <netinet/in.h>
 #include <sys/socket.h>

@@ -8,7 +8,7 @@
   <arg name="max_joint_acceleration" default="" doc="In rad/s²; 5 on a real arm"/>
   <arg name="mounting_height" default="" doc="Of the base above the floor, in m; 0 on a real arm"/>
   <arg name="controller_topic" default="" doc="Where the trajectory controller takes its commands"/>
-  <arg name="joint_prefix" default="" doc="The driver's tf_prefix"/>
+  <arg name="joint_prefix" default="" doc="What stands before the names of joints and links in robot_description"/>
   <arg name="gui" default="" doc="Show the simulated arm in gzclient"/>
   <arg name="real_time_factor" default="" doc="Simulated seconds a second, at most"/>
   <arg name="delay" default="" doc="Of the simulated arm's commands, in s"/>
@@ -20,6 +20,6 @@
   <node name="target_marker" pkg="rl_agent_node" type="target_marker">
     <param name="frame" value="$(arg joint_prefix)base_link"/>
   </node>
-  <node if="$(arg rviz)" name="rviz" pkg="rviz" type="rviz"
+  <node if="$(arg rviz)" name="rviz" pkg="rviz" type="rviz" launch-prefix="rosrun gazebo_lockstep on_loopback"
         args="-d '$(find rl_agent_node)/rviz/reach.rviz' -f $(arg joint_prefix)base_link"/>
 </launch>

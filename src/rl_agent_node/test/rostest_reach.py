@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 import numpy as np
+import psutil
 import rospy
 import rostest
 from geometry_msgs.msg import PointStamped
@@ -56,6 +57,17 @@ class Reach(ArmTest):
             self.aim(point, frame)
             self.assert_reported(reason)
             self.assert_rests()
+
+    def test_all_that_was_launched_listens_on_loopback_only(self):
+        listening = {
+            (process.name(), connection.laddr.ip)
+            for process in psutil.Process().parent().children(recursive=True)
+            if process.name() != "gzserver"  # It has a network of its own.
+            for connection in process.net_connections("tcp")
+            if connection.status == psutil.CONN_LISTEN
+        }
+        self.assertLessEqual({"rosout", "robot_state_publisher"}, {name for name, _ in listening})
+        self.assertEqual({address for _, address in listening}, {"127.0.0.1"}, listening)
 
     def test_enabling_again_does_not_resume_the_stopped_motion(self):
         self.aim((0, -0.8, 0.8))

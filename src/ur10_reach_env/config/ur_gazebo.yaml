@@ -1,3 +1,3 @@
-# For `roslaunch ur_gazebo ur10_bringup.launch`. Untried: check the topic with `rostopic list`, and the base's height.
+# For `roslaunch ur_gazebo ur10_bringup.launch`. Check the topic with `rostopic list`, and the base's height.
 controller_topic: eff_joint_traj_controller/command
 mounting_height: 0.1

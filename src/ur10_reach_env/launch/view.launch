@@ -9,9 +9,11 @@
   <group if="$(arg describe)">
     <param name="robot_description"
            command='rosrun ur10_reach_env robot_description --config "$(arg config)" --robot "$(arg robot)"'/>
-    <node name="robot_state_publisher" pkg="robot_state_publisher" type="robot_state_publisher">
+    <node name="robot_state_publisher" pkg="robot_state_publisher" type="robot_state_publisher"
+          launch-prefix="rosrun gazebo_lockstep on_loopback">
       <remap from="joint_states" to="$(arg joint_states)"/>
     </node>
   </group>
-  <node if="$(arg rviz)" name="rviz" pkg="rviz" type="rviz" args="-d '$(arg rviz_config)'"/>
+  <node if="$(arg rviz)" name="rviz" pkg="rviz" type="rviz" args="-d '$(arg rviz_config)'"
+        launch-prefix="rosrun gazebo_lockstep on_loopback"/>
 </launch>

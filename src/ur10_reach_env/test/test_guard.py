@@ -9,6 +9,7 @@ from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
+from ur10_reach_env.guard.region import Region
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.robots.motion import Reference
@@ -111,6 +112,38 @@ def test_an_unreachable_target_is_named(target, reason):
     guard = Guard(RealArmSettings(boxes=[(-1, 0.9, 0, 1, 1.1, 1)]), PERIOD, 1)
     with pytest.raises(ValueError, match=reason):
         guard.check_target(np.array(target))
+
+
+def test_a_bent_tool_is_kept_from_the_wrist():
+    rig = Rig(
+        **FAST, tool_offset=(0, 0.12, -0.06), tool_radius=0.02, pose=np.array([0, -1.55, 1.2, -1.6, 0, np.pi / 2])
+    )
+    rig.guard.check_pose(rig.reference.position)
+    rig.step(2 * np.eye(6)[5], 60)
+    assert "the tool would come too near wrist" in rig.guard.obstacle
+    assert min(rig.guard.clearance.distances(joints).min() for joints in rig.path()) > 0
+
+
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [
+        ((1.33, 0, 0.127), "out of reach"),
+        ((0, 0.3, 1.33), "from the base"),
+        ((0, 0.05, 1), "axis"),
+        ((1, 0, -0.5), "height"),
+    ],
+)
+def test_a_target_outside_the_policy_s_region_is_refused(target, reason):
+    region = Region.around(TASKS["reach"].targets(np.random.default_rng(0), 4096))
+    with pytest.raises(ValueError, match=reason):
+        Guard(RealArmSettings(mounting_height=1), PERIOD, 1, region=region).check_target(np.array(target))
+
+
+def test_limits_below_the_policy_s_are_named():
+    trained = load_policy("catch").settings.limits
+    assert "is 5 rad/s^2, not 14" in Guard(RealArmSettings(max_tool_speed=4), PERIOD, 1).shortfall(trained)
+    assert "max_tool_speed is 0.25" in Guard(RealArmSettings(max_joint_acceleration=14), PERIOD, 1).shortfall(trained)
+    assert not Guard(RealArmSettings(**FAST), PERIOD, 1).shortfall(trained)
 
 
 @pytest.mark.parametrize("task", TASKS.values())

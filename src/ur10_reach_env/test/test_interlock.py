@@ -14,6 +14,7 @@ STILL, MOVING = np.zeros(6), np.ones(6)
 @pytest.fixture
 def interlock():
     interlock = Interlock()
+    interlock.measure(0.85, STILL, STILL)
     interlock.measure(1.0, STILL, STILL)
     interlock.note("stale", "")
     interlock.enable()
@@ -55,6 +56,7 @@ def test_a_fault_outlasts_its_cause_until_the_next_enable(interlock, note, bad, 
         ([(1.008, STILL, 50 * MOVING)], "speed"),
         ([(1.008, MOVING, STILL)], "jump"),
         ([(0.5, STILL, STILL)], "clock"),
+        ([(1.008, 0.008 * MOVING, MOVING), (1.12, 0.1 * MOVING, MOVING)], "resets its controller"),
         ([(1 + 0.008 * k, 0.008 * MOVING, MOVING) for k in range(1, 5)], "frozen"),
     ],
 )
@@ -68,6 +70,12 @@ def test_implausible_joint_states_are_a_fault(interlock, states, reason):
 def test_a_resting_arm_may_repeat_itself(interlock):
     assert all(interlock.measure(1 + 0.008 * k, STILL, 0.005 * MOVING) for k in range(1, 20))
     assert interlock.enabled
+
+
+def test_rest_is_judged_by_the_positions_whatever_speeds_are_reported(interlock):
+    interlock.trip("")
+    assert all(interlock.measure(1 + 0.008 * k, STILL, 0.15 * MOVING) for k in range(1, 20))
+    interlock.enable()
 
 
 def test_a_moving_arm_is_not_taken_over(interlock):

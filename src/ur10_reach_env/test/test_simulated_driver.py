@@ -5,10 +5,8 @@ from ur10_reach_env.driver.controller import Point
 from ur10_reach_env.driver.simulated import SimulatedDriver
 from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.settings import ArmSettings
-from ur10_reach_env.guard.guard import Guard
-from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.guard.stream import CONTROL_PERIOD_S, Stream
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS
+from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
+from ur10_reach_env.robots.ur10 import JOINTS
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.registry import TASKS
@@ -18,9 +16,10 @@ TURN = np.eye(6)[0]
 
 
 def make_driver(**faults):
-    return SimulatedDriver(
-        make_arm(ArmSettings(), Scene.of(Cell(mounting_height=1)), 1, CONTROL_PERIOD_S), POSE, **faults
-    )
+    arm = make_arm(ArmSettings(), Scene.of(Cell(mounting_height=1)), 1, CONTROL_PERIOD_S)
+    driver = SimulatedDriver(arm, POSE, **faults)
+    driver.step()
+    return driver
 
 
 def base_after(driver, seconds):
@@ -91,27 +90,37 @@ def test_a_stopped_program_halts_the_arm_and_drops_commands():
         driver.command(JOINTS, [Point(1, [POSE])])
 
 
-@pytest.mark.parametrize("scaling", [1, 0.3])
-@pytest.mark.parametrize("rate", [12.5, 30, 125])
-def test_streamed_plans_join_within_the_acceleration_limit_however_late_the_caller(rate, scaling):
-    rng, driver = np.random.default_rng(0), make_driver(slider=scaling)
-    stream = Stream(Guard(RealArmSettings(simulator="robot_server"), 1 / rate, 1), POSE, 0)
-    velocities, asleep, late = [], 0, 0
-    for cycle in range(1000):
-        if cycle % 60 == 0:
-            wanted = FULL_SPEED * rng.choice([-1, 1], 6)
-        now = driver.time * scaling
-        asleep = rng.integers(12) if rng.random() < 0.03 else asleep - 1
-        while asleep <= 0 and stream.wants_command(now, scaling):
-            late += stream.catch_up(now, scaling)
-            assert stream.is_followed(now, driver.state.position[0])
-            stamp = driver.time + stream.due - now
-            if plan := stream.advance(wanted):
-                points = [Point(plan.period, plan.end), Point(plan.duration, [plan.rest, np.zeros(6)])]
-                driver.command(JOINTS, points[: 1 + bool(plan.braking_time)], stamp)
-        driver.step()
-        velocities.append(driver.state.reference.velocity[0] / scaling)
-    assert late
-    assert np.abs(velocities).max() > 1
-    assert np.abs(np.diff(velocities, axis=0)).max() <= 14 * CONTROL_PERIOD_S * scaling
-    assert not stream.is_followed(now, driver.state.position[0] + 2)
+def test_a_stopped_controller_drops_commands_until_a_moment_after_the_program():
+    driver = make_driver()
+    driver.program_running = False
+    driver.step()
+    driver.program_running = True
+    base_after(driver, 0.1)
+    with pytest.raises(ValueError, match="stopped"):
+        driver.command(JOINTS, [Point(1, [POSE])])
+    base_after(driver, 0.2)
+    turning(driver)
+
+
+@pytest.mark.parametrize(("cause", "halted", "running"), [("slider", 0, 1), ("protective_stop", True, False)])
+def test_after_a_pause_the_controller_runs_the_rest_of_its_trajectory(cause, halted, running):
+    driver = turning(make_driver())
+    setattr(driver, cause, halted)
+    turned, speed = base_after(driver, 1)
+    assert (turned < 0.9, speed) == (True, 0)
+    setattr(driver, cause, running)
+    assert base_after(driver, 2) == pytest.approx((0.992, 0))
+
+
+def test_the_unscaled_controller_ignores_the_slider():
+    driver = make_driver(slider=0.1)
+    driver.scaled = False
+    driver.step()
+    driver.command(JOINTS, [Point(0.992, [POSE + 0.992 * TURN])], scaled=False)
+    assert base_after(driver, 0.408) == pytest.approx((0.4, 1))
+
+
+def test_a_reset_restarts_from_the_measured_joints_and_brakes_over_half_a_second():
+    driver = turning(make_driver(delay=0.035))
+    driver.reset_controller()
+    assert base_after(driver, 0.6) == pytest.approx((0.365 + 0.25, 0), abs=0.005)

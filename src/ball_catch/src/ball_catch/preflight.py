@@ -17,6 +17,8 @@ class Arguments(Settings):
     seed: int = Field(ge=0)
     episodes: int = Field(ge=0)
     gui: bool = False
+    plane_z: float = Field(default=0, ge=-0.1, le=0.1)
+    """Policies are trained for the plane z = 0, and a flight ends 0.1 m below it."""
     mounting_height: float | None = Field(default=None, ge=0, le=5)
     max_tool_speed: float | None = Field(default=None, gt=0)
 

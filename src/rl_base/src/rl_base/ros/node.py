@@ -19,8 +19,11 @@ def given_parameters() -> dict[str, Any]:
 def configured_parameters() -> dict[str, Any]:
     """The given parameters, over those in the YAML file that `config` names."""
     given = given_parameters()
-    config = given.pop("config", None)
-    return (read_settings_file(Path(config).expanduser()) if config else {}) | given
+    if not (config := given.pop("config", None)):
+        return given
+    if not (from_file := read_settings_file(Path(config).expanduser())):
+        raise ValueError(f"{config} holds no settings: describe the cell in it, or leave config out")
+    return from_file | given
 
 
 def run_node(name: str, body: Callable[[], None], **options: Any) -> None:

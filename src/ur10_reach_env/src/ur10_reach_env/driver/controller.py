@@ -51,29 +51,38 @@ class Segment(NamedTuple):
 
 
 class TrajectoryController:
-    def __init__(self, position: Array) -> None:
-        self._time = 0.0
-        self._segments = [Segment(0.0, 1.0, position[None])]
+    def __init__(self, measured: Reference, scaled: bool) -> None:
+        """It starts from the measured joints, and brakes. UR's scaled one runs on a clock that the robot slows."""
+        self.scaled, self.desired = scaled, measured
+        self.publishes = False
+        """Whether the last update publishes its state, which it does by its own clock."""
+        self._time = self._last_step = self._published = 0.0
+        self.stop()
 
-    def advance(self, seconds: float) -> Reference:
-        self._time += seconds
+    def update(self, period: float, scaling: float) -> None:
+        # The scaled one too samples a whole period past its last time.
+        self.desired = Reference(*self._state(self._time + period)[:2])
+        self._last_step = period * (scaling if self.scaled else 1)
+        self._time += self._last_step
         del self._segments[: self._index(self._time)]
-        return Reference(*self._state(self._time)[:2])
+        self.publishes = self._published + period < self._time
+        self._published += period * self.publishes
 
-    def stop(self, seconds: float = STOP_S) -> None:
-        position, velocity, _ = state = self._state(self._time)
-        rest = np.array([position + velocity * (seconds / 2), np.zeros(6)])
-        self._segments = [Segment.between(self._time, state, self._time + seconds, rest)]
+    def stop(self) -> None:
+        position, velocity = self.desired
+        rest = np.array([position + velocity * (STOP_S / 2), np.zeros(6)])
+        self._segments = [Segment.between(self._time, np.array(self.desired), self._time + STOP_S, rest)]
 
-    def command(self, names: Sequence[str], points: Sequence[Point], next_update: float, start: float | None) -> None:
+    def command(self, names: Sequence[str], points: Sequence[Point], start: float | None) -> None:
         """Replaces the trajectory from `start` on, or raises a ValueError and keeps it.
 
-        Both times count from the last update. Without a start, it is the next update.
+        The start counts from the last update. Without one, it is the next update.
         """
         if not points:
             self.stop()
             return
         states = _checked_states(names, points)
+        next_update = self._last_step
         start = next_update if start is None else start
         ahead = [
             (self._time + start + point.time, state)

@@ -19,6 +19,7 @@ class DriverSettings(Settings):
     delay: float = Field(0, ge=0, le=1)
     """From the controller to the joints, in s."""
     speed_scaling: float = Field(1, ge=0, le=1)
+    joint_prefix: str = ""
 
     def task(self) -> Task:
         own: dict[str, Any] = self.model_dump(include={"base_height", "start_pose"}, exclude_none=True)

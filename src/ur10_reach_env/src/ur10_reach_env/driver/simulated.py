@@ -1,4 +1,4 @@
-"""An arm behind a scaled trajectory controller, with the faults of a real one."""
+"""An arm behind the UR driver's trajectory controllers, with the faults of a real one."""
 
 from collections.abc import Sequence
 
@@ -11,10 +11,11 @@ from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import Array
 
-HALTING_RAD_S2 = 15.0
-"""How hard the robot brakes by itself. An assumption."""
 SCALING_RAMP = 0.01
 """The change of the speed scaling in a control cycle, as when the driver resumes."""
+# Assumptions: how hard the robot brakes by itself, the same as a fall of the scaling in a control cycle, and how long
+# after the program controller_stopper starts the controller.
+HALTING_RAD_S2, HALTING_RAMP, CONTROLLER_START_S = 15.0, 0.06, 0.2
 
 
 class SimulatedDriver:
@@ -24,34 +25,63 @@ class SimulatedDriver:
         self.slider = self.scaling = slider
         self.program_running = True
         self.protective_stop = False
+        self.controller_started = True
+        self.scaled = True
+        """Which of the two controllers is the started one."""
         self.frozen = False
         """While it is set, `reported` keeps its values."""
         self.state = self.reported = self.arm.reset(np.arange(1), start_pose[None])
         if self.state.collision[0]:
             raise ValueError(f"at start_pose {start_pose.tolist()} the arm touches itself or the ground")
-        self._controller = TrajectoryController(start_pose)
+        self.controller: TrajectoryController | None = TrajectoryController(Reference.at_rest(start_pose), True)
+        """None while it is stopped."""
+        self._set_point = Reference.at_rest(start_pose)
         self._cycles = 0
-        self._halted = False
+        self._program_start = -np.inf
 
     @property
     def time(self) -> float:
         return self._cycles * CONTROL_PERIOD_S
 
-    def command(self, names: Sequence[str], points: Sequence[Point], stamp: float = 0.0) -> None:
+    def command(self, names: Sequence[str], points: Sequence[Point], stamp: float = 0.0, scaled: bool = True) -> None:
         """Raises a ValueError that says why, if the trajectory is dropped."""
-        if self._halted:
-            raise ValueError("the robot is stopped")
-        self._controller.command(names, points, self.scaling * CONTROL_PERIOD_S, stamp - self.time if stamp else None)
+        if self.controller is None or self.controller.scaled != scaled:
+            raise ValueError("the controller is stopped")
+        self.controller.command(names, points, stamp - self.time if stamp else None)
+
+    def reset_controller(self) -> None:
+        """As the driver does, unannounced, after 100 ms without data from the robot."""
+        self.controller = None
 
     def step(self) -> None:
-        halted = self.protective_stop or not self.program_running
-        if halted and not self._halted:
-            speed = np.abs(self.state.reference.velocity).max() / (self.scaling or 1)
-            self._controller.stop(max(speed / HALTING_RAD_S2, CONTROL_PERIOD_S))
-        self._halted = halted
-        self.scaling += min(max(self.slider - self.scaling, -SCALING_RAMP), SCALING_RAMP)
-        position, velocity = self._controller.advance(self.scaling * CONTROL_PERIOD_S)
-        self.state = self.arm.step(Reference(position[None], self.scaling * velocity[None]))
+        self._switch_controller()
+        wanted, fall = (0.0, HALTING_RAMP) if self.protective_stop else (self.slider, SCALING_RAMP)
+        self.scaling = min(max(wanted, self.scaling - fall), self.scaling + SCALING_RAMP)
+        if self.controller:
+            self.controller.update(CONTROL_PERIOD_S, self.scaling)
+        # A pause or a protective stop only freezes the scaled controller's clock. It keeps its trajectory.
+        if self.controller and (self.scaled or (self.scaling and not self.protective_stop)):
+            position, velocity = self.controller.desired
+            self._set_point = Reference(position, velocity * (self.scaling if self.scaled else 1))
+        else:
+            self._set_point = _braked(self._set_point)
+        self.state = self.arm.step(Reference(self._set_point.position[None], self._set_point.velocity[None]))
         self._cycles += 1
         if not self.frozen:
             self.reported = self.state
+
+    def _switch_controller(self) -> None:
+        if not self.program_running:
+            self._program_start = self.time
+        if not self.controller_started or self.time < self._program_start + CONTROLLER_START_S:
+            self.controller = None
+        elif self.controller is None or self.controller.scaled != self.scaled:
+            self.controller = TrajectoryController(
+                Reference(self.state.position[0], self.state.velocity[0]), self.scaled
+            )
+
+
+def _braked(motion: Reference) -> Reference:
+    change = HALTING_RAD_S2 * CONTROL_PERIOD_S
+    velocity = motion.velocity * (1 - change / max(np.abs(motion.velocity).max(), change))
+    return Reference(motion.position + (motion.velocity + velocity) * (CONTROL_PERIOD_S / 2), velocity)

@@ -1,7 +1,7 @@
 """From settings to an arm. Each kind is imported only when it is asked for, so none needs another's dependencies."""
 
 from ur10_reach_env.arms.base import Arm
-from ur10_reach_env.envs.settings import ArmSettings
+from ur10_reach_env.envs.settings import ArmSettings, TaskSettings
 from ur10_reach_env.scene.scene import Scene
 
 
@@ -22,4 +22,5 @@ def make_arm(settings: ArmSettings, scene: Scene, count: int, period: float) -> 
         case "ros_control":
             from ur10_reach_env.ros.control_arm import RosControlArm
 
-            return RosControlArm(settings, scene, count, period)
+            task = settings if isinstance(settings, TaskSettings) else None
+            return RosControlArm(settings, scene, count, period, task)

@@ -22,9 +22,10 @@ from ur10_reach_env.scene.scene import Scene
 LINKS = ("base", "shoulder", "upper_arm", "forearm", "wrist_1", "wrist_2", "wrist_3")
 # These are built as little as 2 cm apart, and only short levers move them.
 NEIGHBOURS = {("the base", "the upper arm"), ("the forearm", "wrist 2"), ("the forearm", "wrist 3")}
+NEIGHBOURS |= {("wrist 1", "the tool"), ("wrist 2", "the tool")}
 NEIGHBOUR_CLEARANCE = 0.004
 FAR = 2.0
-LEVER_POSES = 256
+LEVER_POSES, WRIST_POSES = 256, 32
 
 
 class Part(NamedTuple):
@@ -49,7 +50,7 @@ class Clearance:
         self._joints = self._data.qpos
         # Links that share a joint cannot meet, nor can the parts of the wrist. The first two stand on the mount.
         pairs = [(a, b) for a, b in combinations(links, 2) if b.joints - a.joints > 1 and a.joints < 4]
-        pairs += [(link, part) for link in links for part in tool if link.joints < 4]
+        pairs += [(link, part) for link in links for part in tool if link.joints < 4 or self._can_meet(link, part)]
         pairs += [(obstacle, part) for obstacle in obstacles for part in links + tool if part.joints > 1]
         self._pairs = pairs
         self._geoms = [(a.geom, b.geom) for a, b in pairs]
@@ -109,6 +110,12 @@ class Clearance:
                 if distance < limit:
                     return Obstruction(pair, joints, first)
         return None
+
+    def _can_meet(self, wrist: Part, tool: Part) -> bool:
+        """Not if no turn of the wrist changes their gap, nor if the tool's round end is inside the link at any turn."""
+        poses = np.random.default_rng(0).uniform(-np.pi, np.pi, (WRIST_POSES, 6))
+        gaps = [mujoco.mj_geomDistance(*self._pose(joints), wrist.geom, tool.geom, FAR, None) for joints in poses]
+        return max(gaps) - max(min(gaps), 0) > 2 * NEIGHBOUR_CLEARANCE
 
     def _distance(self, pair: int, joints: Array) -> float:
         return mujoco.mj_geomDistance(*self._pose(joints), *self._geoms[pair], FAR, None)

@@ -11,13 +11,14 @@ import numpy as np
 from ur10_reach_env.guard.clearance import Clearance, Obstruction
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.guard.plan import Plan
+from ur10_reach_env.guard.region import Region
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.motion import Limits, Reference
 from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS, MOVING, Array
 
 SHOULDER = np.array([0, 0, 0.1273])
-REACH = 1.4
-"""Of the flange from the shoulder, in m."""
+REACH = 1.32
+"""Of the flange from the shoulder, in m. The last 8 cm beyond it would need every joint stretched out."""
 JOINT_MARGIN = 0.02
 ATTEMPTS = 4
 SPEED_SAMPLE_S = 0.02
@@ -31,11 +32,16 @@ SLIDING_CLEARANCE = 1.25
 
 class Guard:
     def __init__(
-        self, settings: RealArmSettings, period: float, base_height: float, description: Description | None = None
+        self,
+        settings: RealArmSettings,
+        period: float,
+        base_height: float,
+        description: Description | None = None,
+        region: Region | None = None,
     ) -> None:
         """`base_height` counts only for a simulator's arm: a real one's must be stated as `mounting_height`."""
         real = settings.simulator is None
-        self.settings, self.period = settings, period
+        self.settings, self.period, self.region = settings, period, region
         self.acceleration = settings.max_joint_acceleration or (5.0 if real else 14.0)
         self.tool_speed = settings.max_tool_speed or (0.25 if real else math.inf)
         self.reset_speed = FULL_SPEED * (settings.reset_speed or (0.2 if real else 1.0))
@@ -83,6 +89,8 @@ class Guard:
             reason = f"is too near the floor, or below it, at a mounting_height of {self.mounting_height:g} m"
         elif inside.any():
             reason = f"is in box {inside.argmax() + 1}, or too near it"
+        elif self.region and (objection := self.region.objection(target)):
+            reason = f"is out of the policy's reach: {objection}"
         else:
             return
         raise ValueError(f"the target {target.round(3).tolist()} {reason}")
@@ -96,6 +104,27 @@ class Guard:
         else:
             return
         raise ValueError(f"the guard refuses the pose {joints.round(3).tolist()}: {reason}")
+
+    def summary(self) -> str:
+        """The cell and the limits in force, for whoever is about to let the arm move."""
+        settings = self.settings
+        tool = f"a tool to {list(settings.tool_offset)} of radius {settings.tool_radius:g} m"
+        return (
+            f"{tool if settings.tool_radius else 'no tool'}, boxes: {len(settings.boxes)}, "
+            f"mounting_height {self.mounting_height:g} m, clearance {settings.clearance:g} m, "
+            f"max_tool_speed {self.tool_speed:g} m/s, max_joint_acceleration {self.acceleration:g} rad/s^2"
+        )
+
+    def shortfall(self, trained: Limits) -> str:
+        """A warning if the limits are below those that a policy was trained with."""
+        fastest_tool = trained.speed[0] * REACH
+        lower = []
+        if self.acceleration < trained.acceleration:
+            lower.append(f"max_joint_acceleration is {self.acceleration:g} rad/s^2, not {trained.acceleration:g}")
+        if self.tool_speed < fastest_tool:
+            lower.append(f"max_tool_speed is {self.tool_speed:g} m/s, where the base alone gave {fastest_tool:.2f}")
+        effect = "It will take longer, and miss balls that it could catch"
+        return f"the guard's limits are below the policy's: {'; '.join(lower)}. {effect}" if lower else ""
 
     def _within_speed(self, position: Array, velocity: Array) -> Array:
         share = (np.abs(velocity) / FULL_SPEED).max() / JOINT_SPEED_SHARE

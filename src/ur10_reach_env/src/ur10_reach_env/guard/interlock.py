@@ -1,5 +1,6 @@
 """Whether the arm may move: the enable, and everything that takes it away."""
 
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,10 @@ import numpy as np
 from ur10_reach_env.robots.ur10 import FULL_SPEED, Array
 
 RESTING_SPEED = 0.02
+STILL_S = 0.1
+"""Rest is judged by the positions of this long. Gazebo reports speeds for joints that stand still."""
+RESET_GAP_S = 0.1
+"""After so long without data from the robot, the driver resets its controllers."""
 FROZEN_MESSAGES = 3
 JUMP_RAD = 0.05
 PLAUSIBLE_SPEED = 2 * FULL_SPEED
@@ -29,16 +34,19 @@ class Measurement(NamedTuple):
 
 
 class Interlock:
-    def __init__(self) -> None:
+    def __init__(self, scaled: bool = True) -> None:
+        self.scaled = scaled
+        """Whether the controller's clock follows the speed scaling."""
         self.enabled = False
-        self.enables = 0
-        """How often it has been enabled."""
+        self.stops = 0
+        """How often the enable has been taken away."""
         self.fault = ""
         """What took the enable away."""
         self.scaling = 1.0
         self.latest: Measurement | None = None
         self._problems = {"stale": "no joint states have come"}
         self._repeats = 0
+        self._recent: deque[Measurement] = deque()
 
     @property
     def problem(self) -> str:
@@ -46,8 +54,23 @@ class Interlock:
         return "; ".join(self._problems.values())
 
     @property
+    def clock_rate(self) -> float:
+        """Of the controller."""
+        return self.scaling if self.scaled else 1.0
+
+    @property
+    def halted(self) -> bool:
+        """Whether the robot holds the arm, while the controller keeps its trajectory."""
+        return "scaling" in self._problems or "safety" in self._problems
+
+    @property
+    def has_seen_enough(self) -> bool:
+        """To tell whether the arm rests."""
+        return bool(self._recent) and self._recent[-1].stamp - self._recent[0].stamp >= STILL_S
+
+    @property
     def resting(self) -> bool:
-        return self.latest is not None and np.abs(self.latest.velocity).max() <= RESTING_SPEED
+        return self.has_seen_enough and not self._has_moved()
 
     def enable(self) -> None:
         if self.enabled:
@@ -57,11 +80,11 @@ class Interlock:
         if not self.resting:
             raise ArmStoppedError("the arm is still moving")
         self.enabled, self.fault = True, ""
-        self.enables += 1
 
     def trip(self, fault: str) -> None:
         if self.enabled:
             self.enabled, self.fault = False, fault
+            self.stops += 1
 
     def note(self, subject: str, problem: str) -> None:
         """A problem lasts until an empty one is noted for its subject. The fault that it causes lasts longer."""
@@ -94,15 +117,27 @@ class Interlock:
             self.note("implausible", "the joint states are implausible: a NaN, or a speed that no UR10 has")
             return False
         # A driver that has lost its robot goes on publishing the last values.
-        self._repeats = self._repeats + 1 if self.latest and speed.max() > RESTING_SPEED and not moved.any() else 0
+        same = not moved.any() and np.array_equal(velocity, last.velocity)
+        repeated = same and speed.max() > RESTING_SPEED and self._has_moved()
+        self._repeats = self._repeats + 1 if repeated else 0
         if self._repeats:
             if self._repeats >= FROZEN_MESSAGES:
                 self.note("implausible", "the joint states are frozen")
             return False
         if elapsed < 0:
             self.trip("the joint states' clock jumped back")
+            self._recent.clear()
         elif (moved > JUMP_RAD + PLAUSIBLE_SPEED * elapsed).any():
             self.trip(f"the joint states are implausible: a jump of {moved.max():.2f} rad")
-        self.latest = Measurement(stamp, last.controller_time + self.scaling * max(elapsed, 0), position, velocity)
+        elif elapsed >= RESET_GAP_S and self._has_moved():
+            self.trip(f"the joint states were stale for {elapsed:.2f} s, after which the driver resets its controller")
+        self.latest = Measurement(stamp, last.controller_time + self.clock_rate * max(elapsed, 0), position, velocity)
+        self._recent.append(self.latest)
+        while len(self._recent) > 1 and self._recent[1].stamp <= stamp - STILL_S:
+            self._recent.popleft()
         self.note("implausible", "")
         return True
+
+    def _has_moved(self) -> bool:
+        positions = [measurement.position for measurement in self._recent]
+        return bool(positions) and bool(np.ptp(positions, axis=0).max() > RESTING_SPEED * STILL_S)

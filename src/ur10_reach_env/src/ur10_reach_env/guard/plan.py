@@ -40,12 +40,12 @@ class Plan(NamedTuple):
         return self.end.position + self.end.velocity * (self.braking_time / 2)
 
     def at(self, elapsed: float) -> Reference:
-        """From the cycle's end on."""
         if elapsed >= self.duration:
             return Reference.at_rest(self.rest)
         braking = elapsed - self.period
         if braking <= 0:
-            return self.end
+            velocity = self.end.velocity + (self.end.velocity - self.start.velocity) * (braking / self.period)
+            return Reference(self.end.position + (self.end.velocity + velocity) * (braking / 2), velocity)
         velocity = self.end.velocity * (1 - braking / self.braking_time)
         return Reference(self.end.position + (self.end.velocity + velocity) * (braking / 2), velocity)
 

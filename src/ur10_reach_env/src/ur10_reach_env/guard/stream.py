@@ -6,6 +6,7 @@ ends. A plan that is late for this starts later, from the stop that has begun by
 """
 
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,42 +19,79 @@ CONTROL_PERIOD_S = 0.008
 LONGEST_DELAY_S = 0.2
 FOLLOWING_ERROR_RAD = 0.05
 ROUNDING_S = 1e-5
+# How far the controller's set point may be from the plan: in position, in velocity and in time.
+PLAN_ERROR_RAD, PLAN_ERROR_RAD_S, PLAN_ERROR_S = 3e-4, 0.01, 0.001
+
+
+class Sent(NamedTuple):
+    start: float
+    plan: Plan
+    scaling: float
+    """When it was sent."""
 
 
 class Stream:
-    """Times are the controller's. `scaling` is the rate of its clock."""
+    """Times are the controller's, and so is the lead: it reads a stamp's distance as time on its own, scaled clock."""
 
     def __init__(self, guard: Guard, position: Array, now: float) -> None:
         self._guard = guard
-        self._plan = Plan.resting(position, guard.period)
-        self._plan_start = self.due = now - guard.period
+        self.due = now - guard.period
         """When the next cycle begins."""
+        self._sent = deque([Sent(self.due - guard.period, Plan.resting(position, guard.period), 1.0)])
         self._trail: deque[tuple[float, Array]] = deque()
 
     @property
     def reference(self) -> Reference:
         """At the start of the next cycle."""
-        return self._plan.at(self.due - self._plan_start)
+        return self.at(self.due)
 
-    def wants_command(self, now: float, scaling: float) -> bool:
-        return self.due - now <= self._guard.settings.command_lead * scaling + ROUNDING_S
+    @property
+    def end(self) -> float:
+        """When the last plan comes to rest."""
+        return self._sent[-1].start + self._sent[-1].plan.duration
 
-    def catch_up(self, now: float, scaling: float) -> bool:
+    def at(self, time: float) -> Reference:
+        start, plan, _ = self.in_force(time)
+        return plan.at(max(time - start, 0))
+
+    def in_force(self, time: float) -> Sent:
+        return next((sent for sent in reversed(self._sent) if sent.start <= time), self._sent[0])
+
+    def wants_command(self, now: float) -> bool:
+        return self.due - now <= self._guard.settings.command_lead + ROUNDING_S
+
+    def catch_up(self, now: float) -> bool:
         """Puts the next cycle off if no command can be in time for it. Tells whether that hindered a motion."""
-        if self.due - now >= CONTROL_PERIOD_S * scaling - ROUNDING_S:
+        if self.due - now >= CONTROL_PERIOD_S - ROUNDING_S:
             return False
-        self.due = now + (self._guard.settings.command_lead - CONTROL_PERIOD_S) * scaling
+        self.due = now + self._guard.settings.command_lead - CONTROL_PERIOD_S
         return bool(self.reference.velocity.any())
 
-    def advance(self, velocity: Array) -> Plan | None:
+    def advance(self, velocity: Array, scaling: float) -> Plan | None:
         """The plan to send for the cycle that was due, if there is a new one."""
         start = self.reference
         plan = self._guard.admit(start, velocity)
         self._trail.append((self.due, start.position))
         if plan:
-            self._plan, self._plan_start = plan, self.due
+            self._sent.append(Sent(self.due, plan, scaling))
+            while self._sent[1].start < self.due - self._guard.settings.command_lead - 2 * LONGEST_DELAY_S:
+                self._sent.popleft()
         self.due += self._guard.period
         return plan
+
+    def is_played(self, time: float, desired: Reference, scaling: float) -> bool:
+        """Whether the controller's set point is the one that the plans give it."""
+        planned, sent = self.at(time), self.in_force(time)
+        # A slowed controller samples ahead, and starts a plan the earlier, the longer that was on its way.
+        slowing = max(1 - min(scaling, sent.scaling), 0)
+        shift = PLAN_ERROR_S + slowing * (self._guard.settings.command_lead + CONTROL_PERIOD_S)
+        acceleration = self._guard.acceleration
+        speed = np.abs(planned.velocity).max() + acceleration * shift
+        position, velocity = np.abs(np.subtract(desired, planned)).max(axis=1)
+        return bool(
+            position <= PLAN_ERROR_RAD + 2 * shift * speed
+            and velocity <= PLAN_ERROR_RAD_S + 2 * shift * (speed / self._guard.period + acceleration)
+        )
 
     def is_followed(self, now: float, measured: Array) -> bool:
         """Whether the joints are where the reference has lately been."""

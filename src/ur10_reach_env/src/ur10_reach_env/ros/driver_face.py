@@ -25,11 +25,14 @@ from ur10_reach_env.driver.simulated import SimulatedDriver
 from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.guard.interlock import ROBOT_MODE_RUNNING, SAFETY_NORMAL, SAFETY_PROTECTIVE_STOP
-from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import JOINTS
 from ur10_reach_env.ros import topics
-from ur10_reach_env.ros.messages import joint_state
+from ur10_reach_env.ros.messages import ControllerState, joint_state, trajectory_point
 
+CONTROLLERS = {True: "scaled_pos_joint_traj_controller", False: "pos_joint_traj_controller"}
+"""By whether they are scaled."""
 SHOW_EVERY = 4
 """Control cycles between two updates of gzclient's markers."""
 
@@ -37,8 +40,8 @@ SHOW_EVERY = 4
 class DriverFace:
     """Callbacks only queue their work: the simulation's thread does it between two control cycles."""
 
-    def __init__(self, driver: SimulatedDriver, gui: bool) -> None:
-        self._driver = driver
+    def __init__(self, driver: SimulatedDriver, gui: bool, prefix: str) -> None:
+        self._driver, self._prefix = driver, prefix
         self._work: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._silent = False
         self._markers: dict[str, PointStamped] = {}
@@ -52,11 +55,16 @@ class DriverFace:
         kinds = {topics.PROGRAM_RUNNING: Bool, topics.ROBOT_MODE: Int8, topics.SAFETY_MODE: UInt8, topics.CONTACT: Bool}
         self._latched = {topic: stream(topic, kind, latch=True) for topic, kind in kinds.items()}
         self._said: dict[str, object] = {}
-        self._subscribe(CONTROLLER_TOPIC, JointTrajectory, self._command)
+        self._states = {scaled: stream(f"{name}/state", ControllerState) for scaled, name in CONTROLLERS.items()}
+        for scaled, name in CONTROLLERS.items():  # A stopped controller listens too.
+            self._subscribe(f"{name}/command", JointTrajectory, partial(self._command, scaled))
         self._subscribe("sim/speed_slider", Float64, self._slide)
         for marker, topic in {"target": "target", "ball": "ball/truth"}.items() if gui else ():
             self._subscribe(topic, PointStamped, partial(self._markers.__setitem__, marker))
         rospy.Service("sim/time", Trigger, lambda _: (True, f"{driver.time:.3f}"))
+        rospy.Service("sim/reset_controller", Trigger, self._reset_controller)
+        self._offer("sim/run_controller", driver, "controller_started")
+        self._offer("sim/scaled_controller", driver, "scaled")
         self._offer("sim/run_program", driver, "program_running")
         self._offer("sim/protective_stop", driver, "protective_stop")
         self._offer("sim/freeze_joint_states", driver, "frozen")
@@ -91,7 +99,13 @@ class DriverFace:
         self._clock.publish(stamp)
         self._scaling.publish(driver.scaling)
         if not self._silent:
-            self._joints.publish(_joint_state(driver.reported, stamp))
+            self._joints.publish(_joint_state(driver.reported, stamp, self._prefix))
+        controller = driver.controller
+        if controller and controller.publishes and self._states[controller.scaled].get_num_connections():
+            state = ControllerState(joint_names=[self._prefix + name for name in JOINTS])
+            state.header.stamp, state.desired = stamp, trajectory_point(controller.desired)
+            state.actual = trajectory_point(Reference(driver.reported.position[0], driver.reported.velocity[0]))
+            self._states[controller.scaled].publish(state)
         if self._true_joints.get_num_connections():
             self._true_joints.publish(_joint_state(driver.state, stamp))
 
@@ -104,17 +118,22 @@ class DriverFace:
             except ValueError as error:
                 rospy.logwarn_throttle(5, f"the {marker} is not shown: {error}")
 
-    def _command(self, message: JointTrajectory) -> None:
+    def _command(self, scaled: bool, message: JointTrajectory) -> None:
         points = [
             Point(
                 each.time_from_start.to_sec(), [*takewhile(len, (each.positions, each.velocities, each.accelerations))]
             )
             for each in message.points
         ]
+        names = [name.removeprefix(self._prefix) for name in message.joint_names if name.startswith(self._prefix)]
         try:
-            self._driver.command(message.joint_names, points, message.header.stamp.to_sec())
+            self._driver.command(names, points, message.header.stamp.to_sec(), scaled)
         except ValueError as error:
             rospy.logwarn_throttle(1, f"a trajectory is dropped: {error}")
+
+    def _reset_controller(self, _: object) -> tuple[bool, str]:
+        self._work.put(self._driver.reset_controller)
+        return True, ""
 
     def _slide(self, message: Float64) -> None:
         if 0 <= message.data <= 1:
@@ -133,8 +152,8 @@ class DriverFace:
         rospy.Service(service, SetBool, switch)
 
 
-def _joint_state(state: ArmState, stamp: rospy.Time) -> JointState:
-    return joint_state(state.position[0], state.velocity[0], stamp)
+def _joint_state(state: ArmState, stamp: rospy.Time, prefix: str = "") -> JointState:
+    return joint_state(state.position[0], state.velocity[0], stamp, prefix)
 
 
 def run(parameters: dict[str, Any]) -> None:
@@ -144,8 +163,9 @@ def run(parameters: dict[str, Any]) -> None:
         raise ValueError("the driver mode publishes /clock: set /use_sim_time, as robot_server.launch does")
     if others := topics.publishers(topics.PROGRAM_RUNNING) - {rospy.get_name()}:
         raise ConnectionError(f"{', '.join(sorted(others))} is a driver on this ROS master already: use another master")
-    with closing(make_arm(ArmSettings.among(settings), task.scene, 1, CONTROL_PERIOD_S)) as arm:
+    arm_settings = ArmSettings(sim=settings.sim, gui=settings.gui)
+    with closing(make_arm(arm_settings, task.scene, 1, CONTROL_PERIOD_S)) as arm:
         driver = SimulatedDriver(arm, task.start_pose, settings.delay, settings.speed_scaling)
-        face = DriverFace(driver, settings.gui)
+        face = DriverFace(driver, settings.gui, settings.joint_prefix)
         rospy.loginfo("a UR10 on %s stands behind the driver's topics", settings.sim)
         face.run(settings.real_time_factor)

@@ -1,10 +1,11 @@
-"""The ros_control arm's side of the driver's topics, its enable service and its watchdog."""
+"""The ros_control arm's side of the driver's topics, and its enable service. The supervisor decides."""
 
 import os
 import socket
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -13,23 +14,27 @@ import rospy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
 from std_srvs.srv import SetBool, SetBoolRequest
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from trajectory_msgs.msg import JointTrajectory
 
-from ur10_reach_env.guard.interlock import ArmStoppedError, Interlock, Measurement
-from ur10_reach_env.guard.plan import Plan
-from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.robots.ur10 import JOINTS
+from ur10_reach_env.guard.guard import Guard
+from ur10_reach_env.guard.interlock import ArmStoppedError
+from ur10_reach_env.guard.patience import Patience
+from ur10_reach_env.guard.supervisor import FRESH_S, STALE_S, Supervisor, Trajectory
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.ur10 import JOINTS, Array
 from ur10_reach_env.ros import topics
+from ur10_reach_env.ros.messages import ControllerState, trajectory_point
+from ur10_reach_env.ros.ownership import owning, still_serves
 
 MASTER_TIMEOUT_S = 5
 START_TIMEOUT_S = 10
 SIMULATOR_START_TIMEOUT_S = 90
-FRESH_S = 0.1
-"""No command follows from an older joint state."""
-STALE_S = 0.5
-"""By then the arm has long braked, for want of commands. This only says when that becomes a fault."""
 STALLED_SIMULATION_S = 15
 POLL_S = 0.05
+WAKING_S = 0.05
+MASTER_POLL_S = 0.2
+CANCEL_TIMEOUT_S = 5
+FLUSH_S = 0.2
 
 
 def join_ros() -> None:
@@ -48,84 +53,61 @@ def join_ros() -> None:
 
 
 class DriverLink:
-    """`changed` guards the interlock, and is notified with each joint state."""
+    """`changed` guards the supervisor, and is notified with each state of the joints or the controller."""
 
-    def __init__(self, settings: RealArmSettings) -> None:
-        self.interlock = Interlock()
+    def __init__(self, guard: Guard) -> None:
+        settings = guard.settings
+        controller = rosgraph.names.namespace(rospy.resolve_name(settings.controller_topic))
+        # controller_manager loads a controller by this parameter.
+        scaled = "scaled" in rospy.get_param(controller + "type", controller).lower()
+        self.supervisor = Supervisor(guard, self._send, scaled)
         self.changed = threading.Condition()
         self.contacts = 0
         """How often a simulator has told of one."""
         self.touching = False
+        self._interlock = self.supervisor.interlock
         self._names = [settings.joint_prefix + name for name in JOINTS]
         self._simulator = settings.simulator and rospy.resolve_name(settings.simulator)
-        self._arrival = time.monotonic()
+        self._state_topic = controller + "state"
+        self._arrival = self._woken = time.monotonic()
+        self._silence = Patience(FRESH_S, STALE_S if rospy.rostime.is_wallclock() else STALLED_SIMULATION_S)
         self._other_joints: list[str] = []
         self._heard: set[str] = set()
-        self._commands = rospy.Publisher(settings.controller_topic, JointTrajectory, queue_size=20, tcp_nodelay=True)
-        note = self.interlock
-        self._subscribers = [
-            self._subscribe(topics.JOINT_STATES, JointState, self._measure),
-            self._subscribe(topics.SPEED_SCALING, Float64, lambda message: note.note_scaling(message.data)),
-            self._subscribe(topics.PROGRAM_RUNNING, Bool, lambda message: note.note_program(message.data)),
-            # Their types come with the driver only, and each is one byte.
-            self._subscribe(topics.ROBOT_MODE, rospy.AnyMsg, lambda message: note.note_robot_mode(message._buff[0])),
-            self._subscribe(topics.SAFETY_MODE, rospy.AnyMsg, lambda message: note.note_safety_mode(message._buff[0])),
-            self._subscribe(topics.CONTACT, Bool, self._touch),
-        ]
-        self._service: rospy.Service | None = None
-
-    @property
-    def latest(self) -> Measurement:
-        assert self.interlock.latest is not None
-        return self.interlock.latest
-
-    @property
-    def age(self) -> float:
-        """Of the latest joint state, in s of ROS time."""
-        return max(rospy.get_time() - self.latest.stamp, 0.0)
-
-    def connect(self) -> None:
-        """Waits for the driver. A simulator's arm is enabled then."""
-        timeout = SIMULATOR_START_TIMEOUT_S if self._simulator else START_TIMEOUT_S
-        if not self.wait(lambda: self.interlock.latest is not None, timeout):
-            topic = rospy.resolve_name(topics.JOINT_STATES)
-            found = f"; it names {', '.join(self._other_joints)}: set joint_prefix" if self._other_joints else ""
-            raise TimeoutError(f"no state of {self._names[0]} on {topic} in {timeout} s{found or ': start the driver'}")
-        self.wait(lambda: self._commands.get_num_connections() and rospy.get_time(), START_TIMEOUT_S)
-        if self._simulator:
-            drivers = topics.publishers(topics.JOINT_STATES) | topics.publishers(topics.PROGRAM_RUNNING)
-            if drivers != {self._simulator} or self._simulator not in topics.publishers(topics.CONTACT):
-                raise ConnectionError(
-                    f"simulator is {self._simulator}, but the arm of {', '.join(sorted(drivers))} may be real"
-                )
-            self.wait(lambda: topics.PROGRAM_RUNNING in self._heard, START_TIMEOUT_S)
-            with self.changed:  # The arm may still be braking from its last user's commands.
-                self.wait(lambda: self.age < FRESH_S and self.interlock.resting, START_TIMEOUT_S)
-                self.enable()
-        self._service = rospy.Service("arm/enable", SetBool, self._switch)
+        self._closed = threading.Event()
+        with ExitStack() as self._cleanup:
+            self._cleanup.enter_context(owning(topics.OWNER))
+            self._cleanup.enter_context(owning(controller + "owner"))  # Against a node in another namespace.
+            # It is never unregistered: its listeners can miss the next one, if that follows at once in this process.
+            self._commands = rospy.Publisher(
+                settings.controller_topic, JointTrajectory, queue_size=20, tcp_nodelay=True
+            )
+            self._listen()
+            self._connect()
+            self._offer_enable()
+            self._cleanup = self._cleanup.pop_all()
 
     def enable(self) -> None:
-        # The driver says nothing of a program that has never run. The master is asked only then: while `connect`
-        # holds the lock, a slow answer would let the joint states go stale.
-        announced = topics.PROGRAM_RUNNING in self._heard or topics.publishers(topics.PROGRAM_RUNNING)
+        # The master is asked outside the lock: a slow answer would let the joint states go stale.
+        self._note_announced()
         with self.changed:
-            if announced and topics.PROGRAM_RUNNING not in self._heard:
-                self.interlock.note_program(False)
-            self.watch()
-            self.interlock.enable()
+            self._note_controller()
+            self.supervisor.enable(rospy.get_time())
             self.changed.notify_all()
 
+    def may_command(self) -> bool:
+        """When this process wakes from a stall, a simulated clock is as old as the backlog until it has been read."""
+        return time.monotonic() - self._woken >= WAKING_S and self.supervisor.may_command(rospy.get_time())
+
     def watch(self) -> None:
-        """Notes what no message tells: that none comes."""
+        """To be called every POLL_S."""
         with self.changed:
             if rospy.core.is_shutdown_requested():
-                self.interlock.trip("")
-            silence, age = time.monotonic() - self._arrival, self.age
-            stale = age > STALE_S or silence > (STALE_S if rospy.rostime.is_wallclock() else STALLED_SIMULATION_S)
-            cause = "the driver's clock is behind this one" if silence < FRESH_S else "none comes"
-            self.interlock.note("stale", f"the joint states are stale: {cause}" if stale else "")
-            heard = self._commands.get_num_connections()
-            self.interlock.note("controller", "" if heard else f"no controller listens on {self._commands.name}")
+                self._interlock.trip("")
+            self.supervisor.watch(rospy.get_time())
+            # Stamps do not grow old if the driver's clock is ahead, or if a simulator has died with its clock.
+            silent = self._silence.has_run_out(time.monotonic() - self._arrival)
+            self._interlock.note("silence", "the joint states are stale: none comes" if silent else "")
+            self._note_controller()
 
     def wait(self, condition: Callable[[], object], timeout: float) -> bool:
         """On the wall clock, as a simulated one may stand still."""
@@ -139,64 +121,131 @@ class DriverLink:
                 self.changed.wait(POLL_S)
         return True
 
-    def send(self, plan: Plan, stamp: float) -> None:
-        message = JointTrajectory(joint_names=self._names, points=[_point(*plan.end, plan.period)])
-        if plan.braking_time:
-            message.points.append(_point(plan.rest, np.zeros(6), plan.duration))
-        message.header.stamp = rospy.Time.from_sec(stamp)
-        self._commands.publish(message)
-
     def close(self) -> None:
+        """A caller that ends because of a pause must not leave its plan behind."""
         with self.changed:
-            self.interlock.note("node", "the arm is closed")
-        if self._service:
-            self._service.shutdown()
-        # The publisher stays: its listeners can miss the next one, if that follows at once in the same process.
-        for subscriber in self._subscribers:
-            subscriber.unregister()
+            self._interlock.note("node", "the arm is closed")
+            halted = self._interlock.halted
+            self.changed.wait_for(lambda: rospy.is_shutdown() or not self.supervisor.plan_is_frozen, CANCEL_TIMEOUT_S)
+        if halted:
+            time.sleep(FLUSH_S)  # rospy sends from a thread that the process does not wait for.
+        self._closed.set()
+        self._cleanup.close()
+
+    def _listen(self) -> None:
+        supervisor, interlock = self.supervisor, self._interlock
+        self._subscribe(topics.JOINT_STATES, JointState, self._measure)
+        self._subscribe(self._state_topic, ControllerState, self._note_set_point)
+        self._subscribe(topics.SPEED_SCALING, Float64, lambda message: supervisor.note_scaling(message.data))
+        self._subscribe(topics.PROGRAM_RUNNING, Bool, lambda message: supervisor.note_program(message.data))
+        # Their types come with the driver only, and each is one byte.
+        self._subscribe(topics.ROBOT_MODE, rospy.AnyMsg, lambda message: interlock.note_robot_mode(message._buff[0]))
+        self._subscribe(topics.SAFETY_MODE, rospy.AnyMsg, lambda message: interlock.note_safety_mode(message._buff[0]))
+        self._subscribe(topics.CONTACT, Bool, self._touch)
+
+    def _connect(self) -> None:
+        """Waits for the driver. A simulator's arm is enabled then."""
+        timeout = SIMULATOR_START_TIMEOUT_S if self._simulator else START_TIMEOUT_S
+        if not self.wait(lambda: self._interlock.latest is not None, timeout):
+            topic = rospy.resolve_name(topics.JOINT_STATES)
+            found = f"; it names {', '.join(self._other_joints)}: set joint_prefix" if self._other_joints else ""
+            raise TimeoutError(f"no state of {self._names[0]} on {topic} in {timeout} s{found or ': start the driver'}")
+        self.wait(lambda: self._commands.get_num_connections() and rospy.get_time(), START_TIMEOUT_S)
+        self.wait(lambda: self._interlock.has_seen_enough, START_TIMEOUT_S)
+        self._note_announced()
+        self.watch()
+        if self._simulator:
+            drivers = topics.publishers(topics.JOINT_STATES) | topics.publishers(topics.PROGRAM_RUNNING)
+            if drivers != {self._simulator} or self._simulator not in topics.publishers(topics.CONTACT):
+                raise ConnectionError(
+                    f"simulator is {self._simulator}, but the arm of {', '.join(sorted(drivers))} may be real"
+                )
+            with self.changed:  # The arm may still be braking from its last user's commands.
+                self.wait(self._is_ready, START_TIMEOUT_S)
+                self.supervisor.enable(rospy.get_time())
+
+    def _is_ready(self) -> bool:
+        now = rospy.get_time()
+        return self.supervisor.age(now) < FRESH_S and not self.supervisor.obstacle_to_enabling(now)
+
+    def _offer_enable(self) -> None:
+        service = rospy.Service(topics.ENABLE, SetBool, self._switch)
+        self._cleanup.callback(service.shutdown)
+        threading.Thread(target=self._watch_master, args=(service,), daemon=True).start()
+
+    def _watch_master(self, service: rospy.Service) -> None:
+        """Topics outlive the master, but an arm that nobody can disable must not move."""
+        while not self._closed.wait(MASTER_POLL_S) and not rospy.core.is_shutdown_requested():
+            problem = still_serves(service.resolved_name, service.uri)
+            with self.changed:
+                self._interlock.note("master", problem)
+                self.changed.notify_all()
+
+    def _note_announced(self) -> None:
+        """The driver says nothing of a program that has never run, nor does a stopped controller of its state."""
+        unheard = {topics.PROGRAM_RUNNING, self._state_topic} - self._heard
+        announced = {topic for topic in unheard if topics.publishers(topic)}
+        with self.changed:
+            if topics.PROGRAM_RUNNING in announced - self._heard:
+                self.supervisor.note_program(False)
+            self.supervisor.controller_reports |= self._state_topic in announced
+
+    def _note_controller(self) -> None:
+        heard = self._commands.get_num_connections()
+        self._interlock.note("controller", "" if heard else f"no controller listens on {self._commands.name}")
 
     def _switch(self, request: SetBoolRequest) -> tuple[bool, str]:
         if not request.data:
             with self.changed:
-                self.interlock.trip("")
+                self._interlock.trip("")
                 self.changed.notify_all()
             return True, "disabled"
         try:
             self.enable()
         except ArmStoppedError as error:
             return False, str(error)
-        return True, "enabled"
+        return True, f"enabled: {self.supervisor.guard.summary()}"
 
-    def _subscribe(self, topic: str, kind: type, handle: Callable[[Any], None]) -> rospy.Subscriber:
+    def _subscribe(self, topic: str, kind: type, handle: Callable[[Any], None]) -> None:
         def receive(message: Any) -> None:
             sender = message._connection_header["callerid"]
             with self.changed:
                 if self._simulator and sender != self._simulator:
-                    self.interlock.note("stranger", f"{sender} publishes {topic} too, so the arm may be real")
+                    self._interlock.note("stranger", f"{sender} publishes {topic} too, so the arm may be real")
                     return
                 self._heard.add(topic)
                 handle(message)
 
-        return rospy.Subscriber(topic, kind, receive, tcp_nodelay=True)
+        self._cleanup.callback(rospy.Subscriber(topic, kind, receive, tcp_nodelay=True).unregister)
 
     def _measure(self, message: JointState) -> None:
-        try:
-            order = [message.name.index(name) for name in self._names]
-        except ValueError:  # A gripper's joints come on the same topic.
+        if not set(self._names) <= set(message.name):  # A gripper's joints come on the same topic.
             self._other_joints = message.name
             return
-        position, velocity = (
-            np.array([values[index] for index in order]) if len(values) == len(message.name) else np.full(6, np.nan)
-            for values in (message.position, message.velocity)
-        )
-        if self.interlock.measure(message.header.stamp.to_sec(), position, velocity):
-            self._arrival = time.monotonic()
+        position, velocity = self._in_order(message.name, message.position, message.velocity)
+        if self.supervisor.measure(rospy.get_time(), message.header.stamp.to_sec(), position, velocity):
+            before, self._arrival = self._arrival, time.monotonic()
+            if self._arrival - before > FRESH_S:
+                self._woken = self._arrival
         self.changed.notify_all()
+
+    def _note_set_point(self, message: Any) -> None:
+        if set(self._names) <= set(message.joint_names):
+            rows = message.desired.positions, message.desired.velocities, message.actual.positions
+            position, velocity, actual = self._in_order(message.joint_names, *rows)
+            self.supervisor.note_set_point(message.header.stamp.to_sec(), Reference(position, velocity), actual)
+            self.changed.notify_all()
+
+    def _in_order(self, names: list[str], *rows: list[float]) -> list[Array]:
+        order = [names.index(name) for name in self._names]
+        return [np.array(row)[order] if len(row) == len(names) else np.full(6, np.nan) for row in rows]
 
     def _touch(self, message: Bool) -> None:
         self.touching = message.data
         self.contacts += message.data
 
-
-def _point(position: np.ndarray, velocity: np.ndarray, seconds: float) -> JointTrajectoryPoint:
-    return JointTrajectoryPoint(position.tolist(), velocity.tolist(), [], [], rospy.Duration.from_sec(seconds))
+    def _send(self, trajectory: Trajectory) -> None:
+        points = [trajectory_point(reference, seconds) for seconds, reference in trajectory.points]
+        message = JointTrajectory(joint_names=self._names, points=points)
+        message.header.stamp = rospy.Time.from_sec(trajectory.stamp)
+        self._commands.publish(message)

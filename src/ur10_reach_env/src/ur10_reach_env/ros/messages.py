@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 import rospy
+from genpy.dynamic import generate_dynamic
 from sensor_msgs.msg import JointState
 from std_msgs.msg import ColorRGBA
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import Marker, MarkerArray
 
 from rl_base.transforms import BASE_FRAME
 from ur10_reach_env.robots.joints import JOINTS, Array
+from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.markers import cell_markers
 from ur10_reach_env.scene.scene import Body, Scene
 
@@ -16,10 +19,24 @@ TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
 _NAMES = sorted(JOINTS)
 _ORDER = [JOINTS.index(name) for name in _NAMES]
 
+# control_msgs comes with ros_control only. This is its type on the wire, built from the same parts as a trajectory.
+_STATE_TYPE = "control_msgs/JointTrajectoryControllerState"
+_STATE_FIELDS = "Header header\nstring[] joint_names\n" + "".join(
+    f"trajectory_msgs/JointTrajectoryPoint {name}\n" for name in ("desired", "actual", "error")
+)
+_PARTS = JointTrajectory._full_text[JointTrajectory._full_text.index("\n=====") :]
+ControllerState = generate_dynamic(_STATE_TYPE, _STATE_FIELDS + _PARTS)[_STATE_TYPE]
 
-def joint_state(position: Array, velocity: Array, stamp: rospy.Time | None = None) -> JointState:
+
+def trajectory_point(reference: Reference, seconds: float = 0.0) -> JointTrajectoryPoint:
+    position, velocity = reference
+    return JointTrajectoryPoint(position.tolist(), velocity.tolist(), [], [], rospy.Duration.from_sec(seconds))
+
+
+def joint_state(position: Array, velocity: Array, stamp: rospy.Time | None = None, prefix: str = "") -> JointState:
     """In alphabetical order, as ros_control has it."""
-    message = JointState(name=_NAMES, position=position[_ORDER].tolist(), velocity=velocity[_ORDER].tolist())
+    names = [prefix + name for name in _NAMES]
+    message = JointState(name=names, position=position[_ORDER].tolist(), velocity=velocity[_ORDER].tolist())
     message.header.stamp = rospy.Time.now() if stamp is None else stamp
     return message
 

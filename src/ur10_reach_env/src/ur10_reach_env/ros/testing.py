@@ -62,8 +62,8 @@ class ArmTest(unittest.TestCase):
         """The simulator's own time: this process may be behind with its clock."""
         return float(rospy.ServiceProxy("sim/time", Trigger)().message)
 
-    def since(self, start: float, field: str) -> tuple[Array, Array]:
-        states = [state for state in self.states[:] if state.header.stamp.to_sec() >= start]
+    def since(self, start: float, field: str, among: list[JointState] | None = None) -> tuple[Array, Array]:
+        states = [state for state in among or self.states[:] if state.header.stamp.to_sec() >= start]
         return np.array([s.header.stamp.to_sec() for s in states]), np.array([by_joint(s, field) for s in states])
 
     def let_pass(self, seconds: float) -> float:

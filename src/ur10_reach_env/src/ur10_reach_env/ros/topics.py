@@ -1,4 +1,4 @@
-"""The names that the UR driver and the simulated one share."""
+"""The names that the ros_control arm, the UR driver and the simulated one share."""
 
 import rosgraph
 import rospy
@@ -8,6 +8,9 @@ SPEED_SCALING = "speed_scaling_factor"
 PROGRAM_RUNNING = "ur_hardware_interface/robot_program_running"
 ROBOT_MODE = "ur_hardware_interface/robot_mode"
 SAFETY_MODE = "ur_hardware_interface/safety_mode"
+# The ros_control arm's own.
+ENABLE = "arm/enable"
+OWNER = "arm/owner"
 # Only a simulator knows these.
 CONTACT = "sim/collision"
 TRUE_JOINT_STATES = "sim/joint_states"

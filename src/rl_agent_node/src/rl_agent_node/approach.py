@@ -1,0 +1,42 @@
+"""Whether the tool is still on its way to a target, has arrived, or is stuck."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from ur10_reach_env.robots.ur10 import Array
+
+REACHED_M = 0.01
+SETTLING_S, PATIENCE_S = 0.5, 3.0
+"""So long without progress is an arrival within REACHED_M, and being stuck beyond it."""
+NEW_GROUND_M = 0.05
+GAIN_SHARE, LEAST_GAIN_M, SURE_GAIN_M = 0.1, 2e-5, 0.01
+SAME_POINT_M = 5e-4
+
+Outcome = Literal["moving", "reached", "stuck"]
+
+
+class Approach:
+    """Progress is coming nearer than before or, as the way may lead round the base, getting to a new place."""
+
+    def __init__(self, target: Array) -> None:
+        self.target = target
+        self.outcome: Outcome = "moving"
+        self._best = math.inf
+        self._visited = np.empty((0, 3))
+        self._progress_at = 0.0
+
+    def serves(self, target: Array) -> bool:
+        """Whether it can go on for this target. One that is sent again and again must not start it anew."""
+        return math.dist(target, self.target) <= (SAME_POINT_M if self.outcome == "reached" else REACHED_M)
+
+    def follow(self, time: float, tool: Array, target: Array) -> None:
+        distance = math.dist(tool, target)
+        if self._best - distance > min(max(GAIN_SHARE * distance, LEAST_GAIN_M), SURE_GAIN_M):
+            self._best, self._progress_at = distance, time
+        if (np.linalg.norm(self._visited - tool, axis=1) > NEW_GROUND_M).all():
+            self._visited, self._progress_at = np.vstack([self._visited, tool]), time
+        near = distance <= REACHED_M
+        if time - self._progress_at >= (SETTLING_S if near else PATIENCE_S):
+            self.target, self.outcome = target, "reached" if near else "stuck"

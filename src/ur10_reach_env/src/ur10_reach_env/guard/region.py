@@ -1,0 +1,43 @@
+"""Where a policy can be sent."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ur10_reach_env.robots.ur10 import Array
+
+# How far a policy is trusted beyond the targets of its training, in m. Outward, the arm is stretched already.
+OUTWARD, INWARD, UP_OR_DOWN = 0.03, 0.15, 0.2
+
+
+class Region(NamedTuple):
+    """The same all round the base, in m of `base_link`."""
+
+    farthest: float
+    """From the origin."""
+    innermost: float
+    """From the z axis."""
+    lowest: float
+    highest: float
+
+    @classmethod
+    def around(cls, targets: Array) -> Self:
+        """For a policy that was trained on targets like these, (n, 3)."""
+        x, y, z = targets.T
+        farthest = np.linalg.norm(targets, axis=1).max()
+        return cls(farthest + OUTWARD, np.hypot(x, y).min() - INWARD, z.min() - UP_OR_DOWN, z.max() + UP_OR_DOWN)
+
+    def objection(self, target: Array) -> str:
+        """Empty for a target inside."""
+        if np.linalg.norm(target) > self.farthest:
+            return f"over {self.farthest:.2f} m from the base"
+        if np.hypot(*target[:2]) < self.innermost:
+            return f"within {self.innermost:.2f} m of the base's axis"
+        if not self.lowest <= target[2] <= self.highest:
+            return f"not at a height between {self.lowest:.2f} and {self.highest:.2f} m"
+        return ""
+
+    def drawn_in(self, target: Array, most: float) -> Array:
+        """A target that is up to `most` too far out, moved in to where the training's were."""
+        distance, trained = np.linalg.norm(target), self.farthest - OUTWARD
+        return target * (trained / distance) if trained < distance <= trained + most else target
