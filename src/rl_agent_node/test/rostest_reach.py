@@ -1,4 +1,7 @@
 #!/usr/bin/env python3
+import signal
+from contextlib import suppress
+
 import numpy as np
 import psutil
 import rospy
@@ -7,10 +10,21 @@ from geometry_msgs.msg import PointStamped
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import InteractiveMarkerFeedback
 
+from gazebo_lockstep.supervisor import free_port
 from rl_base.ros.frames import stamped_point
 from rl_base.ros.testing import wait_until
 from ur10_reach_env.ros.testing import ArmTest, switch
 from ur10_reach_env.tasks.registry import TASKS
+
+
+def listening():
+    """The name and address for each TCP port of what rostest has started. gzserver has a network of its own."""
+    found = []
+    for process in psutil.Process().parent().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            ports = [each for each in process.net_connections("tcp") if each.status == psutil.CONN_LISTEN]
+            found += [(process.name(), port.laddr.ip) for port in ports if process.name() != "gzserver"]
+    return found
 
 
 class Reach(ArmTest):
@@ -58,16 +72,12 @@ class Reach(ArmTest):
             self.assert_reported(reason)
             self.assert_rests()
 
-    def test_all_that_was_launched_listens_on_loopback_only(self):
-        listening = {
-            (process.name(), connection.laddr.ip)
-            for process in psutil.Process().parent().children(recursive=True)
-            if process.name() != "gzserver"  # It has a network of its own.
-            for connection in process.net_connections("tcp")
-            if connection.status == psutil.CONN_LISTEN
-        }
-        self.assertLessEqual({"rosout", "robot_state_publisher"}, {name for name, _ in listening})
-        self.assertEqual({address for _, address in listening}, {"127.0.0.1"}, listening)
+    def test_all_that_is_launched_listens_on_loopback_only(self):
+        core = self.enterContext(psutil.Popen(["roscore", "-p", str(free_port())]))  # rostest starts no rosout.
+        self.addCleanup(core.send_signal, signal.SIGINT)
+        wait_until(lambda: len([name for name, _ in listening() if name == "rosout"]) >= 2)
+        self.assertIn("robot_state_publisher", dict(listening()))
+        self.assertEqual({address for _, address in listening()}, {"127.0.0.1"}, listening())
 
     def test_enabling_again_does_not_resume_the_stopped_motion(self):
         self.aim((0, -0.8, 0.8))
