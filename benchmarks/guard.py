@@ -12,7 +12,7 @@ from ur10_reach_env import load_policy
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.faces import UR10VectorEnv
-from ur10_reach_env.envs.settings import ArmSettings
+from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.settings import RealArmSettings
@@ -21,7 +21,6 @@ from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.base import UNSEEN_SEED
-from ur10_reach_env.tasks.registry import TASKS
 
 Sim = Literal["gazebo", "mujoco"]
 AS_TRAINED = RealArmSettings(simulator="robot_server")
@@ -62,8 +61,8 @@ def abuse(sim: Sim = "gazebo", cycles: int = 25_000, only: str | None = None) ->
     for seed, (name, (settings, task_name)) in enumerate(setups.items()):
         if only not in (None, name):
             continue
-        rng, task = np.random.default_rng(seed), TASKS[task_name]
-        period = 1 / task.action_cycle_rate
+        rng, task = np.random.default_rng(seed), EnvSettings.parse({"task": task_name}).make_task()
+        period = task.rig.limits.period
         guard = TimedGuard(settings, period, task.mounting_height)
         ground = max(guard.mounting_height, 0.001)  # The base itself must not touch it.
         states: list[ArmState] = []

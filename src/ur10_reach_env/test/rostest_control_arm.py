@@ -71,7 +71,7 @@ class Stops(ArmTest):
         self.check_fault(lambda: switch(service, faulty), reason)
         self.assertFalse(switch("arm/enable", True)[0])
         switch(service, not faulty)
-        self.assert_rests()
+        self.assert_rests(1)  # By then a paused controller's clock is at full rate again.
         self.assertRaisesRegex(ArmStoppedError, reason, self.turn)
         enable()
         before = self.joints[0]
@@ -90,6 +90,18 @@ class Stops(ArmTest):
 
     def test_a_protective_stop(self):
         self.check_rehearsed("sim/protective_stop", True, "protective stop")
+
+    def test_a_caller_that_ends_at_a_protective_stop_leaves_no_plan_behind(self):
+        self.addCleanup(switch, "sim/protective_stop", False)
+        wait_until(lambda: self.base_speed > 1.5)
+        switch("sim/protective_stop", True)
+        self.assertIsInstance(self.turning.exception(60), ArmStoppedError)
+        self.arm.close()
+        self.let_pass(0.3)
+        before = self.tool
+        switch("sim/protective_stop", False)
+        self.let_pass(1.2)
+        self.assertLess(np.linalg.norm(self.tool - before), 1e-3)
 
     def test_implausible_joint_states(self):
         publisher = rospy.Publisher("joint_states", JointState, queue_size=1)

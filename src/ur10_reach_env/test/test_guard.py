@@ -130,27 +130,28 @@ def test_a_bent_tool_is_kept_from_the_wrist():
         ((1.33, 0, 0.127), "out of reach"),
         ((0, 0.3, 1.33), "from the base"),
         ((0, 0.05, 1), "axis"),
-        ((1, 0, -0.5), "height"),
     ],
 )
 def test_a_target_outside_the_policy_s_region_is_refused(target, reason):
-    region = Region.around(TASKS["reach"].targets(np.random.default_rng(0), 4096))
+    region = Region.around(load_policy("reach").task.region.sample(np.random.default_rng(0), 4096))
     with pytest.raises(ValueError, match=reason):
         Guard(RealArmSettings(mounting_height=1), PERIOD, 1, region=region).check_target(np.array(target))
 
 
 def test_limits_below_the_policy_s_are_named():
-    trained = load_policy("catch").settings.limits
+    trained = load_policy("catch").task.rig.limits
     assert "is 5 rad/s^2, not 14" in Guard(RealArmSettings(max_tool_speed=4), PERIOD, 1).shortfall(trained)
     assert "max_tool_speed is 0.25" in Guard(RealArmSettings(max_joint_acceleration=14), PERIOD, 1).shortfall(trained)
     assert not Guard(RealArmSettings(**FAST), PERIOD, 1).shortfall(trained)
 
 
-@pytest.mark.parametrize("task", TASKS.values())
-def test_a_simulator_s_guard_allows_the_whole_task(task):
-    guard = Guard(RealArmSettings(simulator="robot_server"), PERIOD, task.mounting_height)
+@pytest.mark.parametrize("name", ["reach", "reach-eval", "catch", "pose"])
+def test_a_simulator_s_guard_allows_the_whole_task(name):
+    task = EnvSettings.parse({"task": name}).make_task()
+    region = Region.around(task.region.sample(np.random.default_rng(1), 4096))
+    guard = Guard(RealArmSettings(simulator="robot_server"), PERIOD, task.mounting_height, region=region)
     guard.check_pose(np.array(task.start_pose))
-    for target in task.targets(np.random.default_rng(0), 500):
+    for target in task.region.sample(np.random.default_rng(0), 500):
         guard.check_target(target)
 
 

@@ -95,7 +95,7 @@ class AgentNode:
         if approach.outcome != "moving":
             return False
         state = arm.state()
-        tool = arm.kinematics.tool_position(state.position)[0]
+        tool = self._agent.task.rig.tip_position(state.position)[0]
         approach.follow(arm.time, tool, target)
         distance = math.dist(tool, target)
         self._tell(distance, approach.outcome == "reached")

@@ -1,11 +1,13 @@
 """From settings to an arm. Each kind is imported only when it is asked for, so none needs another's dependencies."""
 
 from ur10_reach_env.arms.base import Arm
-from ur10_reach_env.envs.settings import ArmSettings, TaskSettings
+from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.tasks.base import Task
 
 
-def make_arm(settings: ArmSettings, scene: Scene, count: int, period: float) -> Arm:
+def make_arm(settings: ArmSettings, scene: Scene, count: int, period: float, task: Task | None = None) -> Arm:
+    """With the `task`, a guarded arm refuses targets that its policy was not trained for."""
     match settings.sim:
         case "mujoco":
             from ur10_reach_env.arms.mujoco import MujocoArm
@@ -22,5 +24,4 @@ def make_arm(settings: ArmSettings, scene: Scene, count: int, period: float) -> 
         case "ros_control":
             from ur10_reach_env.ros.control_arm import RosControlArm
 
-            task = settings if isinstance(settings, TaskSettings) else None
             return RosControlArm(settings, scene, count, period, task)

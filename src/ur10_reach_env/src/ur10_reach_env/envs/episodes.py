@@ -48,7 +48,7 @@ class Episodes:
         self._observation: NDArray[np.float32] | None = None
         self._task_rng = self._rng = np.random.default_rng()
         self._anywhere = Stock(partial(_free_starts, settings.scene), "a pose in which the arm is free")
-        self.arm: Arm = make_arm(settings.arm, settings.scene, count, self.task.rig.limits.period)
+        self.arm: Arm = make_arm(settings.arm, settings.scene, count, self.task.rig.limits.period, self.task)
         if self.arm.real and (settings.perturbations.perturbed or not settings.arm.allow_exploration):
             self.arm.close()
             if not settings.arm.allow_exploration:

@@ -7,17 +7,16 @@ import numpy as np
 from ur10_reach_env.robots.ur10 import Array
 
 # How far a policy is trusted beyond the targets of its training, in m. Outward, the arm is stretched already.
-OUTWARD, INWARD, UP_OR_DOWN = 0.03, 0.15, 0.2
+OUTWARD, INWARD, UPWARD = 0.03, 0.15, 0.2
 
 
 class Region(NamedTuple):
-    """The same all round the base, in m of `base_link`."""
+    """The same all round the base, in m of `base_link`. Downward, the floor is the limit."""
 
     farthest: float
     """From the origin."""
     innermost: float
     """From the z axis."""
-    lowest: float
     highest: float
 
     @classmethod
@@ -25,7 +24,7 @@ class Region(NamedTuple):
         """For a policy that was trained on targets like these, (n, 3)."""
         x, y, z = targets.T
         farthest = np.linalg.norm(targets, axis=1).max()
-        return cls(farthest + OUTWARD, np.hypot(x, y).min() - INWARD, z.min() - UP_OR_DOWN, z.max() + UP_OR_DOWN)
+        return cls(farthest + OUTWARD, np.hypot(x, y).min() - INWARD, z.max() + UPWARD)
 
     def objection(self, target: Array) -> str:
         """Empty for a target inside."""
@@ -33,8 +32,8 @@ class Region(NamedTuple):
             return f"over {self.farthest:.2f} m from the base"
         if np.hypot(*target[:2]) < self.innermost:
             return f"within {self.innermost:.2f} m of the base's axis"
-        if not self.lowest <= target[2] <= self.highest:
-            return f"not at a height between {self.lowest:.2f} and {self.highest:.2f} m"
+        if target[2] > self.highest:
+            return f"over {self.highest:.2f} m above the base"
         return ""
 
     def drawn_in(self, target: Array, most: float) -> Array:
