@@ -89,8 +89,13 @@ def uncertainty_on_light_balls(count: int) -> None:
 
 
 def uncertainty_on_recordings(paths: list[Path]) -> None:
-    """At the height of the last sample of each file's first throw, if the ball falls there."""
-    flights = [read_throws(path, Reading(columns=("1", "2", "3", "4")))[0] for path in paths]
+    """At the height of the last sample but one of each file's first throw; the last may have bounced."""
+    flights = []
+    for path in paths:
+        try:
+            flights.append(read_throws(path, Reading(columns=("1", "2", "3", "4")))[0][:-1])
+        except ValueError as error:
+            print(error)
     for samples in (15, 20, 30):
         falling = [
             each for each in flights if len(each) > samples + 5 and each.positions[-1, 2] < each.positions[-4, 2]

@@ -130,7 +130,7 @@ VICON = (
         "Trajectories\n100\n,,Lab:Hand,,,Lab:Ball,,,\nFrame,Sub Frame,X,Y,Z,X,Y,Z\n,,mm,mm,mm,mm,mm,mm\n"
     )
     + lines("{frame},0,,,,{X},{Y},{Z}")
-    + "81,0,1,2,3\n\nSegments\n100\n"
+    + "\n81,0,1,2,3\n\nSegments\n100\n"
 )
 QUALISYS = "NO_OF_FRAMES\t80\nFREQUENCY\t100\nMARKER_NAMES\t\t\n"
 ROSTOPIC = "%time,field.header.stamp,field.child_frame_id," + ",".join(

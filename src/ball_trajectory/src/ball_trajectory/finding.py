@@ -1,4 +1,4 @@
-"""Finds the throws in a long recording, by the node's two tests: a free fall starts one, and outliers end it."""
+"""Finds the throws in a long recording, by the node's tests: speed or a free fall starts one, and outliers end it."""
 
 from itertools import pairwise
 
@@ -7,7 +7,15 @@ import numpy as np
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.flight import MAX_GAP_S, Flight, evenly
 from ball_trajectory.flight_fit import fit_flights
-from ball_trajectory.free_fall import MIN_WINDOW_SAMPLES, WINDOWS_S, Arc
+from ball_trajectory.free_fall import (
+    ENTRY_SAMPLES,
+    LEAP_M,
+    MIN_WINDOW_SAMPLES,
+    SILENCE_S,
+    WINDOWS_S,
+    Arc,
+    enters_at_speed,
+)
 from ball_trajectory.prediction import LOST_AFTER_REJECTIONS
 
 _MAX_RATE_HZ = 500
@@ -19,9 +27,8 @@ _MAX_FLIGHT_S = 5.0
 _BATCH = 200
 _PATH_ERROR = 0.3  # m/s², by which a path goes astray beyond the samples that it was fitted to
 _RELEASE_S = 0.02  # in which a path may still be the hand's, unnoticed
-_NEAR_S, _NEAR_M = 0.15, 1.0
 _BOUNCE_GAIN = 1.1  # Topspin can speed a bouncing ball up a little.
-_SHORTEST_THROW_S = 0.08
+_SHORTEST_THROW_S = 0.06
 _LONGEST_HAND_FALL_S = 0.25  # A hand that winds up or gives way moves as if it fell.
 
 
@@ -29,8 +36,8 @@ def find_throws(track: Flight) -> list[Flight]:
     """The free flights, without those that follow a bounce. A track too short to tell is one, unless it is held."""
     coarse = track.thinned(max(int(track.duration * _MAX_RATE_HZ), _FITTED_SAMPLES))
     taken, flights = np.zeros(len(coarse), dtype=bool), []
-    for duration in reversed(WINDOWS_S):
-        seeds = _seeds(coarse, duration, taken)
+    for duration in (*reversed(WINDOWS_S), None):
+        seeds = _falls(coarse, duration, taken) if duration else _entries(coarse, taken)
         grown = [each for at in range(0, len(seeds), _BATCH) for each in _grow(coarse, seeds[at : at + _BATCH])]
         for first, last in sorted(grown, key=lambda ends: ends[0] - ends[1]):
             free = first + np.flatnonzero(~taken[first : last + 1])
@@ -43,7 +50,7 @@ def find_throws(track: Flight) -> list[Flight]:
     flights.sort(key=lambda flight: flight.times[0])
     throws = [flight for flight in flights if _long_enough(track, flight) and _may_fall(flight)]
     return [
-        throw.between(throw.times[0] + _RELEASE_S, np.inf) if _in_view(track, throw.times[0], -_NEAR_S) else throw
+        throw.between(throw.times[0] + _RELEASE_S, np.inf) if _in_view(track, throw.times[0], -SILENCE_S) else throw
         for throw in _without_bounces(throws)
     ]
 
@@ -58,7 +65,7 @@ def _in_view(track: Flight, time: float, span: float) -> bool:
 
 
 def _long_enough(track: Flight, flight: Flight) -> bool:
-    amid_others = _in_view(track, flight.times[0], -_NEAR_S) and _in_view(track, flight.times[-1], _NEAR_S)
+    amid_others = _in_view(track, flight.times[0], -SILENCE_S) and _in_view(track, flight.times[-1], SILENCE_S)
     return flight.duration >= min(_LONGEST_HAND_FALL_S if amid_others else _SHORTEST_THROW_S, track.duration)
 
 
@@ -74,7 +81,19 @@ def curved_windows(track: Flight, duration: float, least_fall: float) -> np.ndar
     return starts[curved & (spans < 2 * size * track.period), None] + evenly(np.array([size]), _WINDOW_SAMPLES)[0]
 
 
-def _seeds(track: Flight, duration: float, taken: np.ndarray) -> np.ndarray:
+def _entries(track: Flight, taken: np.ndarray) -> np.ndarray:
+    """First and last index of each start of a ball that comes into view at speed."""
+    views = np.flatnonzero(np.diff(track.times, prepend=-np.inf, append=np.inf) > SILENCE_S)
+    starts = views[:-1][(np.diff(views) >= MIN_WINDOW_SAMPLES) & ~taken[views[:-1]]]
+    entering = [
+        at
+        for at in starts
+        if enters_at_speed(*(each[at : at + ENTRY_SAMPLES] for each in (track.times, track.positions)))
+    ]
+    return np.add.outer(np.array(entering, dtype=int), np.array([0, MIN_WINDOW_SAMPLES - 1]))
+
+
+def _falls(track: Flight, duration: float, taken: np.ndarray) -> np.ndarray:
     """First and last index of the middle one of each run of falling windows, the furthest from hands and bounces."""
     windows = curved_windows(track, duration, _LEAST_FALL)
     windows = windows[~taken[windows].any(axis=1)]
@@ -133,8 +152,8 @@ def _without_bounces(flights: list[Flight]) -> list[Flight]:
 
 def _bounces(before: Flight, after: Flight) -> bool:
     """Whether one flight goes on where and when the other ends, and no faster."""
-    near = np.linalg.norm(after.positions[0] - before.positions[-1]) < _NEAR_M
-    if not (near and after.times[0] - before.times[-1] < _NEAR_S):
+    near = np.linalg.norm(after.positions[0] - before.positions[-1]) < LEAP_M
+    if not (near and after.times[0] - before.times[-1] < SILENCE_S):
         return False
     arrival, departure = (
         np.linalg.norm(each.positions[-1] - each.positions[0]) / each.duration

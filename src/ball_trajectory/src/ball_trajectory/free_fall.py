@@ -10,6 +10,11 @@ from ball_trajectory.prediction import MAX_JITTER_S
 WINDOWS_S = (0.06, 0.1, 0.16, 0.4)
 """The noisier the tracker, the longer it takes to see a fall."""
 MIN_WINDOW_SAMPLES = 6
+SILENCE_S, LEAP_M = 0.15, 1.0
+"""After such a silence or leap, the ball has come into view anew."""
+ENTRY_SAMPLES = 4
+_ENTRY_MIN_SPEED = 3.0
+_ENTRY_MAX_MISFIT_M = 0.01
 _MAX_DRAG = 0.2  # a table-tennis ball has about 0.14 per metre
 _TOLERANCE = 2.5  # m/s²
 _CLEAR_SIGMAS = 12.0  # by which gravity must stand out of the noise
@@ -76,3 +81,15 @@ class Arc(NamedTuple):
         # Spin lifts no ball by more than the air brakes it.
         most_lift = np.maximum(drag - 2 * self.jitter, 0)
         return np.hypot(np.maximum(np.abs(braking - drag) - slack, 0), np.maximum(lift - most_lift, 0))
+
+
+def enters_at_speed(times: np.ndarray, positions: np.ndarray) -> bool:
+    """Whether the first `ENTRY_SAMPLES` of a ball that has come into view are those of a throw."""
+    times = times - times[0]
+    design, without_gravity = np.vander(times, 2), positions - GRAVITY * times[:, None] ** 2 / 2
+    line = np.linalg.lstsq(design, without_gravity)[0]
+    velocity, residual = line[0], without_gravity - design @ line
+    if velocity @ velocity <= _ENTRY_MIN_SPEED**2:
+        return False
+    lateness = np.clip(residual @ velocity / (velocity @ velocity), -MAX_JITTER_S, MAX_JITTER_S)
+    return bool(((residual - lateness[:, None] * velocity) ** 2).sum() < len(times) * _ENTRY_MAX_MISFIT_M**2)

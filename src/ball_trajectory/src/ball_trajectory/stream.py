@@ -7,13 +7,19 @@ import numpy as np
 
 from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from ball_trajectory.ball_filter import BallFilter
-from ball_trajectory.ballistics import GRAVITY
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.flight import MAX_GAP_S
-from ball_trajectory.free_fall import MIN_WINDOW_SAMPLES, WINDOWS_S, Arc
+from ball_trajectory.free_fall import (
+    ENTRY_SAMPLES,
+    LEAP_M,
+    MIN_WINDOW_SAMPLES,
+    SILENCE_S,
+    WINDOWS_S,
+    Arc,
+    enters_at_speed,
+)
 from ball_trajectory.prediction import (
     LOST_AFTER_REJECTIONS,
-    MAX_JITTER_S,
     MIN_SAMPLES,
     SAME_INSTANT_S,
     Prediction,
@@ -23,12 +29,7 @@ from ball_trajectory.prediction import (
 from ball_trajectory.predictors import PredictorName, make_predictor
 
 _CLOCK_JUMP_S = 0.25  # a sample that is older by less came late
-_SILENCE_S = 0.15  # after a silence or a leap, the ball has come into view anew
-_LEAP_M = 1.0
 _HELD_WINDOW_S = 0.16
-_ENTRY_SAMPLES = 4
-_ENTRY_MIN_SPEED = 3.0
-_ENTRY_MAX_MISFIT_M = 0.01
 
 
 class BallStream:
@@ -72,7 +73,7 @@ class BallStream:
                 return False
             if not 0 < dt <= MAX_GAP_S:
                 self._referee = None
-            if not 0 < dt <= _SILENCE_S or np.linalg.norm(position - self._recent[-1][1:]) > _LEAP_M:
+            if not 0 < dt <= SILENCE_S or np.linalg.norm(position - self._recent[-1][1:]) > LEAP_M:
                 self._recent.clear()
                 self._in_view = 0
         self._recent.append(np.array([time, *position]))
@@ -107,9 +108,9 @@ class BallStream:
 
     def _flight_so_far(self) -> np.ndarray | None:
         """The samples of a flight that has just begun, if one has."""
-        if min(self._in_view, len(self._recent)) >= _ENTRY_SAMPLES and self._in_view <= 2 * _ENTRY_SAMPLES:
-            samples = np.array(self._recent)[-_ENTRY_SAMPLES:]
-            if _enters_at_speed(samples):
+        if min(self._in_view, len(self._recent)) >= ENTRY_SAMPLES and self._in_view <= 2 * ENTRY_SAMPLES:
+            samples = np.array(self._recent)[-ENTRY_SAMPLES:]
+            if enters_at_speed(samples[:, 0], samples[:, 1:]):
                 return samples
         for duration in WINDOWS_S:
             samples = self._last(duration)
@@ -120,14 +121,3 @@ class BallStream:
     def _clearly_held(self) -> bool:
         samples = self._last(_HELD_WINDOW_S)
         return len(samples) >= MIN_WINDOW_SAMPLES and bool(Arc.through(samples[:, 0], samples[:, 1:]).clearly_held())
-
-
-def _enters_at_speed(samples: np.ndarray) -> bool:
-    times = samples[:, 0] - samples[0, 0]
-    design, without_gravity = np.vander(times, 2), samples[:, 1:] - GRAVITY * times[:, None] ** 2 / 2
-    line = np.linalg.lstsq(design, without_gravity)[0]
-    velocity, residual = line[0], without_gravity - design @ line
-    if velocity @ velocity <= _ENTRY_MIN_SPEED**2:
-        return False
-    lateness = np.clip(residual @ velocity / (velocity @ velocity), -MAX_JITTER_S, MAX_JITTER_S)
-    return bool(((residual - lateness[:, None] * velocity) ** 2).sum() < len(times) * _ENTRY_MAX_MISFIT_M**2)

@@ -12,6 +12,7 @@ from ball_trajectory.recordings.reading import Reading, choose_body, listed
 
 _HEADER_WITHIN_LINES = 100
 _MAX_LINE = 100_000
+_FEWEST_COLUMNS = 3  # of what is taken for a table
 _SEPARATORS = ",;\t| "
 _USUAL_NAMES = {
     "time": r"t|time|time_?stamp|stamp|seconds",
@@ -22,6 +23,7 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _MOTIVE_UNITS: dict[str, Unit] = {"Meters": "m", "Centimeters": "cm", "Millimeters": "mm"}
 _VICON_POSITIONS = ("Trajectories", "Objects")
 _VICON_SECTIONS = (*_VICON_POSITIONS, "Devices", "Events", "Joints", "Model Outputs", "Segments")
+_VICON_TITLE = re.compile(f'^"?({"|".join(_VICON_SECTIONS)})', re.MULTILINE)
 
 Rows = list[list[str]]
 
@@ -40,7 +42,8 @@ class Layout:
     """If given, `time` holds frame numbers, from 1."""
     width: int | None = None
     """How many columns a row may have, in a table that people may have edited."""
-    ends_at_empty_row: bool = False
+    ends_at: re.Pattern[str] | None = None
+    """The start of the next section."""
 
 
 def find_layout(file: TextIO, reading: Reading) -> Layout:
@@ -121,7 +124,7 @@ def _vicon(lines: Iterator[str], separator: str, wanted: str | None) -> Layout:
             bodies = [(next(filter(None, names[column::-1]), ""), column) for column in starts]
             position = _position(bodies, wanted)
             unit = _known([_cell(units, position[0])], METRES, "mm")
-            return Layout(separator, number + 4, 0, position, unit, frame_rate=_rate(rate[0]), ends_at_empty_row=True)
+            return Layout(separator, number + 4, 0, position, unit, frame_rate=_rate(rate[0]), ends_at=_VICON_TITLE)
     raise ValueError("this Vicon export has no section Trajectories; export the markers too")
 
 
@@ -203,8 +206,8 @@ def _what_it_has(tables: dict[str, Rows], wanted: Sequence[str] | None) -> str:
     lacks = f"it has no header with the columns {', '.join(wanted or _USUAL_NAMES)}"
     for number, candidates in enumerate(zip(*tables.values(), strict=True)):
         for separator, cells in zip(tables, candidates, strict=True):
-            if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(_USUAL_NAMES):
-                headers = [names for names in tables[separator][:number] if len(names) >= len(_USUAL_NAMES)]
+            if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= _FEWEST_COLUMNS:
+                headers = [names for names in tables[separator][:number] if len(names) >= _FEWEST_COLUMNS]
                 has = listed(headers[-1]) if headers else f"the numbers 1 to {len(cells)}"
                 return f"{lacks}; give --columns TIME X Y Z from {has}"
     return f"{lacks}; it must be a table in UTF-8, or a ROS bag"

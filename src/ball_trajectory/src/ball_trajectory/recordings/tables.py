@@ -13,7 +13,6 @@ from ball_trajectory.recordings.reading import Reading
 MAX_BYTES = 4_000_000_000
 _CHUNK = 2_000_000  # characters
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
-_EMPTY_ROW = re.compile(r"^[,;\t| \"]*\n", re.MULTILINE)
 
 
 def read_table(path: Path, reading: Reading) -> tuple[np.ndarray, Layout]:
@@ -25,7 +24,7 @@ def read_table(path: Path, reading: Reading) -> tuple[np.ndarray, Layout]:
         file.seek(0)
         line, parts, ended = sum(1 for _ in islice(file, layout.header_lines)), [np.empty((0, 4))], None
         while not ended and (text := file.read(_CHUNK) + file.readline(_CHUNK)):
-            if layout.ends_at_empty_row and (ended := _EMPTY_ROW.search(text)):
+            if layout.ends_at and (ended := layout.ends_at.search(text)):
                 text = text[: ended.start()]
             parts.append(_numbers(text, layout, line))
             line += text.count("\n")
