@@ -60,10 +60,10 @@ def recording(rows: int, period: int) -> np.ndarray:
 
 
 def _report(name: str, misses: np.ndarray, uncertainties: np.ndarray) -> None:
-    """A flight without an answer counts as a miss."""
-    beyond = np.mean(~(misses <= 3 * uncertainties))
+    answered = np.isfinite(misses)
+    beyond = np.mean((misses > 3 * uncertainties)[answered])
     print(
-        f"{name}: {len(misses)} flights, median miss {1000 * np.nanmedian(misses):.1f} mm, "
+        f"{name}: {answered.sum()} answers for {len(misses)} flights, median miss {1000 * np.nanmedian(misses):.1f} mm, "
         f"stated {1000 * np.nanmedian(uncertainties):.1f} mm; {beyond:.1%} miss by over three of it"
     )
 

@@ -49,15 +49,27 @@ def find_throws(track: Flight) -> list[Flight]:
         return [track] if track.duration <= WINDOWS_S[-1] and _may_fall(track) else []
     flights.sort(key=lambda flight: flight.times[0])
     throws = [flight for flight in flights if _long_enough(track, flight) and _may_fall(flight)]
-    return [
-        throw.between(throw.times[0] + _RELEASE_S, np.inf) if _in_view(track, throw.times[0], -SILENCE_S) else throw
-        for throw in _without_bounces(throws)
-    ]
+    return [_out_of_hand(track, throw) for throw in _without_bounces(throws)]
+
+
+def _out_of_hand(track: Flight, throw: Flight) -> Flight:
+    """Without the ends at which a hand still pushes, or already brakes: too gently to leave the path, but not free."""
+    start, end = throw.times[[0, -1]]
+    held_before, held_after = _in_view(track, start, -SILENCE_S), _in_view(track, end, SILENCE_S)
+    size = max(round(WINDOWS_S[0] / track.period) + 1, MIN_WINDOW_SAMPLES)
+    if (held_before or held_after) and len(throw) > 3 * size:
+        starts = np.linspace(0, len(throw) - size, 4 * len(throw) // size).round().astype(int)
+        windows = starts[:, None] + evenly(np.array([size]), _WINDOW_SAMPLES)[0]
+        arcs = Arc.through(throw.times[windows], throw.positions[windows])
+        free = windows[arcs._replace(noise=np.median(arcs.noise)).may_fall(sigmas=4)]
+        if len(free) > len(windows) / 2:
+            start, end = throw.times[[free[0, 0] if held_before else 0, free[-1, -1] if held_after else -1]]
+    return throw.between(start + _RELEASE_S * held_before, end)
 
 
 def _may_fall(flight: Flight) -> bool:
     flight = flight.thinned(_FITTED_SAMPLES)
-    return bool(Arc.through(flight.times, flight.positions).may_fall())
+    return bool(Arc.through(flight.times, flight.positions).may_fall(sigmas=10))  # Few samples understate noise.
 
 
 def _in_view(track: Flight, time: float, span: float) -> bool:

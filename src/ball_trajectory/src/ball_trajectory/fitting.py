@@ -15,7 +15,7 @@ MAX_FLIGHT_SAMPLES = 300
 _SCALES = {
     "acceleration_spread": (0.1, 0.02, 3.0),
     "drag_spread": (0.005, 0.001, 0.05),
-    "noise": (1e-3, 2e-5, 0.1),
+    "noise": (1e-3, 3e-4, 0.1),
     "wobble": (1e-3, 1e-5, 0.05),
     "wobble_hz": (2.0, 0.5, 20.0),
 }

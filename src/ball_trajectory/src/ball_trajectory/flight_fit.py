@@ -23,18 +23,24 @@ class _Kind(NamedTuple):
     drag: float
     drag_spread: float
     spin_spread: float
+    acceleration_spread: float
 
 
-_LIGHT_KINDS = (_Kind(0.03, 0.025, 0.1), _Kind(0.12, 0.05, 0.5))  # a football; a table-tennis ball
-USUAL_BALL = (0.98, 0.01, 0.01)
-"""How likely the calibration's ball is, and each light kind, before the flight shows which it is."""
-ANY_BALL = (0.6, 0.2, 0.2)
+_OTHER_KINDS = (
+    _Kind(0.0125, 0.006, 0.0, 0.7),  # the usual ball, if the tracker is not level or the marker circles
+    _Kind(0.03, 0.025, 0.1, 0.1),  # a football
+    _Kind(0.12, 0.05, 0.5, 0.1),  # a table-tennis ball
+)
+USUAL_BALL = (0.97, 0.01, 0.01, 0.01)
+"""How likely the calibration's ball is, and each other kind, before the flight shows which it is."""
+ANY_BALL = (0.5, 0.1, 0.2, 0.2)
 _AIR_ERROR = 0.1
 """The share by which the real drag and lift of the rest of a flight differ from those of its start."""
 _ROUNDS = 4
 _NEGLIGIBLE_SPREAD = 1e-4
 _UNKNOWN_SPREAD = 100.0
 _PRIOR_SAMPLES = 2  # The calibration's noise weighs as much as this many residuals.
+_MOST_ALIKE = 100
 _MEDIAN_CHI2 = {1: 0.455, 2: 1.386}
 _POSITION, _VELOCITY, _ACCELERATION, _DRAG, _SPIN = slice(0, 3), slice(3, 6), slice(6, 9), 9, slice(10, 13)
 _UNKNOWNS = 13
@@ -120,13 +126,12 @@ def fit_flights(
             beat, scale_error = on_the_beat(stamps, np.vecdot(path - positions, velocity) / speed, trust)
             powers = _powers(beat, span)
             path, velocity = _follow(powers, basis, unknowns, span)
-            across, along, speed = _split(positions - path, velocity)
-        noise, jitter = _error(across, along, speed, trust, calibration.noise)
+        noise, jitter = _error(positions - path, velocity, trust, calibration.noise)
 
         basis = _basis(_follow(_NODE_POWERS, basis, unknowns, span)[1], span)
         design = (powers @ basis.reshape(*basis.shape[:2], -1)).reshape(*positions.shape, _UNKNOWNS)
         rows = np.concatenate([design, positions[..., None]], axis=-1)
-        direction = velocity / np.sqrt(speed)[..., None]
+        direction = velocity / np.linalg.norm(velocity + 1e-12, axis=-1, keepdims=True)
         rows_along = np.einsum("nta,ntau->ntu", direction, rows)
         weight = trust / noise
         weight_along = trust / (noise + jitter * speed)
@@ -213,13 +218,18 @@ def _usual_error(
 
 
 def _error(
-    across: np.ndarray, along: np.ndarray, speed: np.ndarray, trust: np.ndarray, prior_noise: float
+    residual: np.ndarray, velocity: np.ndarray, trust: np.ndarray, prior_noise: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The variances (count, 1) of a sample and of its stamp."""
+    """The variances (count, 1) of a sample and of its stamp, as if the samples' errors were independent."""
     count = trust.sum(axis=1) + 1e-9
-    across, along = np.vecdot([across, along], trust) * _for_fitted(count)
-    noise = (across + _PRIOR_SAMPLES * prior_noise**2) / (2 * count + _PRIOR_SAMPLES)
-    jitter = np.maximum(along - count * noise, 0) / (np.vecdot(speed, trust) + 1e-9)
+    across, along, speed = _split(residual, velocity)
+    across, along = np.vecdot([across, along], trust)
+    # A tracker that smooths, or a marker that circles, gives many samples the same error: they count as fewer.
+    changes = np.vecdot(_split(np.diff(residual, axis=1), velocity[:, 1:])[0], trust[:, 1:] * trust[:, :-1])
+    alike = np.clip(4 * across / (changes + 1e-30) - 1, 1, _MOST_ALIKE)
+    assumed = np.minimum(alike, count) * _PRIOR_SAMPLES * prior_noise**2
+    noise = (alike * across * _for_fitted(count) + assumed) / (2 * count + _PRIOR_SAMPLES)
+    jitter = np.maximum(along * _for_fitted(count) - count * noise, 0) / (np.vecdot(speed, trust) + 1e-9)
     return noise[:, None], jitter[:, None]
 
 
@@ -235,10 +245,10 @@ def _gram(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
 @cache
 def _priors(calibration: Calibration) -> tuple[np.ndarray, np.ndarray]:
     """Means and spreads (kind, unknown)."""
-    kinds = [_Kind(calibration.drag, calibration.drag_spread, 0.0), *_LIGHT_KINDS]
+    kinds = [_Kind(calibration.drag, calibration.drag_spread, 0.0, calibration.acceleration_spread), *_OTHER_KINDS]
     means = [[0.0] * 6 + [*calibration.acceleration, kind.drag, 0.0, 0.0, 0.0] for kind in kinds]
     spreads = [
-        [_UNKNOWN_SPREAD] * 6 + [calibration.acceleration_spread] * 3 + [kind.drag_spread] + [kind.spin_spread] * 3
+        [_UNKNOWN_SPREAD] * 6 + [kind.acceleration_spread] * 3 + [kind.drag_spread] + [kind.spin_spread] * 3
         for kind in kinds
     ]
     return np.array(means), np.maximum(spreads, _NEGLIGIBLE_SPREAD)

@@ -62,9 +62,8 @@ class Arc(NamedTuple):
         clarity = falling / (variance + self.jitter**2) + (GRAVITY @ GRAVITY - falling) / variance
         return (self._departure(2) < _TOLERANCE) & (clarity > _CLEAR_SIGMAS**2)
 
-    def may_fall(self) -> np.ndarray:
-        """With a wide margin, as few samples understate their noise."""
-        return self._departure(6) < _TOLERANCE + 10 * self.noise
+    def may_fall(self, sigmas: float) -> np.ndarray:
+        return self._departure(6) < _TOLERANCE + sigmas * self.noise
 
     def clearly_held(self) -> np.ndarray:
         return self._departure(6) > 2 * _TOLERANCE + 6 * self.noise
