@@ -63,7 +63,8 @@ def _report(name: str, misses: np.ndarray, uncertainties: np.ndarray) -> None:
     answered = np.isfinite(misses)
     beyond = np.mean((misses > 3 * uncertainties)[answered])
     print(
-        f"{name}: {answered.sum()} answers for {len(misses)} flights, median miss {1000 * np.nanmedian(misses):.1f} mm, "
+        f"{name}: {answered.sum()} answers for {len(misses)} flights, "
+        f"median miss {1000 * np.nanmedian(misses):.1f} mm, "
         f"stated {1000 * np.nanmedian(uncertainties):.1f} mm; {beyond:.1%} miss by over three of it"
     )
 
