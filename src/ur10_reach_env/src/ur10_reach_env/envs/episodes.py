@@ -150,14 +150,16 @@ class Episodes:
         rig = self.task.rig
         goal = self.task.goal(self.steps * rig.limits.period)
         self.arm.aim(goal.position)
-        for name, place in {"target": goal.position, **goal.bodies}.items():
+        for name, place in {"target": goal.position, **self.task.shown(goal)}.items():
             self.arm.show(name, place)
         self.now = self.measured = Situation(rig, arm, goal)
         self._observation = None
+        if (seen := self.task.seen(goal, self._rng)) is not goal:
+            self.measured = self.now.toward(seen)
         if self._perturbed:  # The tool's place follows from the noisy joints, as it would on a robot.
             joint_noise, target_noise = self._perturbed.noise
             if target_noise is not None:
-                self.measured = self.now.toward(goal._replace(position=goal.position + target_noise))
+                self.measured = self.now.toward(seen._replace(position=goal.position + target_noise))
             if joint_noise is not None:
                 self.measured = Situation(rig, arm._replace(position=arm.position + joint_noise), self.measured.goal)
 

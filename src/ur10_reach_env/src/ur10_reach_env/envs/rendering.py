@@ -33,7 +33,7 @@ class View:
 
     def frame(self, episodes: Episodes, arm: int) -> NDArray[np.uint8]:
         goal, joints = episodes.now.goal, episodes.now.arm.position[arm]
-        bodies = {name: place[arm] for name, place in goal.bodies.items()}
+        bodies = {name: place[arm] for name, place in episodes.task.shown(goal).items()}
         rotation = None if goal.rotation is None else goal.rotation[arm]
         return np.array(self._painter.paint(joints, goal.position[arm], bodies, rotation))
 

@@ -12,8 +12,20 @@ import numpy as np
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.scene import Body, Scene
 
-TOOL = 6
-"""The part that follows the six links."""
+MAX_SPHERES = 16
+ABSENT_M = 100
+"""An absent sphere counts as this much farther away."""
+
+
+class Spheres(NamedTuple):
+    """k moving obstacles for each of n arms, in `base_link`. One with a radius of 0 is absent."""
+
+    position: Array
+    """Of the centres, (n, k, 3)."""
+    velocity: Array
+    """(n, k, 3)."""
+    radius: Array
+    """(n, k)."""
 
 
 class Gaps(NamedTuple):
@@ -31,7 +43,7 @@ class Beads(NamedTuple):
     radius: np.ndarray
     """(b, 1)."""
     part: np.ndarray
-    """The link that carries each, from 0, or TOOL. Ascending, (b,)."""
+    """The link that carries each, from 0. The tool belongs to the last. Ascending, (b,)."""
 
     @classmethod
     def of(cls, scene: Scene) -> Self:
@@ -39,11 +51,11 @@ class Beads(NamedTuple):
         capsules = scene.robot.capsules
         parts = [each for each in zip(capsules.link, capsules.ends, capsules.radius, strict=True) if each[0] > 0]
         if scene.tool_radius:
-            parts.append((TOOL, np.array([np.zeros(3), scene.tool_offset]), scene.tool_radius))
+            parts.append((5, np.array([np.zeros(3), scene.tool_offset]), scene.tool_radius))
         beads = [(part, *bead) for part, *capsule in sorted(parts, key=lambda p: p[0]) for bead in _string(*capsule)]
         placement = np.zeros((len(beads), 6, 4))
         for row, (part, centre, _) in zip(placement, beads, strict=True):
-            row[min(part, 5)] = *centre, 1
+            row[part] = *centre, 1
         carriers, _, radii = zip(*beads, strict=True)
         return cls(placement.reshape(-1, 24), np.array(radii, dtype=np.float32)[:, None], np.array(carriers))
 
@@ -52,7 +64,7 @@ class Beads(NamedTuple):
         columns = frames[:, :, :3].transpose(2, 0, 3, 1).reshape(3, 24, -1)
         return (self.placement @ columns).astype(np.float32)
 
-    def gaps(self, centres: Array, middle: Array, half: Array | None = None, rounding: Array | float = 0) -> Gaps:
+    def gaps(self, centres: Array, middle: np.ndarray, half: Array | None = None, rounding: Array | float = 0) -> Gaps:
         """To boxes with a (3, k, 1, n or 1) `middle` and `half` size, or to spheres whose radius is `rounding`."""
         offset = centres[:, None] - middle.astype(np.float32)
         if half is not None:
@@ -60,6 +72,16 @@ class Beads(NamedTuple):
             offset = offset - np.minimum(np.maximum(offset, -half), half)
         length = np.sqrt((offset * offset).sum(axis=0))
         return Gaps(length - self.radius - np.float32(rounding), offset / np.maximum(length, 1e-6))
+
+    def passing(self, centres: Array, spheres: Spheres, within: float = 0) -> tuple[Gaps, Array]:
+        """To the spheres where they come nearest to each bead `within` so many seconds, and when that is, (k, b, n)."""
+        middle, velocity = (each.T[:, :, None].astype(np.float32) for each in spheres[:2])
+        radius = np.where(spheres.radius > 0, spheres.radius, -ABSENT_M).T[:, None]
+        if not within:
+            return self.gaps(centres, middle, None, radius), radius * 0
+        per_metre = velocity / ((velocity * velocity).sum(axis=0) + 1e-6)
+        time = np.minimum(np.maximum(((centres[:, None] - middle) * per_metre).sum(axis=0), 0), within)
+        return self.gaps(centres, middle + velocity * time, None, radius), time
 
     def least(self, gaps: Array) -> Array:
         """The smallest of (b, n) gaps for each part, as (n, parts)."""

@@ -78,7 +78,7 @@ class Painter:
                 strokes += self._axes(draw, position, target_rotation)
             else:
                 strokes += self._sphere(draw, body, position)
-            if body.kind == "moving" and self._depth(foot := np.array([*position[:2], self._floor])) > NEAREST_M:
+            if body.kind != "fixed" and self._depth(foot := np.array([*position[:2], self._floor])) > NEAREST_M:
                 draw.line(self._project(np.array([position, foot])).ravel().tolist(), _rgb(body.colour[:3]))
         strokes += self._faces(draw, Facets.joined(facets))
         for _, paint, arguments in sorted(strokes, key=lambda stroke: -stroke[0]):

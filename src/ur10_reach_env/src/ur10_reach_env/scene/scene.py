@@ -75,8 +75,8 @@ class Scene:
 
     @cached_property
     def markers(self) -> dict[str, Body]:
-        """What `Arm.show` can place: the moving bodies, and in any scene "target" and "ball"."""
-        return {body.name: body for body in (TARGET, BALL, *self.bodies) if body.kind == "moving"}
+        """What `Arm.show` can place: the bodies that are not fixed, and in any scene "target" and "ball"."""
+        return {body.name: body for body in (TARGET, BALL, *self.bodies) if body.kind != "fixed"}
 
     @property
     def _cell_boxes(self) -> list[Body]:

@@ -134,6 +134,14 @@ class Task:
     def begin(self, ids: NDArray[np.intp], joints: Array, rng: np.random.Generator) -> None:
         """Told of the (len(ids), 6) joints at which these arms start, for what has to be drawn to fit them."""
 
+    def seen(self, goal: Goal, rng: np.random.Generator) -> Goal:
+        """The goal as a simulated arm's sensors give it to the policy."""
+        return goal
+
+    def shown(self, goal: Goal) -> Mapping[str, Array]:
+        """Where pictures and Gazebo show the bodies that are not fixed, each (n, 3)."""
+        return goal.bodies
+
     def judge(self, now: Situation, out_of_time: Flags) -> Verdict:
         """After each step."""
         collision, lost = now.collision, now.arm.lost

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.scene.distances import Gaps
 from ur10_reach_env.tasks.geometry import TINY, turned
 from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import LOOK_AHEAD_S, METRES_PER_RADIAN, Situation
+from ur10_reach_env.tasks.situation import FORESIGHT_S, LOOK_AHEAD_S, METRES_PER_RADIAN, Situation
 
 BOUND = 5.0
 FINEST_M = 0.001
@@ -23,6 +24,7 @@ LEAD_S = 0.05
 NEAR_LIMIT_RAD = 1.5
 FELT_M = 0.15
 """An obstacle is felt from this distance on."""
+SPHERE_FELT_M = 0.3
 # From the joints to the pitch of upper arm, forearm and wrist, and to the angles of wrist 1 and wrist 2.
 _LINK_ANGLES = np.array(
     [[0, 0, 0, 0, 0], [1.0, 1, 1, 0, 0], [0, 1, 1, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 1], [0] * 5]
@@ -141,8 +143,26 @@ def whereabouts(now: Situation) -> Array:
 @term("share of 15 cm")
 def boxes(now: Situation) -> Array:
     """How near each link is to a box, and how each joint's motion would take the arm away from them."""
-    nearness = np.maximum(1 - now.box_gaps.size / (FELT_M * now.rig.size), 0)
-    forces = (now.box_gaps.direction * (nearness * nearness)).sum(axis=1)
+    return repelled(now, now.box_gaps, FELT_M * now.rig.size)
+
+
+@term("share of 30 cm")
+def spheres(now: Situation) -> Array:
+    """How near each link is to a sphere, and how each joint's motion would take the arm away from them."""
+    return repelled(now, now.sphere_gaps, SPHERE_FELT_M)
+
+
+@term("share of 30 cm")
+def sphere_paths(now: Situation) -> Array:
+    """The same for the paths that they are about to take. What comes later counts less."""
+    gaps, seconds = now.passing
+    return repelled(now, gaps._replace(size=gaps.size + seconds * (SPHERE_FELT_M / 2 / FORESIGHT_S)), SPHERE_FELT_M)
+
+
+def repelled(now: Situation, gaps: Gaps, felt: float) -> Array:
+    """Each link's nearness to obstacles that are `felt` from that far, and the joints' pulls away from them."""
+    nearness = np.maximum(1 - gaps.size / felt, 0)
+    forces = (gaps.direction * (nearness * nearness)).sum(axis=1)
     return np.concatenate([-2 * now.rig.beads.least(-nearness.max(axis=0)), joint_pulls(now, forces)], axis=1)
 
 
@@ -161,4 +181,6 @@ POSITION = (places, bearings, way, remaining, posture, heights, joint_room, comm
 ORIENTATION = (turn, orientations)
 CELL = (whereabouts, boxes)
 """Every task's policy sees these too, where the scene has boxes."""
-ALL = (*POSITION, *ORIENTATION, target_motion, *CELL)
+SPHERES = (spheres, sphere_paths)
+"""Their size is the same for any number of spheres."""
+ALL = (*POSITION, *ORIENTATION, target_motion, *CELL, *SPHERES)

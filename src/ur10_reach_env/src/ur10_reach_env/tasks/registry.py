@@ -9,13 +9,14 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 from rl_base.settings import unknown
+from ur10_reach_env.tasks.avoid import Avoid
 from ur10_reach_env.tasks.balls.thrown import Thrown
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.catch import Catch
 from ur10_reach_env.tasks.pose import Pose
 from ur10_reach_env.tasks.reach import Reach, ReachEval
 
-TASKS: dict[str, type[Task]] = {"reach": Reach, "reach-eval": ReachEval, "catch": Catch, "pose": Pose}
+TASKS: dict[str, type[Task]] = {"reach": Reach, "reach-eval": ReachEval, "catch": Catch, "pose": Pose, "avoid": Avoid}
 TRIALS: dict[type[Task], type[Task]] = {Catch: Thrown}
 """What `mode="evaluation"` puts in the place of a task that is not judged as it is trained."""
 ENVIRONMENTS = {
@@ -23,6 +24,7 @@ ENVIRONMENTS = {
     "reach-eval": "UR10ReachEval-v0",
     "catch": "UR10BallCatch-v0",
     "pose": "UR10Pose-v0",
+    "avoid": "UR10Avoid-v0",
 }
 OWN_ENVIRONMENT = "UR10Task-v0"
 """Takes `task`."""

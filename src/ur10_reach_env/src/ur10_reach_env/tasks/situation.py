@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.scene.distances import Gaps, extent
+from ur10_reach_env.scene.distances import Gaps, Spheres, extent
 from ur10_reach_env.tasks.geometry import TINY, cross, length, open_turn, turned
 from ur10_reach_env.tasks.rig import Rig
 
@@ -19,6 +19,10 @@ METRES_PER_RADIAN = 0.2
 """How much an error of orientation counts on a UR10."""
 LOOK_AHEAD_S = 0.25
 """A moving target counts as far off as it gets in this time."""
+FORESIGHT_S = 1.5
+"""A sphere's path is looked at this far ahead."""
+ALERT_M, ALERT_S = 0.04, 0.4
+"""A sphere alerts an arm that it will miss by less than this length, and what it travels in this time."""
 
 
 class Goal(NamedTuple):
@@ -36,6 +40,8 @@ class Goal(NamedTuple):
     """The arms that have no target yet. They stand, whatever their action."""
     extra: Mapping[str, Array] = {}
     """Whatever else the task's own observations need, a row for each arm."""
+    spheres: Spheres | None = None
+    """Moving obstacles, where there are any."""
 
 
 class Situation:
@@ -131,9 +137,8 @@ class Situation:
     @cached_property
     def scale(self) -> Array:
         """The length by which errors are observed and speeds allowed, (n, 1). It is 0 for an arm that should rest."""
-        if self.goal.velocity is None:
-            return self.remaining[:, None]
-        return (self.remaining + LOOK_AHEAD_S * length(self.goal.velocity))[:, None]
+        left = self.remaining if self.goal.spheres is None else self.remaining + self.alert
+        return (left if self.goal.velocity is None else left + LOOK_AHEAD_S * length(self.goal.velocity))[:, None]
 
     @cached_property
     def axes(self) -> Array:
@@ -161,14 +166,41 @@ class Situation:
         return self.rig.beads.gaps(self.beads, *self.rig.obstacles)
 
     @cached_property
+    def spheres(self) -> Spheres:
+        """The goal's, or an absent one where it has none."""
+        if self.goal.spheres is not None and self.goal.spheres.radius.shape[1]:
+            return self.goal.spheres
+        nowhere = self.target[:, None] * 0
+        return Spheres(nowhere, nowhere, nowhere[..., 0])
+
+    @cached_property
+    def sphere_gaps(self) -> Gaps:
+        return self.rig.beads.passing(self.beads, self.spheres)[0]
+
+    @cached_property
+    def sphere_clearance(self) -> Array:
+        """The smallest of these, (n,)."""
+        return self.sphere_gaps.size.min(axis=(0, 1))
+
+    @cached_property
+    def passing(self) -> tuple[Gaps, Array]:
+        """By how much the spheres will miss an arm that stands, and in how many seconds."""
+        return self.rig.beads.passing(self.beads, self.spheres, FORESIGHT_S)
+
+    @cached_property
+    def alert(self) -> Array:
+        """About how far the arm has to dodge, (n,). It keeps the allowed speed up at the target."""
+        wanted = ALERT_M + ALERT_S * length(self.spheres.velocity).T
+        return np.maximum((wanted - self.passing[0].size.min(axis=1)).max(axis=0), 0)
+
+    @cached_property
     def collision(self) -> Flags:
-        """Whether the arm touched itself, the floor or a box in the last cycle, or touches a moving body now. (n,)."""
+        """Whether the arm touched itself, the floor or a box in the last cycle, or touches what moves now. (n,)."""
+        touched = self.arm.collision if self.goal.spheres is None else self.arm.collision | (self.sphere_clearance < 0)
         if not (bodies := [body for body in self.rig.scene.bodies if body.kind == "moving"]):
-            return self.arm.collision
+            return touched
         middles = np.array([self.goal.bodies[body.name] for body in bodies]).transpose(2, 0, 1)[:, :, None]
-        return self.arm.collision | (
-            self.rig.beads.gaps(self.beads, middles, *extent(bodies)).size.min(axis=(0, 1)) < 0
-        )
+        return touched | (self.rig.beads.gaps(self.beads, middles, *extent(bodies)).size.min(axis=(0, 1)) < 0)
 
 
 class Step(NamedTuple):

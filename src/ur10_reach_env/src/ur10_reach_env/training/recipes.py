@@ -35,6 +35,12 @@ class TrainingEpisodes(Settings):
     """Of the training's moving targets, in m/s."""
     train_moving_share: float | None = None
     """Share of the training's targets that move."""
+    train_sphere_scatter: float | None = None
+    """The sphere_scatter in training, in m."""
+    train_sphere_noise: float | None = None
+    """The sphere_noise in training, in m."""
+    train_sphere_delay: float | None = None
+    """The sphere_delay in training, in s."""
     train_action_cycle_rate: float | None = Field(None, ge=1, le=500)
     """Actions a second in training. An action is a speed, so what is learnt at one rate holds at any higher one."""
 
@@ -162,6 +168,7 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
     values["steps"] = round(values["steps"] * factor)
     if given.get("target_speed") not in (None, 0, (0,), [0]):  # The user's moving targets are those to learn from.
         values |= {"train_target_speed": None, "train_moving_share": None}
+    values |= {f"train_{key}": None for key in ("sphere_scatter", "sphere_noise", "sphere_delay") if key in given}
     if arm.sim == "ros_control" or (arm.sim == "remote" and arm.allow_exploration):  # The arm may be real.
         return values | {"train_start_turn": 0, "train_start_anywhere": 0}
     hardening = HARDENING | {"payload": (0, round(PAYLOAD_KG_PER_NM * env.scene.robot.effort[1], 1))}
