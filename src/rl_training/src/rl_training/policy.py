@@ -91,12 +91,13 @@ class Network:
         if x.shape[-1:] != (self.inputs,):
             raise ValueError(f"this policy observes {self.inputs} numbers, not an array of shape {x.shape}")
         if x.ndim == 1 or len(x) <= UNTHREADED_ROWS:
-            return self._forward(x)
+            return self.forward(x)
         # BLAS's idle threads spin, on the cores that the physics needs next.
         with _thread_pools().limit(limits=1, user_api="blas"):
-            return self._forward(x)
+            return self.forward(x)
 
-    def _forward(self, x: Floats) -> Floats:
+    def forward(self, x: Floats) -> Floats:
+        """The arithmetic alone, which can be traced."""
         if self.scaling:
             x = self.scaling(x)
         for weights, biases in self.layers[:-1]:

@@ -8,6 +8,7 @@ COMMANDS = {
     "train": "Train a policy, evaluate it and write its report",
     "evaluate": "Measure a policy on unseen targets",
     "report": "Write the HTML report of a run or a study",
+    "export": "Write a policy as one ONNX file, for C++ and ROS 2",
     "robustness": "Find how much noise and model error a policy stands",
     "catch": "Throw balls at a policy, without ROS",
     "throws": "Save a set of throws to a file",

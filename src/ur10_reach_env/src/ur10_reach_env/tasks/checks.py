@@ -22,7 +22,7 @@ ARMS = 7
 def checked_task(kind: type[Task], settings: TaskSettings, scene: Scene, count: int = 1) -> tuple[Task, Interface]:
     with nullcontext() if is_ours(kind) else blaming(kind.__name__):
         trial = kind(settings, scene, ARMS)
-        now = _first_moment(trial)
+        now = first_moment(trial)
         interface = Interface(trial, now)
         _require_shape("success", trial.success(now), ())
         checked_reward(trial.reward, Step(now, np.zeros((ARMS, trial.joints)), now, np.zeros(ARMS, dtype=bool)))
@@ -37,7 +37,7 @@ def metric_names(task: Task) -> list[str]:
     """Those of a task for `ARMS` arms that are one number for each."""
     if type(task).metrics is Task.metrics:
         return []
-    return [name for name, values in task.metrics(_first_moment(task)).items() if values.ndim == 1]
+    return [name for name, values in task.metrics(first_moment(task)).items() if values.ndim == 1]
 
 
 def checked_reward(reward: Reward, step: Step) -> Array:
@@ -51,7 +51,7 @@ def checked_reward(reward: Reward, step: Step) -> Array:
     return values
 
 
-def _first_moment(task: Task) -> Situation:
+def first_moment(task: Task) -> Situation:
     """Arms at the start of their first episodes, with no simulator."""
     rng, ids, joints = np.random.default_rng(0), np.arange(ARMS), np.tile(task.start_pose, (ARMS, 1))
     task.seed(rng)

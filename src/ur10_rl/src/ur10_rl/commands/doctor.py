@@ -79,6 +79,7 @@ def _ros() -> Iterator[Finding]:
 
 def _extras() -> Iterator[Finding]:
     yield _package("ray", "study, tune", "pip install '.[tune]'")
+    yield _package("onnxruntime", "export", "pip install '.[export]'")
     display = os.environ.get("DISPLAY")
     yield Finding("display", "gzclient, RViz", display or "none", "" if display else "use a desktop, or `ssh -X`")
 

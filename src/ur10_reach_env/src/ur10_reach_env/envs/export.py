@@ -1,0 +1,125 @@
+"""A policy's whole control cycle as one ONNX file, traced from the code that trains and runs it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from rl_base.files import atomic_write
+from rl_training.tracing import Graph
+from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.envs.policy import Policy
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.robots.joints import JOINTS, Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.tasks.checks import ARMS, checked_task, first_moment
+from ur10_reach_env.tasks.geometry import quaternion_of, rotation_of
+from ur10_reach_env.tasks.interface import Interface
+from ur10_reach_env.tasks.observations import target_motion
+from ur10_reach_env.tasks.rig import Rig
+from ur10_reach_env.tasks.situation import Goal, Situation
+
+FORMAT = 1
+MEANINGS = {
+    "joint_positions": "As measured, in rad, in the order of joint_names.",
+    "joint_velocities": "As measured, in rad/s.",
+    "reference_positions": "The last cycle's next_positions, in rad. At the start, the joint positions.",
+    "reference_velocities": "The last cycle's next_velocities, in rad/s. At the start, zeros.",
+    "target": "Of the tip, as x, y, z in base_link, in m.",
+    "target_orientation": "Of tool0 in base_link, as a quaternion x, y, z, w.",
+    "target_velocity": "In base_link, in m/s. Zeros for a target that stands.",
+    "next_positions": "Where the joints are to be one cycle on, in rad.",
+    "next_velocities": "How fast they are to turn then, in rad/s.",
+}
+OUTPUTS = ("next_positions", "next_velocities")
+NO_GUARD = "No guard comes with it: it limits each joint's speed, acceleration and range, and checks for no collision."
+TOLERANCE_RAD_S = 1e-3
+
+Inputs = Mapping[str, Any]
+
+
+def export_policy(policy: Policy, path: Path, **overrides: Any) -> onnx.ModelProto:
+    """`overrides` are settings in place of the policy's own, such as a calibration or another rate."""
+    settings = EnvSettings.parse(policy.env_settings(**overrides))
+    task, interface = checked_task(settings.kind, settings.task, settings.scene, ARMS)
+    example = first_moment(task)
+    if more := [*example.goal.bodies, *example.goal.extra]:
+        raise ValueError(
+            f"the task {settings.name} cannot be exported: an export's inputs are the joints and the target, and this "
+            f"task also has {', '.join(more)}"
+        )
+    cycle, samples = partial(_cycle, policy, task.rig, interface), _samples(example, interface)
+    graph = Graph()
+    try:
+        following = cycle({name: graph.input(name, rows.shape[1], MEANINGS[name]) for name, rows in samples.items()})
+    except (AttributeError, TypeError) as error:
+        raise ValueError(f"the observation of {settings.name} cannot be exported: {error}") from error
+    outputs = {name: (value, MEANINGS[name]) for name, value in zip(OUTPUTS, following, strict=True)}
+    model = graph.model(settings.name, outputs, optional=("target_orientation", "target_velocity"))
+    model.producer_name, model.producer_version = "ur10-rl", version("ur10-rl")
+    model.doc_string = f"One control cycle of a policy, in SI units, with its observation and scaling. {NO_GUARD}"
+    onnx.helper.set_model_props(model, _metadata(settings, task.rig, task.start_pose))
+    content = model.SerializeToString()
+    _check(content, cycle, samples)
+    with atomic_write(path) as file:
+        file.write(content)
+    return model
+
+
+def _cycle(policy: Policy, rig: Rig, interface: Interface, inputs: Inputs) -> Reference:
+    reference, calm = Reference(inputs["reference_positions"], inputs["reference_velocities"]), np.zeros(1, dtype=bool)
+    arm = ArmState(inputs["joint_positions"], inputs["joint_velocities"], reference, calm, calm)
+    rotation = rotation_of(inputs["target_orientation"]) if "target_orientation" in inputs else None
+    now = Situation(rig, arm, Goal(inputs["target"], rotation, inputs.get("target_velocity")))
+    return interface.command(now, policy.network.forward(interface.observe(now)).astype(np.float64))
+
+
+def _samples(example: Situation, interface: Interface) -> dict[str, Array]:
+    """Of each input that the task can give: arms on the move near their start, with targets of the task's."""
+    rng, goal, speed = np.random.default_rng(0), example.goal, example.rig.limits.speed
+    joints, velocities = example.arm.position + rng.normal(0, 0.2, (ARMS, 6)), rng.uniform(-speed, speed, (ARMS, 6))
+    samples = {
+        "joint_positions": joints,
+        "joint_velocities": velocities * 0.9,
+        "reference_positions": joints + velocities * 0.01,
+        "reference_velocities": velocities,
+        "target": goal.position,
+    }
+    if goal.rotation is not None:
+        samples["target_orientation"] = quaternion_of(goal.rotation)
+    if goal.velocity is not None or target_motion in interface.terms:
+        samples["target_velocity"] = rng.normal(0, 0.1, (ARMS, 3))
+    return samples
+
+
+def _check(content: bytes, cycle: Callable[[Inputs], Reference], samples: Inputs) -> None:
+    """A user's term may hold what a trace takes for a constant, such as noise or a memory."""
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    found = session.run(None, {port.name: samples[port.name].astype(np.float32) for port in session.get_inputs()})
+    if not np.allclose(found, cycle(samples), rtol=0, atol=TOLERANCE_RAD_S):
+        raise ValueError("the export does not act as the policy does: its observation must depend on its inputs alone")
+
+
+def _metadata(settings: EnvSettings, rig: Rig, start_pose: Array) -> dict[str, str]:
+    lists: dict[str, Any] = {
+        "joint_names": JOINTS,
+        "tip": rig.tip,
+        "start_pose": start_pose,
+        "lower_limits": rig.limits.lower,
+        "upper_limits": rig.limits.upper,
+        "speed_limits": rig.limits.speed,
+    }
+    return {
+        "format": str(FORMAT),
+        "task": settings.name,
+        "robot": settings.cell.robot,
+        "action_cycle_rate": f"{settings.task.action_cycle_rate:.12g}",
+        "max_acceleration": f"{rig.limits.acceleration:.12g}",
+        "mounting_height": f"{rig.scene.mounting_height:.12g}",
+        **{name: ",".join(map(str, values)) for name, values in lists.items()},
+    }

@@ -1,0 +1,153 @@
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+from rl_training.policy import FUNCTIONS, Network, Scaling
+from ur10_reach_env import Task, load_policy, term
+from ur10_reach_env.envs.export import export_policy
+from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.policy import SHIPPED, Policy
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.robots.joints import JOINTS
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.tasks import observations
+from ur10_reach_env.tasks.checks import checked_task
+from ur10_reach_env.tasks.geometry import quaternion_of
+from ur10_reach_env.tasks.interface import Interface
+
+ROOT = Path(__file__).parents[3]
+CELL = {"robot": "ur10e", "tool_offset": (0, 0, 0.15), "tool_radius": 0.04, "boxes": [(0.4, -0.02, 0, 1.3, 0.02, 0.3)]}
+
+
+def random_policy(activation="relu", squash="tanh", **settings):
+    rng, settings = np.random.default_rng(0), EnvSettings.parse(settings)
+    task, interface = checked_task(settings.kind, settings.task, settings.scene)
+    inputs = len(interface.low)
+    shapes = (inputs, 16), (16, task.joints)
+    layers = [tuple(rng.normal(0, 0.2, size).astype(np.float32) for size in (shape, shape[1])) for shape in shapes]
+    scaling = Scaling(*rng.uniform((-1, 0.5, 1), (1, 2, 3), (inputs, 3)).T.astype(np.float32))
+    return Policy(Network(layers, activation, squash, scaling), settings)
+
+
+def exported(policy, folder, **overrides):
+    """Its command for a situation, from the file alone."""
+    onnx.checker.check_model(export_policy(policy, folder / "policy.onnx", **overrides), full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(folder / "policy.onnx", options)
+
+    def command(now):
+        values = {
+            "joint_positions": now.arm.position,
+            "joint_velocities": now.arm.velocity,
+            "reference_positions": now.arm.reference.position,
+            "reference_velocities": now.arm.reference.velocity,
+            "target": now.target,
+            "target_orientation": None if now.goal.rotation is None else quaternion_of(now.goal.rotation),
+            "target_velocity": now.target * 0 if now.goal.velocity is None else now.goal.velocity,
+        }
+        feed = {port.name: values[port.name].astype(np.float32) for port in session.get_inputs()}
+        return Reference(*np.array(session.run(None, feed), dtype=float))
+
+    command.session = session
+    return command
+
+
+@pytest.mark.parametrize("name", [name for name in ("reach", "catch", "pose") if (SHIPPED / f"{name}.npz").exists()])
+def test_in_a_closed_loop_the_file_settles_as_the_policy_does(name, tmp_path, monkeypatch):
+    policy = load_policy(name)
+    settings = EnvSettings.parse(policy.env_settings(hold=True, chain=0, max_steps=150))
+    own, command = play(policy, settings, 32), exported(policy, tmp_path)
+    monkeypatch.setattr(Interface, "command", lambda _, now, __: command(now))
+    theirs = play(lambda seen: np.zeros((len(seen), policy.task.joints)), settings, 32)
+    assert theirs["is_success"].tolist() == own["is_success"].tolist()
+    assert np.median(np.abs(theirs["distance"] - own["distance"])) < 1e-5
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"task": "pose", "target_speed": 0.2, "observation": [each.name for each in observations.ALL], **CELL},
+        {"task": "reach", "observation": ["version_1"], "action": "speeds-1"},
+        {"task": "reach", "preset": "published"},
+        {"task": "catch", "preset": "published", "target_frame": "base"},
+        {"task": "reach", "robot": "ur3e", "action": "velocities", "joint_limits": [(-3, 3)] * 6},
+    ],
+)
+@pytest.mark.parametrize("arms", [1, 6, 40])
+def test_every_term_and_action_gives_the_same_command(settings, arms, tmp_path):
+    policy = random_policy(**settings)
+    command = exported(policy, tmp_path)
+    with closing(UR10VectorEnv(arms, start_anywhere=1, **settings)) as env:
+        seen, _ = env.reset(seed=0)
+        for _ in range(10):
+            now, action = env.episodes.now, policy(seen)
+            np.testing.assert_allclose(command(now), env.episodes.interface.command(now, action), atol=2e-4)
+            seen, *_ = env.step(action)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_every_activation_is_exported(function, tmp_path):
+    policy = random_policy(function, task="catch", preset="published", max_acceleration=100)
+    with closing(policy.make_env()) as env:
+        seen, episodes = env.reset(seed=0)[0], env.unwrapped.episodes
+        expected = episodes.interface.command(episodes.now, policy(seen[None]))
+        np.testing.assert_allclose(exported(policy, tmp_path)(episodes.now), expected, atol=1e-4)
+
+
+def test_the_file_says_what_it_is_for(tmp_path):
+    session = exported(random_policy(task="pose", robot="ur5e"), tmp_path, action_cycle_rate=125).session
+    about = session.get_modelmeta().custom_metadata_map
+    assert (about["robot"], about["action_cycle_rate"], about["joint_names"]) == ("ur5e", "125", ",".join(JOINTS))
+    assert [(port.name, port.shape[1]) for port in session.get_inputs()[4:]] == [
+        ("target", 3),
+        ("target_orientation", 4),
+        ("target_velocity", 3),
+    ]
+    assert "No guard" in session.get_modelmeta().description
+
+
+def with_term(observe):
+    return type("Own", (Task,), {"observation": (observations.way, term("m")(observe))})
+
+
+def test_a_users_own_term_is_exported(tmp_path):
+    def level(now):
+        return np.column_stack([np.linalg.norm(now.error, axis=1), now.tool_pose[..., 2, 2], np.ones(len(now.target))])
+
+    assert len(exported(random_policy(task=with_term(level)), tmp_path).session.get_inputs()) == 5
+
+
+class WithExtra(Task):
+    def goal(self, time):
+        return super().goal(time)._replace(extra={"wind": time})
+
+
+@pytest.mark.parametrize(
+    ("task", "cause"),
+    [
+        (WithExtra, "also has wind"),
+        (with_term(lambda now: np.sort(now.error)), "np.sort cannot be traced"),
+        (with_term(lambda now: now.error if now.error[:, 0].max(axis=0) > 0 else -now.error), "a branch on a value"),
+        (with_term(lambda now: now.error + np.random.default_rng().normal(size=3)), "does not act as the policy"),
+    ],
+)
+def test_what_a_file_cannot_do_is_refused(task, cause, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        export_policy(random_policy(task=task), tmp_path / "policy.onnx")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_example_loop_reaches_its_target(tmp_path):
+    policy = load_policy("reach")
+    export_policy(policy, tmp_path / "reach.onnx")
+    command = [sys.executable, ROOT / "examples/onnx_loop.py", tmp_path / "reach.onnx", "0.6", "0.3", "0.5"]
+    joints = np.array([subprocess.check_output(command, text=True).split()[1::2]], dtype=float)
+    assert np.linalg.norm(policy.task.rig.tip_position(joints) - (0.6, 0.3, 0.5)) < 0.005
