@@ -20,15 +20,22 @@ ORDER = [
     "ur10_studies",
     "ur10_rl",
 ]
+LAYERS = ["robots", "scene", "arms", "guard", "tasks", "rewards", "envs", "judging", "catching", "training"]
+LAYERS += ["server", "driver", "ros", "__init__"]
+"""Inside ur10_reach_env."""
 
 
 def imports(package):
+    return ((path, name.split(".")[0]) for path, name in full_imports(package))
+
+
+def full_imports(package):
     for path in (SOURCE / package / "src" / package).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
-                yield from ((path, alias.name.split(".")[0]) for alias in node.names)
+                yield from ((path, alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                yield path, node.module.split(".")[0]
+                yield from ((path, f"{node.module}.{alias.name}") for alias in node.names)
 
 
 def test_every_package_has_its_place_in_the_order():
@@ -39,6 +46,17 @@ def test_every_package_has_its_place_in_the_order():
 def test_a_package_imports_only_those_before_it(package):
     later = ORDER[ORDER.index(package) + 1 :]
     assert [(path.name, name) for path, name in imports(package) if name in later] == []
+
+
+def test_a_layer_of_the_environments_package_imports_only_those_before_it():
+    """But for the real arm, which lies among the ROS modules, and is imported only when it is asked for."""
+    upward = set()
+    for path, name in full_imports("ur10_reach_env"):
+        own = path.relative_to(SOURCE / "ur10_reach_env/src/ur10_reach_env").with_suffix("").parts
+        package, layer, *_ = *name.split("."), ""
+        if package == "ur10_reach_env" and layer not in LAYERS[: LAYERS.index(own[0]) + 1]:
+            upward.add((".".join(own), name))
+    assert upward == {("envs.arms", "ur10_reach_env.ros.control_arm.RosControlArm")}
 
 
 @pytest.mark.parametrize("package", ORDER)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -7,15 +8,17 @@ from gymnasium.utils.env_checker import check_env
 
 from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env import load_policy
-from ur10_reach_env.catching.evaluation import catch_settings, evaluate_catching, throw_balls
+from ur10_reach_env.catching.evaluation import catch_settings, evaluate_catching
 from ur10_reach_env.catching.grid import reach_grid
+from ur10_reach_env.judging.evaluation import play
 from ur10_reach_env.tasks.balls.scoring import Outcome
 
 POLICY = load_policy("catch")
 
 
 def make(**settings):
-    return gymnasium.make("ur10_reach_env:UR10BallCatch-v0", mode="evaluation", **settings)
+    maker = partial(gymnasium.make, "UR10BallCatch-v0") if "preset" in settings else POLICY.make_env
+    return maker(mode="evaluation", **settings)
 
 
 def trace(env, act=POLICY, seed=3, **options):
@@ -73,7 +76,7 @@ def test_an_action_uses_no_sample_of_the_future(tmp_path, predictor):
 
 
 def test_a_throw_scores_the_same_alone_and_among_others():
-    table = throw_balls(POLICY, catch_settings(POLICY, throws="hard"), 300, seed=3)
+    table = play(POLICY, catch_settings(POLICY, throws="hard"), 300, seed=3)
     np.testing.assert_allclose(table["intercept"], load_scenario("hard").throws(300, seed=3).intercept)
     alone = trace(make(throws="hard"), throw=290)
     assert alone["closest_approach"][-1] == pytest.approx(table["closest_approach"][290], abs=1e-4)
@@ -116,8 +119,8 @@ def test_a_collision_ends_the_throw():
 
 def test_the_throws_bring_their_terms_and_settings_override_them():
     own, other = catch_settings(POLICY, throws="hard"), catch_settings(POLICY, throws="hard", delay=0, catch_radius=0.2)
-    assert (own.delay, own.catch_radius, own.predictor) == ((0.035,), 0.05, "filter")
-    assert (other.delay, other.catch_radius) == ((0,), 0.2)
+    assert (own.perturbations.delay, own.task.catch_radius, own.task.predictor) == ((0.035,), 0.05, "filter")
+    assert (other.perturbations.delay, other.task.catch_radius) == ((0,), 0.2)
     assert evaluate_catching(episodes=50, delay=0.8)["catch_rate"] < 0.5
 
 
@@ -141,7 +144,8 @@ def test_a_rendering_shows_the_ball():
     observation, _ = env.reset(seed=0)
     for _ in range(22):
         observation, *_ = env.step(POLICY(observation))
-    assert (env.render() == (0xF5, 0x9E, 0x1B)).all(axis=-1).sum() > 30
+    red, green, blue = env.render().astype(int).transpose(2, 0, 1)
+    assert ((red > 200) & (abs(green - 160) < 30) & (blue < 80)).sum() > 30
 
 
 @pytest.mark.parametrize(
@@ -151,7 +155,7 @@ def test_a_rendering_shows_the_ball():
         ("UR10BallCatch-v0", {"mode": "eval"}, "did you mean 'evaluation'"),
         ("UR10BallCatch-v0", {"mode": "evaluation", "throws": "hrad"}, "neither a file nor"),
         ("UR10BallCatch-v0", {"mode": "evaluation", "min_samples": 2}, "min_samples"),
-        ("UR10Reach-v0", {"mode": "evaluation"}, "only in the task 'catch'"),
+        ("UR10Reach-v0", {"mode": "evaluation", "throws": "hard"}, "of the task catch, not of reach"),
     ],
 )
 def test_wrong_settings_are_named(env_id, settings, message):

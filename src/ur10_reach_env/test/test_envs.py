@@ -1,57 +1,24 @@
-"""One contract for every task and preset, then what is particular to each."""
+"""What is particular to a task or a preset, and the Gymnasium faces. test_task_contract.py has what all share."""
 
 import gymnasium
 import numpy as np
 import pygame
 import pytest
 import stable_baselines3
-from gymnasium.utils.env_checker import check_env
 from scipy.stats import ks_2samp
-from stable_baselines3.common import env_checker
 
 from rl_training.sb3 import SB3VecEnv
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import evaluate_policy, play
 from ur10_reach_env.robots.ur10 import nominal_kinematics
-from ur10_reach_env.tasks.registry import TASKS, workspace_targets
 
 REACH = "ur10_reach_env:UR10Reach-v0"
-
-
-@pytest.mark.parametrize("preset", ["default", "published"])
-@pytest.mark.parametrize("env_id", [task.env_id for task in TASKS.values()])
-class TestEveryEnvironment:
-    def test_passes_the_checkers(self, env_id, preset):
-        env = gymnasium.make(env_id, preset=preset).unwrapped
-        check_env(env, skip_render_check=True)
-        env_checker.check_env(env)
-
-    def test_repeats_with_its_seed_and_observes_inside_its_space(self, env_id, preset):
-        def roll(seed):
-            env, rng = gymnasium.make_vec(env_id, 16, preset=preset, max_steps=25), np.random.default_rng(0)
-            seen = [env.reset(seed=seed)[0]] + [env.step(rng.choice([-1, 1], (16, 5)))[0] for _ in range(60)]
-            assert all(observation in env.observation_space for observation in seen)
-            return np.concatenate(seen)
-
-        observations = roll(1)
-        np.testing.assert_array_equal(observations, roll(1))
-        assert not np.array_equal(observations, roll(2))
-        constant = np.flatnonzero(np.ptp(observations, axis=0) == 0).tolist()
-        target_height = 1
-        assert constant == ([target_height] if preset == "default" and env_id != "UR10Reach-v0" else [])
-
-    def test_alone_is_the_first_of_a_batch(self, env_id, preset):
-        one, many = gymnasium.make(env_id, preset=preset), gymnasium.make_vec(env_id, 3, preset=preset)
-        np.testing.assert_allclose(one.reset(seed=3)[0], many.reset(seed=3)[0][0], atol=1e-6)
-        for action in np.random.default_rng(0).uniform(-1, 1, (5, 3, 5)):
-            (observation, reward, *_), (observations, rewards, *_) = one.step(action[0]), many.step(action)
-            np.testing.assert_allclose([*observation, reward], [*observations[0], rewards[0]], atol=1e-5)
 
 
 def test_reach_targets_are_uniform_outside_the_cylinder():
     cube = np.random.default_rng(0).uniform((-1.3, -1.3, 0), 1.3, (40_000, 3))
     expected = cube[(np.linalg.norm(cube, axis=1) < 1.3) & (np.hypot(*cube.T[:2]) > 0.3)]
-    drawn = workspace_targets(np.random.default_rng(1), 20_000)
+    drawn = EnvSettings.parse({}).make_task().region.sample(np.random.default_rng(1), 20_000)
     for measure in (*(lambda p, i=i: p[:, i] for i in range(3)), lambda p: np.linalg.norm(p, axis=1)):
         assert ks_2samp(measure(drawn), measure(expected)).pvalue > 0.001
     assert np.hypot(*drawn.T[:2]).min() >= 0.3 and np.linalg.norm(drawn, axis=1).max() <= 1.3
@@ -134,7 +101,8 @@ def test_autoreset_works_as_in_gymnasiums_own_vector_environment(mode):
 
 def test_a_seed_gives_the_same_targets_under_any_setting_and_for_any_count():
     def targets(count, **settings):
-        return play(lambda seen: np.zeros((len(seen), 5)), EnvSettings(max_steps=2, **settings), count)["target"]
+        parsed = EnvSettings.parse({"max_steps": 2} | settings)
+        return play(lambda seen: np.zeros((len(seen), 5)), parsed, count)["target"]
 
     np.testing.assert_array_equal(targets(5), targets(600, delay=(0, 0.1), chain=0.5)[:5])
 
@@ -147,7 +115,7 @@ def test_a_seed_gives_the_same_targets_under_any_setting_and_for_any_count():
         ({"reward": "logg"}, "did you mean 'log'"),
         ({"reward": "nowhere:reward"}, "cannot import the reward"),
         ({"start_pose": [0, 0, 0]}, "six angles"),
-        ({"start_pose": [0, 1, 0, 0, 0, 0]}, "touches itself or the ground"),
+        ({"start_pose": [0, 1, 0, 0, 0, 0]}, "touches itself or its cell"),
         ({"target_frame": "base"}, "needs the published preset"),
     ],
 )

@@ -11,7 +11,7 @@ from gazebo_lockstep import GazeboLostError
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.gazebo import GazeboArm
 from ur10_reach_env.arms.mujoco import MujocoArm
-from ur10_reach_env.envs.settings import EnvSettings, TaskSettings
+from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import play
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.ur10 import JOINT_RANGE
@@ -21,7 +21,7 @@ from ur10_reach_env.scene.scene import Scene
 START = np.array([[0, -2.5, 1.5, 0, -1.4, 0]])
 INTO_THE_GROUND = np.array([[0, 0.6, 0, 0, 0, 0]])
 FIRST, BOTH = np.arange(1), np.arange(2)
-LIMITS = TaskSettings.parse({"speed_scale": 1}).limits
+LIMITS = EnvSettings.parse({"speed_scale": 1}).make_task().rig.limits
 
 
 @pytest.fixture(scope="module")

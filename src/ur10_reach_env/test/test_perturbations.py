@@ -45,7 +45,7 @@ def swing(arm, pose, **perturbations):
     arm.dynamics, arm.torques = Dynamics(np.ones((1, 6)), np.zeros(1), np.ones((1, 6))), np.zeros((1, 6))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("ur10_reach_env.envs.episodes.make_arm", lambda *_: arm)
-        episodes = Episodes(EnvSettings(task="catch", start_pose=pose, **perturbations), 1)
+        episodes = Episodes(EnvSettings.parse({"task": "catch", "start_pose": pose} | perturbations), 1)
     episodes.draw_from(np.random.default_rng(0))
     episodes.reset(np.arange(1), {"target": [-1, 1, 0.5]})
     path, seen = [], []
@@ -130,12 +130,12 @@ def test_each_episode_draws_its_own_arm_and_leaves_the_others_theirs():
 
 @pytest.mark.parametrize("noise", [{"target_noise": 0.05}, {"joint_noise": 0.1}])
 def test_noise_reaches_observation_and_command_but_not_the_outcome(noise):
-    env = gymnasium.make_vec(REACH, 64, threshold=0.001, **noise)
+    env = gymnasium.make_vec(REACH, 64, threshold=0.001, observation=["remaining"], **noise)
     tool = env.reset(seed=0)[1]["ee_position"]
     env.reset(options={"target": tool})
     observation, reward, *_, info = env.step(np.zeros((64, 5)))
     assert info["is_success"].all() and np.abs(reward).max() < 1e-6
-    assert observation[:, -1].mean() > 0.05
+    assert observation[:, 0].mean() > 0.025  # Half the distance.
 
     # Right on its target, an arm that knew the truth would be allowed no speed.
     env.reset(options={"target": tool})
@@ -177,8 +177,8 @@ def test_an_arm_that_turns_out_to_be_real_is_not_perturbed(monkeypatch):
 @pytest.mark.parametrize(
     ("arm", "expected"),
     [
-        ({"sim": "mujoco"}, set(HARDENING)),
-        ({"sim": "gazebo"}, set(HARDENING)),
+        ({"sim": "mujoco"}, {*HARDENING, "payload"}),
+        ({"sim": "gazebo"}, {*HARDENING, "payload"}),
         ({"sim": "remote", "address": "localhost:1"}, {"delay", "target_noise"}),
         ({"sim": "remote", "address": "localhost:1", "allow_exploration": True}, set()),
         ({"sim": "ros_control", "allow_exploration": True}, set()),
@@ -188,7 +188,7 @@ def test_an_arm_that_turns_out_to_be_real_is_not_perturbed(monkeypatch):
 )
 def test_a_recipe_hardens_as_far_as_its_arm_can_and_is_stored_so(tmp_path, arm, expected):
     recipe = Recipe.resolve(arm)
-    assert recipe.training_env().perturbed == expected
+    assert recipe.training_env().perturbations.perturbed == expected
     Run(tmp_path).write_settings(recipe.as_json())
     assert Recipe.resolve(Run(tmp_path).read_settings()).training_env() == recipe.training_env()
 

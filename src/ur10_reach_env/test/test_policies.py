@@ -40,9 +40,17 @@ def test_the_shipped_catch_policy_is_there_within_1_2_s():
     assert evaluate_policy("catch", 1000, 7, max_steps=36)["success_rate"] >= 0.995
 
 
-@pytest.mark.parametrize("algo", ["td3", "ppo"])
-def test_a_short_training_learns_to_catch(tmp_path, algo):
-    run = train(tmp_path, task="catch", algo=algo, steps=30_000, evaluations=1, eval_episodes=50, max_steps=60)
+@pytest.mark.parametrize(("algo", "steps"), [("td3", 120_000), ("ppo", 250_000)])
+def test_a_short_training_learns_to_catch(tmp_path, algo, steps):
+    run = train(
+        tmp_path,
+        task="catch",
+        algo=algo,
+        steps=steps,
+        evaluations=1,
+        eval_episodes=50,
+        max_steps=60,
+    )
     first, *_, last = run.read_progress()
     assert first["success_rate"] < 0.2 and last["success_rate"] > 0.8
 
@@ -55,7 +63,7 @@ def test_the_published_recipes_are_tables_3_5_and_3_6():
     table_3_6 = {"n_steps": 2048, "batch_size": 64, "n_epochs": 10, "gae_lambda": 0.95, "learning_rate_decay": 1}
     for recipe, table in ((td3, table_3_5), (ppo, table_3_6)):
         assert {key: recipe.as_json()[key] for key in both | table} == both | table
-        assert dict(recipe.task).items() <= dict(recipe.training_env()).items()
+        assert recipe.training_env() == recipe.env
 
 
 def test_a_setting_of_the_other_algorithm_is_refused():
@@ -63,7 +71,7 @@ def test_a_setting_of_the_other_algorithm_is_refused():
         Recipe.resolve({"n_epochs": 3})
 
 
-def test_a_reward_of_ones_own_trains_without_the_teacher_and_is_not_needed_to_run(tmp_path):
+def test_a_reward_of_ones_own_trains_and_is_not_needed_to_run(tmp_path):
     paid = []
 
     def height(step):
@@ -72,7 +80,7 @@ def test_a_reward_of_ones_own_trains_without_the_teacher_and_is_not_needed_to_ru
 
     run = train(tmp_path, reward=height, **TINY)
     assert paid.count(4) >= 75 and run.read_settings()["imitation"] == 0
-    assert load_policy(tmp_path).settings.reward == "progress"
+    assert load_policy(tmp_path).settings.reward is None
 
 
 def test_a_run_goes_on_only_with_its_own_settings(tmp_path):

@@ -64,7 +64,7 @@ def test_the_command_prints_one_object_and_writes_the_plots(tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("policy", "options", "message"),
-    [("catch", {"hold": True}, "hold does not apply"), ("reach", {"throws": "hard"}, "trained for 'reach'")],
+    [("catch", {"hold": True}, "hold does not apply"), ("reach", {"throws": "hard"}, "not of reach")],
 )
 def test_an_option_of_the_other_task_is_refused(policy, options, message):
     with pytest.raises(ValueError, match=message):

@@ -16,13 +16,14 @@ from scipy.spatial.transform import Rotation
 
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.arms.remote import RemoteArm
+from ur10_reach_env.arms.wire import Empty
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Limits, Reference
 from ur10_reach_env.robots.ur10 import urdf
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Body, Scene
-from ur10_reach_env.server.messages import Action, Empty, State, Success
+from ur10_reach_env.server.messages import Action, State, Success
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
 

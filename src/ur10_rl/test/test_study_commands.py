@@ -160,7 +160,7 @@ def test_tune_starts_from_the_known_settings_checks_on_fresh_seeds_and_writes_a_
 
     best = max(trials.values(), key=lambda outcome: sum(row["score"] for row in outcome.rows))
     recipe = Recipe.resolve(read_config(folder.path / "best.yaml"))
-    assert (recipe.learner.learning_rate, recipe.task.max_steps) == (best.parameters["learning_rate"], 20)
+    assert (recipe.learner.learning_rate, recipe.env.task.max_steps) == (best.parameters["learning_rate"], 20)
     checked = {(each.parameters.get("learning_rate", known), each.parameters["seed"]) for each in check(folder)}
     assert checked == {(rate, seed) for rate in (known, recipe.learner.learning_rate) for seed in (1, 2)}
 

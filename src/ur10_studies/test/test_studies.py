@@ -81,7 +81,7 @@ def test_quick_keeps_the_proportions_that_a_study_varies():
 def test_quick_leaves_the_task_and_what_a_study_sets(algo):
     given = PUBLISHED | {"algo": algo, "learning_rate": 1e-5, "threshold": 0.05}
     quick = Recipe.resolve(within("quick", given))
-    assert quick.task == Recipe.resolve(given).task and quick.learner.learning_rate == 1e-5
+    assert quick.env.task == Recipe.resolve(given).env.task and quick.learner.learning_rate == 1e-5
 
 
 @pytest.mark.parametrize("budget", ["smoke", "quick", "full"])

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.arms.fit import misfit, server_options
+from ur10_reach_env.arms.wire import ARM_PROTOCOL, ARM_SERVICE, MARKERS, Command, Description, Empty, Reply
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.server.messages import ARM_PROTOCOL, ARM_SERVICE, MARKERS, Command, Description, Empty, Reply
 
 CONNECT_TIMEOUT_S = 5
 REPLY_TIMEOUT_S = 120.0  # A server may have to restart Gazebo, or to drive a real arm to its start.

@@ -56,9 +56,10 @@ class Policy:
                 raise ValueError(f"this policy was trained for the {key} '{own[key]}', not '{given[key]}'")
         if tuple(given.pop("observation", None) or own["observation"] or ()) != (own["observation"] or ()):
             raise ValueError("this policy was trained with another observation")
-        values = own | given | self._tool(given) | {"allow_exploration": True}  # A trained policy does not explore.
+        values = own | given | self._tool(given)
+        values["allow_exploration"] = True  # A trained policy does not explore.
         if values.get("sim") == "ros_control":  # The guard keeps clear of the boxes of both cells.
-            values["boxes"] = tuple(dict.fromkeys(map(tuple, (*values["boxes"], *own["boxes"]))))
+            values["boxes"] = tuple(dict.fromkeys(map(tuple, (*values["boxes"], *self.trained.cell.boxes))))
         rate = self.settings.action_cycle_rate
         if (other := values["action_cycle_rate"]) != rate:
             logging.getLogger(__name__).warning("running at %s Hz a policy that was trained at %s Hz", other, rate)

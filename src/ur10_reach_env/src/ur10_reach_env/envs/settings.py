@@ -147,8 +147,8 @@ def refuse_unknown(given: Iterable[str], known: list[str], kind: type[Task]) -> 
     for key in given:
         if key in known:
             continue
-        if owners := [name for name, task in TASKS.items() if key in task.Settings.model_fields]:
+        if key in TRIALS.get(kind, kind).Settings.model_fields:
+            raise ValueError(f"{key} needs mode='evaluation'")
+        if owners := [name for name, task in TASKS.items() if key in TRIALS.get(task, task).Settings.model_fields]:
             raise ValueError(f"{key} is a setting of the task {' and '.join(owners)}, not of {name_of(kind)}")
-        if owners := [name_of(task) for task in TRIALS.values() if key in task.Settings.model_fields]:
-            raise ValueError(f"{key} needs mode='evaluation' of the task '{owners[0]}'")
         raise unknown("setting", key, known)

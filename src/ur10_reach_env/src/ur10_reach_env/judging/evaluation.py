@@ -19,7 +19,7 @@ from ur10_reach_env.tasks.checks import ARMS, metric_names
 FORMAT = 1
 OUTCOMES = ("success", "collision", "timeout")
 SETTLED_EPISODES = {"mujoco": 100, "gazebo": 4, "remote": 0, "ros_control": 0}
-"""Where episodes stop at the threshold, this many are run again to their end. An arm that may be real is spared that."""
+"""Where episodes stop at the threshold, this many run again to their end. An arm that may be real is spared that."""
 
 Act = Callable[[Any], Any]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import grpc
 
+from ur10_reach_env.arms.wire import ARM_PROTOCOL, MARKERS, Command, Description, Empty, Reply
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.server.listener import Methods, reporting, unary
-from ur10_reach_env.server.messages import ARM_PROTOCOL, MARKERS, Command, Description, Empty, Reply
 from ur10_reach_env.server.served_arm import ServedArm, checked_marker, checked_row
 
 

@@ -10,9 +10,10 @@ from pydantic import Field
 
 from gazebo_lockstep import find_installation
 from rl_base.settings import unknown
+from ur10_reach_env.arms.wire import Empty
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.server.listener import MAX_REASON_CHARACTERS, Listener, Methods, unary
-from ur10_reach_env.server.messages import MANAGER_SERVICE, Empty, RobotServer, Status
+from ur10_reach_env.server.messages import MANAGER_SERVICE, RobotServer, Status
 from ur10_reach_env.server.settings import LOOPBACK, RoboGymSettings, ServerSettings
 from ur10_reach_env.server.worker import Worker
 

@@ -5,9 +5,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from ur10_reach_env.arms.wire import Empty
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.server.listener import Methods, unary
-from ur10_reach_env.server.messages import Action, Empty, State, Success
+from ur10_reach_env.server.messages import Action, State, Success
 from ur10_reach_env.server.served_arm import ServedArm, checked_marker, checked_row
 
 NAMES = ("base", "shoulder", "elbow", "wrist_1", "wrist_2", "wrist_3")
