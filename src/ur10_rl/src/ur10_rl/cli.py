@@ -32,8 +32,9 @@ USAGE = "\n".join(
 
 def main(argv: list[str] | None = None) -> int:
     name, *args = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    name = name.lower()
     if name in HELP and args:
-        name, args = args[0], ["--help"]
+        name, args = args[0].lower(), ["--help"]
     if name in HELP:
         print(USAGE)
         return 0
@@ -50,8 +51,8 @@ def main(argv: list[str] | None = None) -> int:
             raise unknown("command", name, COMMANDS)
         importlib.import_module(f"ur10_rl.commands.{name}").main(args)
     except (ValueError, OSError) as error:
-        print(f"ur10-rl: {error}", file=sys.stderr)
-        return 1
+        print(f"ur10-rl: {_one_line(error)}", file=sys.stderr)
+        return getattr(error, "exit_status", 1)
     except MemoryError as error:
         print(f"ur10-rl: out of memory. {error}".strip(), file=sys.stderr)
         return 1
@@ -59,3 +60,9 @@ def main(argv: list[str] | None = None) -> int:
         print(" ".join(["ur10-rl: interrupted.", *getattr(interrupt, "__notes__", ())]), file=sys.stderr)
         return getattr(interrupt, "exit_status", 130)
     return 0
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(line.strip() for line in str(error).splitlines())

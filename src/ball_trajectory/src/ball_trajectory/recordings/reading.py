@@ -1,11 +1,7 @@
 """What a user says about a recording, where the file itself does not."""
 
-# Unless None comes first in a `Union`, tyro imports typeguard, which takes a tenth of the time of 'ur10-rl predict'.
-# ruff: noqa: UP007, RUF036
-
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Union
 
 from ball_trajectory.conventions import TimeUnit, Unit, Up
 
@@ -14,20 +10,23 @@ _MOST_LISTED = 60
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read a recording. A tracker's own export or a bag with one body needs none of this."""
+    """How to read a recording. A tracker's own export or a bag with one body needs none of this.
 
-    body: Union[None, str] = None
-    """The ball's name in a recording that holds several: a body, a marker, a topic or a frame on /tf."""
-    columns: Union[None, tuple[str, str, str, str]] = None
-    """The columns of time, x, y and z in any other table: their names, or their numbers from 1."""
-    unit: Union[None, Unit] = None
-    """Of the recorded positions. By default what the file says, or m."""
-    time_unit: Union[None, TimeUnit] = None
-    """Of the recorded times. By default what the file says, or s."""
-    up: Union[None, Up] = None
-    """The recorded axis that points up. By default y for Motive, and else z. Write --up=-y for a negative one."""
-    frame: Union[None, str] = None
-    """The frame into which to transform a bag's positions."""
+    Attributes:
+        body: The ball's name in a recording that holds several: a body, a marker, a topic or a frame on /tf.
+        columns: The columns of time, x, y and z in any other table: their names, or their numbers from 1.
+        unit: Of the recorded positions. By default what the file says, or m.
+        time_unit: Of the recorded times. By default what the file says, or s.
+        up: The recorded axis that points up. By default y for Motive, and else z. Write --up=-y for a negative one.
+        frame: The frame into which to transform a bag's positions.
+    """
+
+    body: str | None = None
+    columns: tuple[str, str, str, str] | None = None
+    unit: Unit | None = None
+    time_unit: TimeUnit | None = None
+    up: Up | None = None
+    frame: str | None = None
 
 
 def listed(names: Collection[str]) -> str:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_origin
 
+from rl_base.names import NAMES_OR_FILES, name_or_file
 from rl_training.run import read_config
 from ur10_reach_env.arms.perturbations import Perturbations
+from ur10_reach_env.envs.settings import PARTS as ENV_PARTS
 from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.scene.cell import Cell
@@ -13,13 +15,23 @@ from ur10_reach_env.training.recipes import PARTS
 
 OF_THE_GUARD = RealArmSettings.model_fields.keys() - Cell.model_fields.keys()
 OF_TRAINING = {key for part in PARTS for key in part.model_fields} - Perturbations.model_fields.keys()
+CHOICES = {
+    key
+    for part in (*ENV_PARTS, *PARTS)
+    for key, field in part.model_fields.items()
+    if get_origin(field.annotation) is Literal
+}
 
 
 def with_config(config: Path | None, given: Mapping[str, Any], training: bool = False) -> dict[str, Any]:
     """The file's settings, overridden by those given. A file for another task is refused."""
+    given = _in_lower_case(given)
     if config is None:
-        return dict(given)
+        return given
     stated = with_mounting_height(read_config(config))
+    if isinstance(stated.get("init"), str) and (beside := config.parent / Path(stated["init"]).expanduser()).exists():
+        stated["init"] = str(beside)
+    stated = _in_lower_case(stated)
     if not stated:
         raise ValueError(f"{config} is empty")
     if Path(str(stated.get("task", ""))).name not in ("", Path(given.get("task", stated.get("task", ""))).name):
@@ -29,3 +41,10 @@ def with_config(config: Path | None, given: Mapping[str, Any], training: bool = 
     guarded = (stated | dict(given)).get("sim") == "ros_control"
     others = (set() if guarded else OF_THE_GUARD) | (set() if training else OF_TRAINING)
     return {key: value for key, value in stated.items() if key not in others} | with_mounting_height(given)
+
+
+def _in_lower_case(values: Mapping[str, Any]) -> dict[str, Any]:
+    """People write UR10e and PPO."""
+    texts = {key: value for key, value in values.items() if isinstance(value, str)}
+    choices = {key: text.lower() for key, text in texts.items() if key in CHOICES}
+    return dict(values) | choices | {key: name_or_file(text) for key, text in texts.items() if key in NAMES_OR_FILES}

@@ -8,7 +8,7 @@ from ball_trajectory.fitting import calibrate as fit
 from ball_trajectory.fitting import long_enough
 from ball_trajectory.recordings import is_bag, read_throws
 from ball_trajectory.recordings.reading import Reading
-from ur10_rl.options import run_command
+from ur10_rl.parser import run_command
 
 
 def calibrate(

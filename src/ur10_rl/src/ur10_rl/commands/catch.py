@@ -2,8 +2,6 @@ import json as json_format
 import sys
 from pathlib import Path
 
-from tyro.conf import Positional
-
 from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.catching.evaluation import catch_settings, summarize_throws
 from ur10_reach_env.catching.summary import overview
@@ -13,7 +11,9 @@ from ur10_reach_env.judging.evaluation import play
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.tasks.balls.thrown import Thrown
 from ur10_reach_env.training.config import with_config
-from ur10_rl.options import given, options_for, run_command
+from ur10_rl.defaults import of_a_policy
+from ur10_rl.options import options_for
+from ur10_rl.parser import run_command
 
 _THE_POLICYS_OWN = (
     "task",
@@ -33,7 +33,8 @@ Options = options_for(
 
 
 def catch(
-    policy: Positional[str] = "catch",
+    policy: str = "catch",
+    /,
     *,
     settings: Options,  # type: ignore[valid-type]
     episodes: int = 1000,
@@ -51,8 +52,12 @@ def catch(
         config: A YAML file of settings, such as a cell. Options override it.
         json: Print one JSON object.
         report: Also write this HTML page, with Pereira's figures.
+
+    Examples:
+        ur10-rl catch --throws hard --report catch.html
+        ur10-rl catch runs/mine --throws recording.csv --json
     """
-    values = with_config(config, given(settings))
+    values = with_config(config, settings)
     loaded = load_policy(policy, robot=values.get("robot"))
     resolved = catch_settings(loaded, **values)
     table = play(loaded, resolved, episodes, seed)
@@ -69,4 +74,5 @@ def catch(
 
 
 def main(args: list[str]) -> None:
-    run_command(catch, args)
+    common = "throws", "ball", "predictor", "catch_radius", "delay", "sim"
+    run_command(catch, args, common, lambda: of_a_policy() | {"delay": "that of the throws"})

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gazebo_lockstep import find_installation
 from rl_base.tables import TextTable
-from ur10_rl.options import run_command
+from ur10_rl.parser import run_command
 
 SETUP = "make setup"
 SOURCE = "source catkin_ws/devel/setup.bash"

@@ -4,7 +4,8 @@ from pathlib import Path
 from rl_base.settings import read_settings_file
 from ur10_reach_env.server.listener import wait_for_signal
 from ur10_reach_env.server.manager import ManagerSettings, managing
-from ur10_rl.options import given, options_for, run_command
+from ur10_rl.options import options_for
+from ur10_rl.parser import run_command
 
 Options = options_for(ManagerSettings)
 
@@ -16,7 +17,7 @@ def manager(settings: Options, config: Path | None = None) -> None:  # type: ign
         config: A YAML file with the cell of every server, or any of these settings. Options override it.
     """
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    resolved = ManagerSettings.parse((read_settings_file(config) if config else {}) | given(settings))
+    resolved = ManagerSettings.parse((read_settings_file(config) if config else {}) | settings)
     with managing(resolved) as listener:
         wait_for_signal(f"Managing up to {resolved.max_servers} servers on {resolved.sim}, at {listener.address}")
 

@@ -1,14 +1,11 @@
 """ur10-rl predict: where a recorded ball comes down."""
 
-# For `X | None`, tyro imports typeguard, which takes a tenth of this command's time.
-# ruff: noqa: UP045
-
 import atexit
 import gc
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.flight import Flight, stacked
@@ -16,7 +13,7 @@ from ball_trajectory.prediction import FEWEST_SAMPLES, Prediction, Status, in_re
 from ball_trajectory.predictors import PredictorName, make_predictor
 from ball_trajectory.recordings import read_throws
 from ball_trajectory.recordings.reading import Reading
-from ur10_rl.options import run_command
+from ur10_rl.parser import run_command
 
 MAX_USED_SAMPLES = 1000
 
@@ -26,12 +23,12 @@ def predict(
     /,
     *,
     reading: Reading,
-    throw: Optional[int] = None,
+    throw: int | None = None,
     plane_z: float = 0.0,
-    samples: Optional[int] = None,
+    samples: int | None = None,
     predictor: PredictorName = "filter",
-    calibration: Optional[Path] = None,
-    topic: Optional[str] = None,
+    calibration: Path | None = None,
+    topic: str | None = None,
     json: bool = False,
 ) -> None:
     """Predicts where and when a recorded ball comes down through a horizontal plane.

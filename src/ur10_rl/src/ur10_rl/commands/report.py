@@ -1,17 +1,15 @@
 from pathlib import Path
 
-from tyro.conf import Positional
-
 from rl_training.run import Run
 from rl_training.trials.folder import TrialFolder
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.training.workflow import judge
-from ur10_rl.options import run_command
+from ur10_rl.parser import run_command
 from ur10_studies.search_report import report_search
 from ur10_studies.workflow import report_study
 
 
-def report(folder: Positional[Path], task: str | None = None) -> None:
+def report(folder: Path, /, task: str | None = None) -> None:
     """Write the report of a run, a study or a search, also of an unfinished one. A run's policy is evaluated anew.
 
     Args:

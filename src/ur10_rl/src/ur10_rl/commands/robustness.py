@@ -4,14 +4,15 @@ import time
 from pathlib import Path
 
 from rich.console import Console
-from tyro.conf import Positional
 
 from ur10_reach_env.judging.robustness import Simulator, measure_robustness
 from ur10_reach_env.judging.robustness_report import tables, write_report
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.tasks.balls.thrown import ThrownSettings
 from ur10_reach_env.training.config import with_config
-from ur10_rl.options import given, options_for, run_command
+from ur10_rl.defaults import of_a_policy
+from ur10_rl.options import options_for
+from ur10_rl.parser import run_command
 
 Options = options_for(
     ThrownSettings, Cell, without=ThrownSettings.model_fields.keys() - {"task", "threshold", "hold", "throws"}
@@ -19,7 +20,8 @@ Options = options_for(
 
 
 def robustness(
-    policy: Positional[str],
+    policy: str,
+    /,
     settings: Options,  # type: ignore[valid-type]
     sim: Simulator | None = None,
     episodes: int = 100,
@@ -38,9 +40,13 @@ def robustness(
         config: A YAML file of settings, such as a cell. Options override it.
         json: Print one JSON object.
         report: The HTML page with the plots; by default a new one in runs/.
+
+    Examples:
+        ur10-rl robustness reach
+        ur10-rl robustness runs/mine --config cell.yaml --episodes 400 --report mine.html
     """
     with Console(stderr=True).status("") as status:
-        result = measure_robustness(policy, sim, episodes, seed, status.update, **with_config(config, given(settings)))
+        result = measure_robustness(policy, sim, episodes, seed, status.update, **with_config(config, settings))
     if json:
         print(json_format.dumps(result))
     else:
@@ -52,4 +58,4 @@ def robustness(
 
 
 def main(args: list[str]) -> None:
-    run_command(robustness, args)
+    run_command(robustness, args, defaults=of_a_policy)

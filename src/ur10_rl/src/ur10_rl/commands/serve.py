@@ -4,7 +4,8 @@ from rl_base.settings import read_settings_file
 from ur10_reach_env.server.listener import wait_for_signal
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
-from ur10_rl.options import given, options_for, run_command
+from ur10_rl.options import options_for
+from ur10_rl.parser import run_command
 
 Options = options_for(ServerSettings, without=["server_port", "address", "allow_exploration", "rviz_gui", "simulator"])
 
@@ -16,7 +17,7 @@ def serve(settings: Options, config: Path | None = None, port: int | None = None
         config: A YAML file with the cell, or any of these settings. Options override it.
         port: 50051 by default. 0 takes a free one.
     """
-    values = (read_settings_file(config) if config else {}) | given(settings)
+    values = (read_settings_file(config) if config else {}) | settings
     resolved = ServerSettings.parse(values if port is None else values | {"server_port": port})
     with serving(resolved) as listener:
         robot, rate = resolved.scene.robot.title, resolved.action_cycle_rate
@@ -24,4 +25,4 @@ def serve(settings: Options, config: Path | None = None, port: int | None = None
 
 
 def main(args: list[str]) -> None:
-    run_command(serve, args)
+    run_command(serve, args, common=("task", "sim", "gui", "host", "action_cycle_rate", "max_acceleration"))

@@ -1,11 +1,10 @@
 from pathlib import Path
 from typing import Literal
 
-from tyro.conf import Positional
-
 from rl_training.trials.cluster import Cluster
 from rl_training.trials.folder import TrialFolder
-from ur10_rl.options import given, options_for, run_command
+from ur10_rl.options import options_for
+from ur10_rl.parser import run_command
 from ur10_studies.catalogue import find
 from ur10_studies.workflow import run_study
 
@@ -13,7 +12,8 @@ Where = options_for(Cluster)
 
 
 def study(
-    name: Positional[str],
+    name: str,
+    /,
     where: Where,  # type: ignore[valid-type]
     budget: Literal["smoke", "quick", "full"] = "quick",
     seeds: int | None = None,
@@ -30,7 +30,7 @@ def study(
     """
     found = find(name)
     folder = TrialFolder(out or Path("runs", f"{found['study']}-{budget}"))
-    run_study(found, budget, seeds, folder, Cluster.parse(given(where)))
+    run_study(found, budget, seeds, folder, Cluster.parse(where))
 
 
 def main(args: list[str]) -> None:

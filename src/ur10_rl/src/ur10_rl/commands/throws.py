@@ -4,7 +4,8 @@ from json import dumps
 from pathlib import Path
 
 from ball_trajectory.settings import ThrowSettings
-from ur10_rl.options import given, options_for, run_command
+from ur10_rl.options import options_for
+from ur10_rl.parser import run_command
 
 _USUAL_EPISODES = 10_000
 Options = options_for(ThrowSettings, without=("throws",))
@@ -29,7 +30,7 @@ def throws(
         seed: Each seed gives other throws.
         json: Print one JSON object.
     """
-    loaded = ThrowSettings.parse({"throws": scenario, **given(settings)}).scenario()
+    loaded = ThrowSettings.parse({"throws": scenario, **settings}).scenario()
     count = (loaded.size or _USUAL_EPISODES) if episodes is None else loaded.distinct(episodes)
     loaded.save(out, count, seed)
     print(dumps({"episodes": count, "seed": seed, "file": str(out)}) if json else f"Wrote {count:,} throws to {out}")

@@ -1,33 +1,39 @@
 from pathlib import Path
 
-from tyro.conf import Positional
-
 from ur10_reach_env.envs import settings as env
 from ur10_reach_env.training.config import with_config
 from ur10_reach_env.training.recipes import PARTS
 from ur10_reach_env.training.workflow import train_and_judge
-from ur10_rl.options import given, options_for, run_command
+from ur10_rl.defaults import of_a_training
+from ur10_rl.options import options_for
+from ur10_rl.parser import run_command
 
+COMMON = ("algo", "init", "steps", "seed", "preset", "sim", "reward", "action_cycle_rate", "speed_scale", "threshold")
 Options = options_for(*env.PARTS, *PARTS, without=["task"])
 
 
 def train(
-    task: Positional[str],
+    task: str,
+    /,
     settings: Options,  # type: ignore[valid-type]
     out: Path | None = None,
     resume: bool = False,
     config: Path | None = None,
 ) -> None:
-    """Train a policy, evaluate it and write its report. What is not given comes from the task and the preset.
+    """Train a policy, evaluate it and write its report. The defaults are the default preset's.
 
     Args:
         task: What to learn: reach, reach-eval, catch, pose, or your own as FILE.py or module:Class.
         out: The run's folder; by default a new one in runs/.
         resume: Go on from the last checkpoint in --out, or in the task's latest run in runs/.
         config: A YAML file of settings, such as a cell or a run's config.yaml. Options override it.
+
+    Examples:
+        ur10-rl train reach --out runs/first
+        ur10-rl train pose --config cell.yaml --init pose --payload 0 8
     """
-    train_and_judge(with_config(config, given(settings) | {"task": task}, training=True), out, resume)
+    train_and_judge(with_config(config, settings | {"task": task}, training=True), out, resume)
 
 
 def main(args: list[str]) -> None:
-    run_command(train, args)
+    run_command(train, args, COMMON, of_a_training)

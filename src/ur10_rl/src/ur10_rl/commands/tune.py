@@ -1,21 +1,22 @@
 from pathlib import Path
 from typing import Literal
 
-from tyro.conf import Positional
-
 from rl_training.trials.cluster import Cluster
 from rl_training.trials.folder import TrialFolder
 from ur10_reach_env.envs import settings as env
 from ur10_reach_env.training.recipes import PARTS
-from ur10_rl.options import given, options_for, run_command
+from ur10_rl.options import options_for, options_of
+from ur10_rl.parser import run_command
 from ur10_studies import tuning
 
+COMMON = ("algo", "preset", "steps")
 Options = options_for(*env.PARTS, *PARTS, without=["task"])
 Where = options_for(Cluster)
 
 
 def tune(
-    task: Positional[str],
+    task: str,
+    /,
     settings: Options,  # type: ignore[valid-type]
     where: Where,  # type: ignore[valid-type]
     space: Path | None = None,
@@ -36,10 +37,10 @@ def tune(
         seeds: How many fresh seeds check the winner.
         out: The search's folder; by default runs/tune-TASK-ALGO-BUDGET.
     """
-    fixed = {"task": task, "algo": "td3"} | given(settings)
+    fixed = {"task": task, "algo": "td3"} | settings
     folder = TrialFolder(out or Path("runs", f"tune-{Path(task).stem}-{fixed['algo']}-{budget}"))
-    tuning.tune(fixed, space, budget, trials, seeds, folder, Cluster.parse(given(where)))
+    tuning.tune(fixed, space, budget, trials, seeds, folder, Cluster.parse(where))
 
 
 def main(args: list[str]) -> None:
-    run_command(tune, args)
+    run_command(tune, args, COMMON, lambda: {option.name: "" for option in options_of(tune) if option.owner})

@@ -1,0 +1,171 @@
+"""From a command's arguments to the call of its function, or to its help."""
+
+import argparse
+import inspect
+import re
+import shutil
+import textwrap
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NoReturn, Union, get_args, get_origin
+
+from rl_base.names import NAMES_OR_FILES, name_or_file
+from ur10_rl.options import GROUPS, MAIN, REQUIRED, Option, options_of, sections
+
+SHORT_HELP_OPTIONS = 40
+"""Where a command has more, `--help` only names those of the less common groups."""
+COMMON_GROUPS = (MAIN, "the cell")
+_METAVARS = {int: "N", float: "X", str: "NAME", Path: "PATH"}
+
+
+class UsageError(ValueError):
+    exit_status = 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message.removeprefix('argument ')}; see {self.prog} --help")
+
+
+def run_command(
+    command: Callable[..., None],
+    args: Sequence[str],
+    common: Collection[str] = (),
+    defaults: Callable[[], Mapping[str, str]] = dict,
+) -> None:
+    """The help lists the `common` settings first. `defaults` words those that are not what their class declares."""
+    options = [each._replace(group=MAIN) if each.name in common else each for each in options_of(command)]
+    args = [re.sub(r"^--[\w-]+", lambda flag: flag[0].replace("_", "-"), arg) for arg in args]
+    if {"-h", "--help", "--help-all"} & set(args):
+        folded = len(options) > SHORT_HELP_OPTIONS and "--help-all" not in args
+        _parser(command, options, defaults(), folded).print_help()
+        return
+    parser = _parser(command, options)
+    parsed, extra = parser.parse_known_intermixed_args(args)
+    if flags := [arg.partition("=")[0] for arg in extra if arg.startswith("--")]:
+        from rl_base.settings import unknown
+
+        raise UsageError(unknown("option", flags[0], ["--help", *(_flag(o) for o in options if not o.positional)]))
+    if extra:
+        parser.error(f"unexpected argument '{extra[0]}'")
+    given = {each: _shaped(each, value) for each in options if (value := getattr(parsed, each.name)) is not None}
+    call = inspect.signature(command).bind_partial()
+    for name, parameter in call.signature.parameters.items():
+        collected = {option.name: value for option, value in given.items() if (option.owner or option.name) == name}
+        if any(option.owner == name for option in options):
+            call.arguments[name] = _plain(parameter.annotation)(**collected)
+        else:
+            call.arguments[name] = collected.get(name, parameter.default)
+    command(*call.args, **call.kwargs)
+
+
+def _parser(
+    command: Callable[..., None], options: Sequence[Option], defaults: Mapping[str, str] = {}, folded: bool = False
+) -> _Parser:
+    text = sections(command)
+    parser = _Parser(
+        f"ur10-rl {command.__name__}",
+        usage=" ".join(["%(prog)s", *filter(None, map(_in_usage, options)), "[OPTIONS]"]),
+        description=text[""] + (f"\n\nexamples:\n{text['Examples']}" if "Examples" in text else ""),
+        epilog=f"ur10-rl {command.__name__} --help-all describes each of these, with its default." if folded else None,
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=_width()),
+        add_help=False,
+        allow_abbrev=False,
+    )
+    parser._negative_number_matcher = re.compile(r"-\.?\d")  # Its own takes -1e-3 for an option.
+    for title in dict.fromkeys([MAIN, *GROUPS.values()]):
+        members = sorted((o for o in options if o.group == title), key=lambda o: (not o.positional, bool(o.owner)))
+        if folded and members and title not in COMMON_GROUPS:
+            parser.add_argument_group(title, _wrapped(" ".join(map(_flag, members))))
+            continue
+        group = parser.add_argument_group(title)
+        for option in members:
+            how = _how_to_read(option) | {"help": _help(option, defaults).replace("%", "%%")}
+            if option.positional:
+                optional: dict[str, Any] = {} if option.default is REQUIRED else {"nargs": "?"}
+                how["metavar"] = option.name.upper()
+                group.add_argument(option.name, **how | optional)
+            else:
+                group.add_argument(_flag(option), required=option.default is REQUIRED, **how)
+    return parser
+
+
+def _how_to_read(option: Option) -> dict[str, Any]:
+    kind, how = _plain(option.kind), {}
+    if kind is bool:
+        return {"action": argparse.BooleanOptionalAction}
+    if get_origin(kind) in (tuple, list):
+        how["nargs"] = "+" if option.positional else _count(kind) or "*"
+    while get_origin(kind) in (tuple, list):
+        kind = _plain(get_args(kind)[0])
+    if get_origin(kind) is Literal:
+        return how | {"type": str.lower, "choices": get_args(kind), "metavar": "NAME"}
+    read = name_or_file if option.name in NAMES_OR_FILES else integer if kind is int else kind
+    return how | {"type": read, "metavar": _METAVARS[kind]}
+
+
+def integer(text: str) -> int:
+    """People write steps as 1e6."""
+    return int(float(text)) if "e" in text.lower() and float(text).is_integer() else int(text)
+
+
+def _plain(kind: Any) -> Any:
+    """Without its constraints and its `| None`."""
+    if get_origin(kind) in (Annotated, Union, UnionType):
+        return _plain(next(each for each in get_args(kind) if each is not NoneType))
+    return kind
+
+
+def _count(kind: Any) -> int | None:
+    """Of the values in a flat tuple of fixed length."""
+    parts = get_args(kind)
+    return len(parts) if get_origin(kind) is tuple and ... not in parts and not get_args(_plain(parts[0])) else None
+
+
+def _shaped(option: Option, value: Any) -> Any:
+    """Boxes and joint limits are typed in a row."""
+    if get_origin(kind := _plain(option.kind)) is not tuple:
+        return value
+    if not (size := _count(_plain(get_args(kind)[0]))):
+        return tuple(value)
+    if len(value) % size:
+        raise UsageError(f"{_flag(option)} takes its numbers in groups of {size}, not {len(value)} of them")
+    return tuple(tuple(value[start : start + size]) for start in range(0, len(value), size))
+
+
+def _flag(option: Option) -> str:
+    return "--" + option.name.replace("_", "-")
+
+
+def _in_usage(option: Option) -> str:
+    if not option.positional:
+        return f"{_flag(option)} {_how_to_read(option)['metavar']}" if option.default is REQUIRED else ""
+    name = option.name.upper() + ("..." if get_origin(option.kind) is list else "")
+    return name if option.default is REQUIRED else f"[{name}]"
+
+
+def _help(option: Option, defaults: Mapping[str, str]) -> str:
+    choices = _how_to_read(option).get("choices")
+    default = "" if option.default is REQUIRED else defaults.get(option.name, worded(option.default))
+    return " ".join(
+        filter(None, [option.help, choices and f"One of {', '.join(choices)}.", default and f"(default: {default})"])
+    )
+
+
+def worded(value: Any) -> str:
+    """As one would type it. What is off or not set gives nothing."""
+    if isinstance(value, tuple | list):
+        return " ".join(map(worded, value))
+    if isinstance(value, bool) or value is None:
+        return "on" if value else ""
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _wrapped(flags: str) -> str:
+    return textwrap.fill(flags, _width() - 2, break_on_hyphens=False)
+
+
+def _width() -> int:
+    return min(shutil.get_terminal_size((120, 24)).columns, 130) - 2
