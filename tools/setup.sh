@@ -81,13 +81,15 @@ part_workspace() {
 }
 
 # The stock client, for the tests. It needs an old protobuf, so it cannot share the project's venv.
+# The avoidance environments of 2.0.1 fail in their own reset, so 1.0.0 lies beside it.
 part_robo_gym() {
-    local venv=$VENV/robo-gym lock=tools/robo-gym.lock
-    cmp -s $lock "$venv/installed" && return
+    local venv=$VENV/robo-gym lock=tools/robo-gym.lock older=tools/robo-gym-1.lock
+    cat $lock $older | cmp -s - "$venv/installed" && return
     echo "setup: installing robo-gym into .venv/robo-gym"
     "$VENV/bin/python" -m venv --clear "$venv"
     "$venv/bin/pip" install -q --use-pep517 -r $lock
-    cp $lock "$venv/installed"
+    "$venv/bin/pip" install -q --use-pep517 --no-deps --target "$venv/1.0" -r $older
+    cat $lock $older >"$venv/installed"
 }
 
 # Not in the lock file: it is large, and one of its dependencies has only nightly releases.
@@ -99,7 +101,7 @@ part_sbx() {
 
 part_peers() {
     [[ -x $VENV/peers/bin/pip ]] || "$VENV/bin/python" -m venv "$VENV/peers"
-    "$VENV/peers/bin/pip" install -q "$(grep '^torch==' requirements.lock)" sbx-rl -e .
+    "$VENV/peers/bin/pip" install -q "$(grep '^torch==' requirements.lock)" sbx-rl mink ompl -e .
 }
 
 for part in "$@"; do

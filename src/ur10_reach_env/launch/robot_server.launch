@@ -19,11 +19,11 @@
   <arg name="host" default="" doc="The address to listen on (127.0.0.1)"/>
   <arg name="server_port" default="" doc="The port to listen on (50051)"/>
   <arg name="ur_model" default="" doc="ur3, ur3e, ur5, ur5e, ur10 (the default), ur10e or ur16e. A cell may name any model"/>
-  <arg name="world_name" default="" doc="empty.world or tabletop_sphere50_no_collision.world"/>
+  <arg name="world_name" default="" doc="empty.world, tabletop_sphere50_no_collision.world or tabletop_sphere50.world"/>
   <arg name="action_cycle_rate" default="" doc="Actions a second"/>
   <arg name="max_velocity_scale_factor" default="" doc="Share of the joints' full speed"/>
   <arg name="reference_frame" default="" doc="base_link (the default here) or base (the default in robo-gym)"/>
-  <arg name="rs_mode" default="" doc="only_robot or 1object"/>
+  <arg name="rs_mode" default="" doc="only_robot, 1object or 1moving2points"/>
   <arg name="gazebo_gui" default="" doc="Whether gui opens gzclient (true)"/>
   <arg name="x" default="" doc="Of the base, in m"/>
   <arg name="y" default="" doc="Of the base, in m"/>
@@ -34,7 +34,7 @@
   <arg name="roll" default="" doc="Of the base: only 0"/>
   <arg name="pitch" default="" doc="Of the base: only 0"/>
   <arg name="yaw" default="" doc="Of the base, in rad"/>
-  <arg name="objects_controller" default="" doc="Accepted for robo-gym's sake"/>
+  <arg name="objects_controller" default="" doc="With a real arm and 1moving2points: the object is imagined (false)"/>
   <arg name="n_objects" default="" doc="Accepted for robo-gym's sake"/>
   <arg name="object_0_model_name" default="" doc="Accepted for robo-gym's sake"/>
   <arg name="object_0_frame" default="" doc="Accepted for robo-gym's sake"/>

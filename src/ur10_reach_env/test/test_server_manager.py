@@ -30,7 +30,7 @@ def ask(request):
         ("roslaunch mir100_robot_server sim_robot_server.launch", "only UR arms"),
         ("", "only UR arms"),
         (f"{LAUNCH} ur_model:=ur4", "'ur16e', not 'ur4'"),
-        (f"{LAUNCH} rs_mode:=1moving2points", "rs_mode"),
+        (f"{LAUNCH} rs_mode:=1moving1point_2_2_4_voxel", "rs_mode"),
         (f"{LAUNCH} target_mode:=moving", "target_mode"),
         (f"{LAUNCH} action_mode:=delta_pos", "'abs_pos', not 'delta_pos'"),
         (f"{LAUNCH} ee_frame:=gripper", "'tool0', not 'gripper'"),

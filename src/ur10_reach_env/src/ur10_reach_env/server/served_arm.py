@@ -1,7 +1,7 @@
 """The one arm of a server: who may move it, and which commands it takes."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -96,7 +96,13 @@ class ServedArm:
         return state
 
 
-def checked_row(name: str, values: Sequence[float], count: int) -> Array:
+def required(values: Mapping[str, float], keys: Sequence[str]) -> list[float]:
+    if missing := [key for key in keys if key not in values]:
+        raise ValueError(f"the state lacks {', '.join(missing)}")
+    return [values[key] for key in keys]
+
+
+def checked_row(name: str, values: Sequence[float] | Array, count: int) -> Array:
     """A client's numbers as a batch of one."""
     if len(values) != count:
         raise ValueError(f"{name} must be {count} numbers, not {len(values)}")
@@ -106,7 +112,7 @@ def checked_row(name: str, values: Sequence[float], count: int) -> Array:
     return row
 
 
-def checked_marker(name: str, values: Sequence[float]) -> Array:
+def checked_marker(name: str, values: Sequence[float] | Array) -> Array:
     position = checked_row(f"the {name}", values, 3)
     if (np.abs(position) > MAX_MARKER_COORDINATE).any():
         raise ValueError(f"the {name} must lie within ±{MAX_MARKER_COORDINATE:g} m, unlike {position[0]}")

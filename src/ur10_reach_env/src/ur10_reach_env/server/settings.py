@@ -12,8 +12,14 @@ from ur10_reach_env.scene.scene import Body, Scene
 from ur10_reach_env.tasks.registry import TASKS
 
 LOOPBACK = "127.0.0.1"
-HAS_TABLE = {"empty.world": False, "tabletop_sphere50_no_collision.world": True}
+SOLID_OBJECT_WORLD = "tabletop_sphere50.world"
 TABLE = Body.between("table", (-0.5, -0.5, -0.101, 0.5, 0.5, -0.001))
+WORLDS = {
+    "empty.world": (),
+    "tabletop_sphere50_no_collision.world": (TABLE,),
+    SOLID_OBJECT_WORLD: (Body.between("table", (-0.55, -0.3, -0.101, 0.45, 0.7, -0.001)),),
+}
+Mode = Literal["only_robot", "1object", "1moving2points"]
 
 
 def scene_of(env: EnvSettings) -> dict[str, Any]:
@@ -32,16 +38,16 @@ class RoboGymSettings(Settings):
     ur_model: Literal["ur3", "ur3e", "ur5", "ur5e", "ur10", "ur10e", "ur16e"] | None = None
     """robo-gym's name for robot."""
     world_name: str = "empty.world"
-    """empty.world, or tabletop_sphere50_no_collision.world for a 1 m square table under the base."""
+    """empty.world; with a table, tabletop_sphere50_no_collision.world; with a solid object, tabletop_sphere50.world."""
     action_cycle_rate: float = Field(ge=1, le=500)
     """Actions a second."""
     max_velocity_scale_factor: float = Field(gt=0, le=1)
     """Share of the joints' full speed, for robo-gym's actions and for any client of a real arm."""
     reference_frame: Literal["base_link", "base"] = "base_link"
     """The frame of robo-gym's poses."""
-    rs_mode: Literal["only_robot", "1object"] = "only_robot"
-    """Whether robo-gym's state has a target."""
-    target_mode: Literal["only_robot", "1object"] | None = None
+    rs_mode: Mode = "only_robot"
+    """Whether robo-gym's state has an object, and the forearm's pose too."""
+    target_mode: Mode | None = None
     """robo-gym's older name for rs_mode, which wins."""
     action_mode: Literal["abs_pos"] = "abs_pos"
     """An action is six absolute angles."""
@@ -64,11 +70,11 @@ class RoboGymSettings(Settings):
     rviz_gui: bool = False
     """As a ROS node: publish the joints and the target for RViz."""
     objects_controller: bool = False
-    """Accepted for robo-gym's sake: the target is always where the last reset put it."""
+    """The object is always where the last reset's path has it. With a real arm, 1moving2points needs this said."""
     n_objects: float = Field(0, ge=0, le=1)
     """Accepted for robo-gym's sake: rs_mode decides."""
     object_0_model_name: str = "sphere50_no_collision"
-    """Accepted for robo-gym's sake: the target is always a sphere without collisions."""
+    """Accepted for robo-gym's sake: world_name decides."""
     object_0_frame: str = "target"
     """Accepted for robo-gym's sake."""
 
@@ -87,19 +93,19 @@ class RoboGymSettings(Settings):
     @field_validator("world_name")
     @classmethod
     def _known_world(cls, name: str) -> str:
-        if name not in HAS_TABLE:
-            raise unknown("world", name, HAS_TABLE)
+        if name not in WORLDS:
+            raise unknown("world", name, WORLDS)
         return name
 
     @model_validator(mode="after")
     def _on_the_table(self) -> Self:
         if self.table and (self.x or self.y or self.yaw):
-            raise ValueError("the base stands in the middle of the table: leave x, y and yaw at 0")
+            raise ValueError("the base has its place on the table: leave x, y and yaw at 0")
         return self
 
     @property
     def table(self) -> bool:
-        return HAS_TABLE[self.world_name]
+        return bool(WORLDS[self.world_name])
 
 
 class ServerSettings(RoboGymSettings, ArmSettings, Cell):
@@ -133,9 +139,11 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
         return values if is_set(values.get("gazebo_gui", True)) else values | {"gui": False}
 
     @model_validator(mode="after")
-    def _table_is_simulated(self) -> Self:
+    def _world_is_simulated(self) -> Self:
         if self.sim == "ros_control" and self.table:
             raise ValueError("a real arm has no world_name: give its guard the table's height with mounting_height")
+        if self.sim == "ros_control" and self.rs_mode == "1moving2points" and not self.objects_controller:
+            raise ValueError("no real object is tracked: for an imagined one beside a real arm, set objects_controller")
         return self
 
     @model_validator(mode="after")
@@ -151,4 +159,4 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
         """A real arm's height is never taken from a task: its guard must be told, with `mounting_height`."""
         stated = self.sim == "ros_control" and (self.simulator is None or self.mounting_height is not None)
         cell = Cell.among(self)
-        return Scene.of(cell if stated else cell.replace(mounting_height=self.z), [TABLE] * self.table)
+        return Scene.of(cell if stated else cell.replace(mounting_height=self.z), WORLDS[self.world_name])
