@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-kind, source, options, elbow = sys.argv[1], *map(json.loads, sys.argv[2:])
+kind, source, options = sys.argv[1], *map(json.loads, sys.argv[2:])
 sys.path.insert(0, source)
 from robo_gym import envs  # noqa: E402
 
@@ -20,7 +20,8 @@ for name in ("BasicAvoidanceUR", "AvoidanceIros2021UR" if is_1_0 else "Avoidance
         places.append([env.rs_state[f"object_0_to_ref_translation_{axis}"] for axis in "xyz"])
     results[name] = {"ending": info["final_status"], "travel": np.ptp(places, axis=0).max()}
     if name == "BasicAvoidanceUR":
-        fixed = {"fixed_object_position": elbow}
+        env.reset()
+        fixed = {"fixed_object_position": [env.rs_state[f"forearm_to_ref_translation_{axis}"] + 0.01 for axis in "xyz"]}
         env.reset(**fixed if is_1_0 else {"options": fixed})
         results[name]["in_the_elbow"] = env.step(action)[-1].get("final_status")
     if kind == "Sim":

@@ -53,8 +53,7 @@ def test_sim_environments_start_use_and_stop_a_gazebo_server(name, model):
 
 
 def assert_avoidance_runs(kind, **options):
-    elbow = load_robot("ur5").kinematics.frames(np.array([[0, -2.5, 1.5, 0, -1.4, 0]]))[2, 0, :3, 3] + 0.01
-    results = answer("robo_gym_avoidance.py", kind, AVOIDANCE_SOURCE, options, elbow.tolist())
+    results = answer("robo_gym_avoidance.py", kind, AVOIDANCE_SOURCE, options)
     assert len(results) == 2
     for result in results.values():
         assert result["ending"] in ("success", "collision")
