@@ -1,7 +1,16 @@
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 
-from rl_training.statistics import Estimate, clopper_pearson, difference, estimate, interquartile_mean
+from rl_training.statistics import (
+    Estimate,
+    clopper_pearson,
+    difference,
+    estimate,
+    interquartile_mean,
+    paired_means,
+    paired_shares,
+)
 
 
 def test_a_share_s_interval_is_the_exact_one():
@@ -40,3 +49,18 @@ def test_equal_runs_have_an_interval_of_no_width():
 
 def test_an_estimate_is_written_with_its_interval():
     assert f"{Estimate(0.5, 0.25, 0.75):.0%}" == "50% (25% to 75%)"
+
+
+@pytest.mark.parametrize(("gained", "lost"), [(0.01, 0), (0.1, 0.05), (0.4, 0.1)])
+def test_the_paired_interval_of_two_shares_covers_their_difference(gained, lost):
+    draws = np.random.default_rng(0).random((1000, 200))
+    found = [
+        paired_shares((row < gained) | (row > 0.9), (row >= gained) & (row < gained + lost) | (row > 0.9))
+        for row in draws
+    ]
+    assert np.mean([low <= gained - lost <= high for _, low, high in found]) >= 0.935
+
+
+def test_the_paired_interval_of_two_means_is_that_of_the_t_test():
+    first, second = np.random.default_rng(0).normal(size=(2, 12))
+    assert paired_means(first, second)[1:] == pytest.approx(ttest_rel(first, second).confidence_interval())

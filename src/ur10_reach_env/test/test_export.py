@@ -23,6 +23,7 @@ from ur10_reach_env.tasks.geometry import quaternion_of
 from ur10_reach_env.tasks.interface import Interface
 
 ROOT = Path(__file__).parents[3]
+TERMS = [each.name for each in observations.ALL if each not in observations.SPHERES]
 CELL = {"robot": "ur10e", "tool_offset": (0, 0, 0.15), "tool_radius": 0.04, "boxes": [(0.4, -0.02, 0, 1.3, 0.02, 0.3)]}
 
 
@@ -74,7 +75,7 @@ def test_in_a_closed_loop_the_file_settles_as_the_policy_does(name, tmp_path, mo
 @pytest.mark.parametrize(
     "settings",
     [
-        {"task": "pose", "target_speed": 0.2, "observation": [each.name for each in observations.ALL], **CELL},
+        {"task": "pose", "target_speed": 0.2, "observation": TERMS, **CELL},
         {"task": "reach", "observation": ["version_1"], "action": "speeds-1"},
         {"task": "reach", "preset": "published"},
         {"task": "catch", "preset": "published", "target_frame": "base"},
@@ -134,6 +135,7 @@ class WithExtra(Task):
     ("task", "cause"),
     [
         (WithExtra, "also has wind"),
+        ("avoid", "also has spheres"),
         (with_term(lambda now: np.sort(now.error)), "np.sort cannot be traced"),
         (with_term(lambda now: now.error if now.error[:, 0].max(axis=0) > 0 else -now.error), "a branch on a value"),
         (with_term(lambda now: now.error + np.random.default_rng().normal(size=3)), "does not act as the policy"),

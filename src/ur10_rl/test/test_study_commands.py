@@ -17,6 +17,7 @@ import pytest
 from rl_training.run import read_config
 from rl_training.trials.cluster import on_loopback
 from rl_training.trials.folder import Outcome, TrialFolder
+from ur10_reach_env import load_policy
 from ur10_reach_env.training.recipes import Recipe
 from ur10_rl.cli import main
 from ur10_studies.catalogue import find, load
@@ -173,3 +174,13 @@ def test_tune_starts_from_the_known_settings_checks_on_fresh_seeds_and_writes_a_
 
 def check(search):
     return TrialFolder(search.path / "check").finished().values()
+
+
+def test_a_study_keeps_its_policies_when_asked(start, tmp_path):
+    (tmp_path / "mine.yaml").write_text("agents: {short: {steps: 64, num_envs: 8, evaluations: 1, max_steps: 5}}\n")
+    study = start("study", "mine.yaml", "--seeds", "1", "--workers", "1", "--budget", "smoke", "--keep-policies")
+    errors = study.communicate(timeout=PATIENCE_S)[1]
+    assert study.returncode == 0, errors
+    (kept,) = tmp_path.glob("**/policies/short-seed0.npz")
+    assert load_policy(kept).settings.max_steps == 5
+    assert "policy_file" not in (kept.parents[1] / "results.csv").read_text()

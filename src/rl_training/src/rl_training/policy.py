@@ -4,7 +4,7 @@ import json
 import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -85,6 +85,14 @@ class Network:
     def net_arch(self) -> tuple[int, ...]:
         """Widths of the hidden layers."""
         return tuple(len(biases) for _, biases in self.layers[:-1])
+
+    def unscaled(self) -> "Network":
+        """The same with its scaling in the first layer, and so without that scaling's limit."""
+        if not self.scaling:
+            return self
+        (weights, biases), *later = self.layers
+        weights = weights * self.scaling.scale[:, None]
+        return replace(self, layers=[(weights, biases - self.scaling.mean @ weights), *later], scaling=None)
 
     def __call__(self, observation: ArrayLike) -> Floats:
         x = np.asarray(observation, dtype=np.float32)

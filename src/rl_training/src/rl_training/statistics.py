@@ -44,6 +44,26 @@ def clopper_pearson(successes: int, trials: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def paired_shares(first: np.ndarray, second: np.ndarray) -> Estimate:
+    """By how much the first share of flags exceeds the second, with Bonett and Price's adjusted interval (2012)."""
+    from scipy.special import ndtri
+
+    count = len(first) + 2
+    gained, lost = ((first & ~second).sum() + 1) / count, ((second & ~first).sum() + 1) / count
+    half = ndtri((1 + CONFIDENCE) / 2) * np.sqrt((gained + lost - (gained - lost) ** 2) / count)
+    low, high = np.clip([gained - lost - half, gained - lost + half], -1, 1).tolist()
+    return Estimate(float(first.mean() - second.mean()), low, high)
+
+
+def paired_means(first: np.ndarray, second: np.ndarray) -> Estimate:
+    """The mean of two or more differences, with Student's interval."""
+    from scipy.special import stdtrit
+
+    apart = first - second
+    half = stdtrit(len(apart) - 1, (1 + CONFIDENCE) / 2) * apart.std(ddof=1) / np.sqrt(len(apart))
+    return Estimate(*(float(apart.mean() + side * half) for side in (0, -1, 1)))
+
+
 def interquartile_mean(values: ArrayLike, axis: int = 0) -> np.ndarray:
     """The mean without the lowest and the highest quarter (rounded down), so that one odd seed does not decide."""
     from scipy.stats import trim_mean

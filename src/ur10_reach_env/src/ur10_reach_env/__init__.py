@@ -3,13 +3,14 @@
 import gymnasium
 
 from ur10_reach_env.envs.policy import load_policy
+from ur10_reach_env.envs.saving import save_policy
 from ur10_reach_env.scene.scene import Body
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.observations import term
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
 from ur10_reach_env.tasks.situation import Goal, Situation, Step
 
-__all__ = ["Body", "Goal", "Situation", "Step", "Task", "load_policy", "term"]
+__all__ = ["Body", "Goal", "Situation", "Step", "Task", "load_policy", "save_policy", "term"]
 
 for _id, _settings in {OWN_ENVIRONMENT: {}, **{id_: {"task": name} for name, id_ in ENVIRONMENTS.items()}}.items():
     gymnasium.register(

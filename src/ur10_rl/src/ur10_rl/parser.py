@@ -82,11 +82,12 @@ def _parser(
             continue
         group = parser.add_argument_group(title)
         for option in members:
-            how = _how_to_read(option) | {"help": _help(option, defaults).replace("%", "%%")}
+            how: dict[str, Any] = _how_to_read(option) | {"help": _help(option, defaults).replace("%", "%%")}
             if option.positional:
-                optional: dict[str, Any] = {} if option.default is REQUIRED else {"nargs": "?"}
+                if option.default is not REQUIRED:
+                    how["nargs"] = "?"
                 how["metavar"] = option.name.upper()
-                group.add_argument(option.name, **how | optional)
+                group.add_argument(option.name, **how)
             else:
                 group.add_argument(_flag(option), required=option.default is REQUIRED, **how)
     return parser

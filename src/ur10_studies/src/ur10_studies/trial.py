@@ -11,6 +11,7 @@ import numpy as np
 
 from rl_training.run import Run
 from rl_training.trials.folder import Json
+from rl_training.trials.runner import POLICY
 from ur10_reach_env.catching.grid import reach_grid
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import Policy, load_policy
@@ -34,7 +35,7 @@ def scratch_run() -> Iterator[Run]:
         yield Run(Path(folder))
 
 
-def run_trial(parameters: Json) -> list[Json]:
+def run_trial(parameters: Json, keep_policy: bool = False) -> list[Json]:
     settings = dict(parameters)
     tests, measure, episodes, seed = (settings.pop(key) for key in ("tests", "measure", "episodes", "seed"))
     rows = []
@@ -52,6 +53,8 @@ def run_trial(parameters: Json) -> list[Json]:
                 assert isinstance(act, Policy)
                 row |= _grid(act, env)
             rows.append(row | learning)
+        if keep_policy and learning:
+            rows[0][POLICY] = run.policy.read_bytes()
     return rows
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, cast
 
@@ -25,8 +26,12 @@ BUDGETS = {
 UNCUT = "It cuts nothing from this study: the settings and step counts are as given."
 
 
-def run_study(found: Json, budget: str, seeds: int | None, folder: TrialFolder, cluster: Cluster) -> None:
+def run_study(
+    found: Json, budget: str, seeds: int | None, folder: TrialFolder, cluster: Cluster, keep_policies: bool = False
+) -> None:
     """`found` comes from `catalogue.find`. What `folder` has finished is not repeated."""
+    if keep_policies and "definition" not in found:
+        raise ValueError(f"{found['study']} trains no arm, so it has no policies to keep")
     study = load(found)
     seeds = checked_seeds(study.SEEDS if seeds is None else seeds)
     trials = study.trials(budget, seeds)
@@ -40,8 +45,12 @@ def run_study(found: Json, budget: str, seeds: int | None, folder: TrialFolder, 
             folder.write_plan(found | identity | {"budget": budget, "uncut": uncut, "seeds": seeds, "trials": trials})
             if left:
                 say(f"{len(left)} of {len(trials)} trials to run: {_estimate(study, left, cluster.cores())}")
-                _run_and_tell(study, left, folder)
+                _run_and_tell(study, left, folder, keep_policies)
         failed = report_study(folder)
+    if keep_policies:
+        kept = len(list(folder.policies.glob("*.npz")))
+        earlier = " A trial that had finished without --keep-policies has none." * (len(left) < len(trials) > kept)
+        print(f"Policies: {kept} in {folder.policies}.{earlier}")
     if failed:
         raise ChildProcessError(f"{failed} of {len(trials)} trials failed; the same command tries them again")
 
@@ -66,10 +75,11 @@ def _estimate(study: Study, trials: Mapping[str, Json], cores: int) -> str:
     return f"about {duration(max(*costs, sum(costs) / max(cores, 1)))}, {cores} at a time"
 
 
-def _run_and_tell(study: Study, trials: Mapping[str, Json], folder: TrialFolder) -> None:
+def _run_and_tell(study: Study, trials: Mapping[str, Json], folder: TrialFolder, keep_policies: bool) -> None:
     # The longest first, so that no core idles beside a long one at the end.
     ordered = dict(sorted(trials.items(), key=lambda item: -study.seconds(item[1])))
-    for count, (name, outcome) in enumerate(run_trials(folder, study.run_trial, ordered), 1):
+    trial = partial(cast("DeclaredStudy", study).run_trial, keep_policy=True) if keep_policies else study.run_trial
+    for count, (name, outcome) in enumerate(run_trials(folder, trial, ordered), 1):
         say(f"{count}/{len(trials)} {name}: {state(outcome)}")
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from gymnasium.spaces import Box
+from gymnasium.wrappers import NormalizeObservation, vector
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
@@ -29,6 +30,8 @@ ACTIVATIONS: dict[str, type[nn.Module]] = {
 PROBES = 256
 TOLERANCE = 1e-3
 
+Normalisation = VecNormalize | NormalizeObservation | vector.NormalizeObservation
+
 
 def export_network(model: BaseAlgorithm) -> Network:
     """A copy of the actor, without its exploration."""
@@ -37,7 +40,7 @@ def export_network(model: BaseAlgorithm) -> Network:
     return Network(layers, activation, squash)
 
 
-def network_of(model: BaseAlgorithm, normalisation: VecNormalize | None = None) -> Network:
+def network_of(model: BaseAlgorithm, normalisation: Normalisation | None = None) -> Network:
     """The network that acts as anyone's TD3, PPO or SAC model does behind `normalisation`, by default its own."""
     observations, actions = model.observation_space, model.action_space
     if not (isinstance(observations, Box) and len(observations.shape) == 1):
@@ -54,10 +57,7 @@ def network_of(model: BaseAlgorithm, normalisation: VecNormalize | None = None) 
 
 
 def import_network(model: BaseAlgorithm, network: Network) -> None:
-    """Gives the actor the network's weights. The model keeps its own way to bound the actions.
-
-    A scaling goes into the first layer, without its limit.
-    """
+    """Gives the actor the network's weights. The model keeps its own way to bound the actions."""
     own = export_network(model)
     if (network.inputs, network.outputs) != (own.inputs, own.outputs):
         raise ValueError(
@@ -67,11 +67,7 @@ def import_network(model: BaseAlgorithm, network: Network) -> None:
     for name in ("net_arch", "activation"):
         if (given := getattr(network, name)) != getattr(own, name):
             raise ValueError(f"the policy to start from has the {name} {given}, and this training {getattr(own, name)}")
-    (weights, biases), *later = network.layers
-    if network.scaling:
-        weights = weights * network.scaling.scale[:, None]
-        biases = biases - network.scaling.mean @ weights
-    for module, layer in zip(_actor(model)[0], [(weights, biases), *later], strict=True):
+    for module, layer in zip(_actor(model)[0], network.unscaled().layers, strict=True):
         module.weight.data.copy_(torch.tensor(layer[0]).T)
         module.bias.data.copy_(torch.tensor(layer[1]))
 
@@ -101,12 +97,12 @@ def _actor(model: BaseAlgorithm) -> tuple[list[nn.Linear], str, str]:
     return [module for module in modules if isinstance(module, nn.Linear)], activation, squash
 
 
-def _scaling(normalisation: VecNormalize | None, inputs: int) -> Scaling | None:
-    if normalisation is None or not normalisation.norm_obs:
+def _scaling(normalisation: Normalisation | None, inputs: int) -> Scaling | None:
+    if normalisation is None or not getattr(normalisation, "norm_obs", True):
         return None
     statistics = normalisation.obs_rms
     if isinstance(statistics, dict) or statistics.mean.shape != (inputs,):
         raise ValueError(f"the normalisation is for other observations than this model's {inputs} numbers")
-    limit = np.full(inputs, min(normalisation.clip_obs, float(np.finfo(np.float32).max)))
+    limit = np.full(inputs, min(getattr(normalisation, "clip_obs", np.inf), float(np.finfo(np.float32).max)))
     parts = statistics.mean, 1 / np.sqrt(statistics.var + normalisation.epsilon), limit
     return Scaling(*(part.astype(np.float32) for part in parts))

@@ -41,6 +41,10 @@ class TrialFolder:
     def results(self) -> Path:
         return self.path / "results.csv"
 
+    @property
+    def policies(self) -> Path:
+        return self.path / "policies"
+
     @contextmanager
     def claimed(self, identity: Json) -> Iterator[None]:
         """Keeps other processes out, and this one out of a folder whose plan differs in anything of `identity`."""
@@ -63,6 +67,10 @@ class TrialFolder:
 
     def write(self, trial: str, outcome: Outcome) -> None:
         _write(self.path / "trials" / f"{trial}.json", asdict(outcome))
+
+    def write_policy(self, trial: str, content: bytes) -> None:
+        with atomic_write(self.policies / f"{trial}.npz") as file:
+            file.write(content)
 
     def outcomes(self) -> dict[str, Outcome]:
         found = {}

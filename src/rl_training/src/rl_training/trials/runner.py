@@ -9,6 +9,8 @@ RETRIES = 3
 """Of a trial whose process or node is lost. One that raises an error would only raise it again."""
 POLL_SECONDS = 5
 NO_CORES_SECONDS = 600
+POLICY = "policy_file"
+"""Under this key a trial's first row may hold the bytes of a policy, which the folder then keeps."""
 
 Trial = Callable[[Json], list[Json]]
 
@@ -36,9 +38,11 @@ def run_trials(folder: TrialFolder, trial: Trial, trials: Mapping[str, Json]) ->
         for reference in ready:
             name = waiting.pop(reference)
             try:
-                outcome = ray.get(reference)
+                outcome, policy = ray.get(reference)
             except ray.exceptions.RayError as error:
-                outcome = Outcome(trials[name], error=describe(error))
+                outcome, policy = Outcome(trials[name], error=describe(error)), None
+            if policy:
+                folder.write_policy(name, policy)
             folder.write(name, outcome)
             yield name, outcome
 
@@ -65,7 +69,8 @@ def describe(error: BaseException) -> str:
     return f"{type(cause).__name__}: {' '.join(str(cause).split()):.300}"
 
 
-def _attempt(trial: Trial, parameters: Json) -> Outcome:
+def _attempt(trial: Trial, parameters: Json) -> tuple[Outcome, bytes | None]:
     began = time.process_time()
-    rows = as_json(trial(as_json(parameters)))
-    return Outcome(parameters, rows, time.process_time() - began)
+    rows = trial(as_json(parameters))
+    policy = rows[0].pop(POLICY, None) if rows else None
+    return Outcome(parameters, as_json(rows), time.process_time() - began), policy

@@ -48,7 +48,7 @@ def export_policy(policy: Policy, path: Path, **overrides: Any) -> onnx.ModelPro
     settings = EnvSettings.parse(policy.env_settings(**overrides))
     task, interface = checked_task(settings.kind, settings.task, settings.scene, ARMS)
     example = first_moment(task)
-    if more := [*example.goal.bodies, *example.goal.extra]:
+    if more := _other_inputs(example.goal):
         raise ValueError(
             f"the task {settings.name} cannot be exported: an export's inputs are the joints and the target, and this "
             f"task also has {', '.join(more)}"
@@ -69,6 +69,12 @@ def export_policy(policy: Policy, path: Path, **overrides: Any) -> onnx.ModelPro
     with atomic_write(path) as file:
         file.write(content)
     return model
+
+
+def _other_inputs(goal: Goal) -> list[str]:
+    beyond = {name: part for name, part in goal._asdict().items() if name not in ("position", "rotation", "velocity")}
+    named = [part if isinstance(part, Mapping) else [name] for name, part in beyond.items() if part is not None]
+    return [name for names in named for name in names]
 
 
 def _cycle(policy: Policy, rig: Rig, interface: Interface, inputs: Inputs) -> Reference:

@@ -1,6 +1,6 @@
 """The Gymnasium environment and its native vector form.
 
-Keyword arguments are the flat form of `EnvSettings`.
+Keyword arguments are the flat form of `EnvSettings`. `width` and `height` are those of a rendered picture, in pixels.
 """
 
 import inspect
@@ -15,7 +15,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from ur10_reach_env.envs.episodes import Episodes, checked_action
-from ur10_reach_env.envs.rendering import RENDER_MODES, View
+from ur10_reach_env.envs.rendering import HEIGHT, RENDER_MODES, WIDTH, View
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.tasks.situation import Flags
@@ -57,11 +57,13 @@ class UR10Env(_ShowsItsLimit, gymnasium.Env):
 
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
-    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+    def __init__(
+        self, render_mode: str | None = None, width: int = WIDTH, height: int = HEIGHT, **settings: Any
+    ) -> None:
         self.settings = _parse(settings, _limit_given_to_make())
         self.metadata = {**self.metadata, "render_fps": self.settings.task.action_cycle_rate}
         self.render_mode = render_mode
-        self._view = View(render_mode, self.settings)
+        self._view = View(render_mode, self.settings, width, height)
         self.episodes = Episodes(self.settings, 1)
         self.observation_space = self.episodes.observation_space
         self.action_space = self.episodes.action_space
@@ -103,6 +105,8 @@ class UR10VectorEnv(_ShowsItsLimit, VectorEnv):
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
+        width: int = WIDTH,
+        height: int = HEIGHT,
         **settings: Any,
     ) -> None:
         self.settings = _parse(settings, max_episode_steps)
@@ -110,7 +114,7 @@ class UR10VectorEnv(_ShowsItsLimit, VectorEnv):
         rate = self.settings.task.action_cycle_rate
         self.metadata = {**self.metadata, "render_fps": rate, "autoreset_mode": self._autoreset}
         self.num_envs, self.render_mode = num_envs, render_mode
-        self._view = View(render_mode, self.settings)
+        self._view = View(render_mode, self.settings, width, height)
         self.episodes = Episodes(self.settings, num_envs)
         self.single_observation_space = self.episodes.observation_space
         self.single_action_space = self.episodes.action_space

@@ -15,21 +15,29 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ["rgb_array", "human"]
 WINDOW_TITLE = "ur10-rl"
+WIDTH, HEIGHT = 480, 360
+SIDES = range(16, 4097)
+
+
+def checked_size(width: int, height: int) -> tuple[int, int]:
+    if width not in SIDES or height not in SIDES:
+        raise ValueError(f"a picture's sides must be {SIDES[0]} to {SIDES[-1]} pixels, not {width!r} and {height!r}")
+    return int(width), int(height)
 
 
 class View:
-    def __init__(self, mode: str | None, settings: EnvSettings) -> None:
+    def __init__(self, mode: str | None, settings: EnvSettings, width: int, height: int) -> None:
         if mode is not None and mode not in RENDER_MODES:
             raise unknown("render mode", mode, RENDER_MODES)
         self._human = mode == "human"
-        self._settings = settings
+        self._settings, self._size = settings, checked_size(width, height)
         self._window: Any = None
 
     @cached_property
     def _painter(self) -> "Painter":
         from ur10_reach_env.scene.painter import Painter
 
-        return Painter(self._settings.scene, wide=self._settings.kind.wide)
+        return Painter(self._settings.scene, wide=self._settings.kind.wide, size=self._size)
 
     def frame(self, episodes: Episodes, arm: int) -> NDArray[np.uint8]:
         goal, joints = episodes.now.goal, episodes.now.arm.position[arm]

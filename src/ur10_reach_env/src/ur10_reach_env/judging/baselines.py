@@ -67,7 +67,7 @@ class StraightMove:
 
     def velocity(self, now: Situation, fresh: Flags) -> Array:
         """(n, 6). The `fresh` arms begin an episode."""
-        if not hasattr(self, "goal"):
+        if fresh.all() or not hasattr(self, "goal"):
             self.goal, self._target, fresh = now.arm.position.copy(), now.target, np.ones(len(fresh), dtype=bool)
         moved = np.abs(now.target - self._target).max(axis=1)
         if len(ids := np.flatnonzero(fresh | (moved > JUMP_M))):

@@ -18,6 +18,7 @@ from ur10_reach_env.tasks.checks import ARMS, metric_names
 
 FORMAT = 1
 OUTCOMES = ("success", "collision", "timeout")
+BASELINES = ("random", "ik")
 SETTLED_EPISODES = {"mujoco": 100, "gazebo": 4, "remote": 0, "ros_control": 0}
 """Where episodes stop at the threshold, this many run again to their end. An arm that may be real is spared that."""
 
@@ -32,7 +33,7 @@ def evaluate_policy(policy: str | Path, episodes: int = 1000, seed: int = 0, **o
 
 def actor(policy: str | Path, seed: int = 0, **overrides: Any) -> tuple[Policy | Baseline, EnvSettings]:
     """For what `load_policy` takes, and for "random" and "ik"."""
-    if policy in ("random", "ik"):
+    if policy in BASELINES:
         baseline = Random(seed) if policy == "random" else Ik()
         return baseline, EnvSettings.parse(overrides | baseline.settings)
     loaded = load_policy(policy, overrides.get("task"), overrides.get("robot"))
@@ -55,6 +56,8 @@ def how_trained(policy: Policy) -> str:
     facts = {"reward": None, "imitation": 0, "init": None} | dict(policy.training)
     if "algo" not in facts:
         return "its file does not say; format version 1 imitated a teacher by default"
+    if facts.get("own_model"):
+        return f"your own {str(facts['algo']).upper()} model, after {facts.get('steps', 0):,} steps"
     source = f"{facts['reward']} as its reward" if facts["reward"] else "the task's reward"
     source = f"{source} and by imitation" if facts["imitation"] else f"{source} alone"
     start = f", starting from {facts['init']}" if facts["init"] else ""

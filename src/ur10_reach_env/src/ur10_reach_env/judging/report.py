@@ -1,22 +1,22 @@
 """A run's report."""
 
-import math
 from collections.abc import Sequence
-from contextlib import closing
 
 import numpy as np
-from PIL import Image
 
 from rl_base.tables import TextTable
 from rl_training.evaluation import Table
 from rl_training.report import Picture, learning_curves, panels, write_page
 from rl_training.run import Row, Run
 from ur10_reach_env.envs.policy import Policy
+from ur10_reach_env.envs.rendering import HEIGHT, WIDTH
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.judging.comparison import Contender
 from ur10_reach_env.judging.evaluation import OUTCOMES, how_trained, outcomes
 from ur10_reach_env.judging.tables import Summary, by_outcome, motion, overview
+from ur10_reach_env.judging.video import film
 
 COLOURS = {"success": "#3a9e6e", "collision": "#d1382f", "timeout": "#e9a23b"}
-ANIMATED_EPISODES = 3
 ANIMATED_SECONDS_EACH = 5
 ANIMATION_RATE = 12.5
 MAPPED_SUCCESSES = 5000
@@ -31,7 +31,7 @@ def write_report(run: Run, policy: Policy, summaries: Sequence[Summary], table: 
         {
             "Result": [_animation(policy), overview(summaries), f"The policy: {how_trained(policy)}."],
             "Motion": [motion(summaries), *map(by_outcome, summaries)],
-            "Where it fails": [_failure_map(table, policy.settings.held)],
+            "Where it fails": [failure_map(table, policy.settings.held)],
             "Learning": [effort, learning_curves(history), _outcome_shares(history)],
             "Settings": [TextTable("", ["name", "value"], [[key, str(value)] for key, value in settings.items()])],
         },
@@ -47,7 +47,7 @@ def _outcome_shares(history: Sequence[Row]) -> Picture:
     return Picture.of_figure("Shares of the outcomes over training.", figure)
 
 
-def _failure_map(table: Table, held: bool) -> Picture:
+def failure_map(table: Table, held: bool) -> Picture:
     figure, axes = panels(2, height=4.4)
     x, y, z = table["target"].T
     views = [(x, y, "x (m)", "y (m)"), (np.hypot(x, y), z, "distance from the base's axis (m)", "z (m)")]
@@ -66,18 +66,8 @@ def _failure_map(table: Table, held: bool) -> Picture:
 
 
 def _animation(policy: Policy) -> Picture:
-    rate = policy.settings.action_cycle_rate
-    stride = math.ceil(rate / ANIMATION_RATE)
-    frames, steps = [], round(ANIMATED_SECONDS_EACH * rate)
     threshold = min(policy.settings.threshold, 0.005)
-    with closing(policy.make_env(threshold=threshold, hold=False, max_steps=steps, render_mode="rgb_array")) as env:
-        for episode in range(ANIMATED_EPISODES):
-            observation, _ = env.reset(seed=None if episode else policy.task.unseen_seed)
-            for step in range(steps):
-                observation, _, terminated, truncated, _ = env.step(policy(observation))
-                if step % stride == 0:
-                    frames.append(Image.fromarray(np.asarray(env.render())))
-                if terminated or truncated:
-                    break
-            frames += frames[-1:] * 5
-    return Picture.of_frames("The evaluation's first targets, in real time.", frames, rate / stride)
+    steps = round(ANIMATED_SECONDS_EACH * policy.settings.action_cycle_rate)
+    settings = EnvSettings.parse(policy.env_settings(threshold=threshold, hold=False, max_steps=steps))
+    frames = list(film([Contender("", policy, settings)], (WIDTH, HEIGHT), ANIMATION_RATE))
+    return Picture.of_frames("The evaluation's first targets, in real time.", frames, ANIMATION_RATE)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rl_base.tables import TextTable, share
+from rl_training.statistics import Estimate
 from ur10_reach_env.judging.evaluation import OUTCOMES
 
 Summary = dict[str, Any]
@@ -22,10 +23,16 @@ MOTION = {
     "resting_speed": ("speed at rest (mrad/s)", 1000, 2),
 }
 """Label, factor and digits."""
+DIFFERENCES = {
+    "success_rate": ("success (points)", 100, 2),
+    "collision_rate": ("collision (points)", 100, 2),
+    "time_to_success": ("time to success (s)", 1, 2),
+    **{key: MOTION[key] for key in ("settled_error", "time_to_arrive", "joint_path")},
+}
 
 
 def overview(summaries: Sequence[Summary]) -> TextTable:
-    """A column for each evaluation of one policy."""
+    """A column for each policy, or for each evaluation of one."""
     first = summaries[0]
     rule = first.get("rule") or f"{'ending' if first['hold'] else 'coming'} within {first['threshold']:g} m"
     title = f"{first['task']} ({first['preset']}) on the {first.get('robot', 'ur10')}: success is {rule}; 95% intervals"
@@ -52,10 +59,24 @@ def motion(summaries: Sequence[Summary]) -> TextTable:
     return _side_by_side("Motion, in episodes that run to their end: median (95th percentile)", summaries, columns)
 
 
+def differences(rows: Sequence[Summary]) -> TextTable:
+    """A column for each policy but the first."""
+    columns = [
+        {
+            label: f"{Estimate(*(factor * x for x in (found['difference'], *found['ci']))):+z.{digits}f}"
+            for key, (label, factor, digits) in DIFFERENCES.items()
+            if (found := row.get(key))
+        }
+        for row in rows
+    ]
+    title = f"Each minus {rows[0]['against']}, with paired 95% intervals. Means are over the targets that both reach"
+    return _side_by_side(title, rows, columns)
+
+
 def _side_by_side(title: str, summaries: Sequence[Summary], columns: Sequence[dict[str, str]]) -> TextTable:
     names = dict.fromkeys(name for column in columns for name in column)
     rows = [[name, *(column.get(name, "-") for column in columns)] for name in names]
-    return TextTable(title, ["", *(summary["sim"] for summary in summaries)], rows)
+    return TextTable(title, ["", *(summary.get("policy") or summary["sim"] for summary in summaries)], rows)
 
 
 def by_outcome(summary: Summary) -> TextTable:
@@ -79,3 +100,13 @@ def print_summary(*summaries: Summary) -> None:
         motion(summaries).print()
     by_outcome(summaries[0]).print()
     print(f"The policy: {summaries[0].get('trained', 'its training is not on record')}.")
+
+
+def print_comparison(result: Summary) -> None:
+    summaries = result["policies"]
+    overview(summaries).print()
+    if any(summary["motion"] for summary in summaries):
+        motion(summaries).print()
+    differences(result["differences"]).print()
+    for summary in summaries:
+        print(f"{summary['policy']}: {summary['trained']}.")

@@ -13,11 +13,12 @@ from rl_training.progress import Listener
 from rl_training.run import Row, Run
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.faces import UR10VectorEnv
-from ur10_reach_env.envs.policy import Policy, describe, load_policy
+from ur10_reach_env.envs.policy import describe
 from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.judging.baselines import Ik
 from ur10_reach_env.judging.evaluation import outcomes, play
 from ur10_reach_env.tasks.version_1 import migrated
+from ur10_reach_env.training.fine_tuning import inherited, starting_policy, widened
 from ur10_reach_env.training.recipes import Recipe, TrainingEpisodes
 
 PERIODIC_SEED = 2**30
@@ -33,12 +34,8 @@ def train(out: str | Path, resume: bool = False, listener: Listener = lambda _: 
 
 
 def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Listener) -> Run:
-    start = (
-        None
-        if resume or not settings.get("init")
-        else load_policy(settings["init"], settings.get("task"), settings.get("robot"))
-    )
-    recipe = resumed(run, settings) if resume else Recipe.resolve(_like(start, settings) | dict(settings))
+    start = None if resume else starting_policy(settings)
+    recipe = resumed(run, settings) if resume else Recipe.resolve(inherited(start, settings))
     learner = recipe.learner
     env = UR10VectorEnv(learner.num_envs, autoreset_mode="Disabled", **recipe.training_env().flat())
     with closing(env), run.claimed(resume):
@@ -46,7 +43,8 @@ def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Li
         from rl_training.sb3.training import Training
         from rl_training.sb3.vec_env import SB3VecEnv
 
-        model = make_model(learner, SB3VecEnv(env), _teacher(env.episodes), start.network if start else None)
+        init = widened(start, env.episodes.interface) if start else None
+        model = make_model(learner, SB3VecEnv(env), _teacher(env.episodes), init)
         config = recipe.as_json()
         how = {key: config[key] for key in ("algo", "steps", "seed", "imitation", "init", "reward")}
         about = describe(recipe.env, env.episodes.interface, how)
@@ -79,23 +77,6 @@ def resumed(run: Run, settings: Mapping[str, Any]) -> Recipe:
 def _short(task: str) -> str:
     """A task's file may have moved."""
     return Path(task).name
-
-
-def _like(start: Policy | None, given: Mapping[str, Any]) -> dict[str, Any]:
-    """What a training takes over from the policy that it starts from. The cell and the rest are free."""
-    if start is None:
-        return {}
-    values = {
-        key: value
-        for key, value in start.settings
-        if key in ("task", "preset", "target_frame", "observation", "action")
-    }
-    values |= {
-        "robot": start.trained.cell.robot,
-        "net_arch": start.network.net_arch,
-        "activation": start.network.activation,
-    }
-    return values | {key: value for key, value in start.training.items() if key == "algo"}
 
 
 def _teacher(episodes: Episodes) -> Callable[[], np.ndarray]:

@@ -16,6 +16,7 @@ from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.judging.evaluation import evaluate
 from ur10_reach_env.judging.tables import print_summary
 from ur10_reach_env.tasks.registry import find_task, name_of
+from ur10_reach_env.training.fine_tuning import inherited, starting_policy
 from ur10_reach_env.training.learning import resumed, train_with
 from ur10_reach_env.training.recipes import Procedure, Recipe
 
@@ -82,7 +83,9 @@ def judge(run: Run, arm: ArmSettings, task: str | None = None, check_in_gazebo: 
 def env_of(settings: dict[str, Any], out: Path | None, resume: bool) -> EnvSettings:
     """What `train_and_judge` is going to train for."""
     folder = out or _default_folder(settings["task"], resume)
-    return (resumed(Run(folder), settings) if resume else Recipe.resolve(settings)).env
+    return (
+        resumed(Run(folder), settings) if resume else Recipe.resolve(inherited(starting_policy(settings), settings))
+    ).env
 
 
 def _episodes_to_check(table: Table, rate: float) -> int:

@@ -1,28 +1,67 @@
+import time
 from pathlib import Path
 
 from rl_training.run import Run
 from rl_training.trials.folder import TrialFolder
-from ur10_reach_env.envs.settings import ArmSettings
-from ur10_reach_env.training.workflow import judge
 from ur10_rl.parser import run_command
-from ur10_studies.search_report import report_search
-from ur10_studies.workflow import report_study
+
+COMPARED_EPISODES = 1000
 
 
-def report(folder: Path, /, task: str | None = None) -> None:
-    """Write the report of a run, a study or a search, also of an unfinished one. A run's policy is evaluated anew.
+def report(
+    policy: list[str],
+    /,
+    task: str | None = None,
+    config: Path | None = None,
+    episodes: int | None = None,
+    seed: int | None = None,
+    out: Path | None = None,
+) -> None:
+    """Write the report of a run, a study or a search, also of an unfinished one. Or compare several policies.
 
     Args:
-        folder: Its folder.
-        task: For a run of your own task: its file or class.
+        policy: The folder of a run, a study or a search; a run's policy is evaluated anew. Or several of what
+            'ur10-rl evaluate' takes.
+        task: For a task of your own: its file or class.
+        config: For several: a YAML file of settings, such as a cell.
+        episodes: For several: how many each; by default 1000.
+        seed: For several: picks the targets; by default 0.
+        out: For several: the HTML page; by default a new one in runs/.
+
+    Examples:
+        ur10-rl report runs/first
+        ur10-rl report runs/first runs/second ik --out comparison.html
     """
-    trials = TrialFolder(folder)
-    if not trials.plan.exists():
-        judge(Run(folder), ArmSettings(), task)
-    elif "space" in trials.read_plan():
-        report_search(trials)
+    if len(policy) > 1:
+        out = out or Path("runs", f"comparison-{time.strftime('%Y%m%d-%H%M%S')}.html")
+        _compare(policy, task, config, COMPARED_EPISODES if episodes is None else episodes, seed or 0, out)
+    elif {config, episodes, seed, out} != {None}:
+        raise ValueError("--config, --episodes, --seed and --out are for a comparison of several policies")
+    elif (trials := TrialFolder(Path(policy[0]))).plan.exists():
+        from ur10_studies.search_report import report_search
+        from ur10_studies.workflow import report_study
+
+        (report_search if "space" in trials.read_plan() else report_study)(trials)
     else:
-        report_study(trials)
+        from ur10_reach_env.envs.settings import ArmSettings
+        from ur10_reach_env.training.workflow import judge
+
+        judge(Run(Path(policy[0])), ArmSettings(), task)
+
+
+def _compare(names: list[str], task: str | None, config: Path | None, episodes: int, seed: int, out: Path) -> None:
+    from ur10_reach_env.judging.comparison import compare, contenders
+    from ur10_reach_env.judging.comparison_report import write_report
+    from ur10_reach_env.judging.tables import print_comparison
+    from ur10_reach_env.training.config import with_config
+
+    if out.suffix.lower() not in (".html", ".htm"):  # A slip must not cost a policy file.
+        raise ValueError(f"--out must name an .html file, not {out}")
+    entries = contenders(names, seed, **with_config(config, {"task": task} if task else {}))
+    result, tables = compare(entries, episodes, seed)
+    print_comparison(result)
+    write_report(out, entries, result, tables, seed)
+    print(f"Report: {out}")
 
 
 def main(args: list[str]) -> None:

@@ -18,6 +18,7 @@ def study(
     budget: Literal["smoke", "quick", "full"] = "quick",
     seeds: int | None = None,
     out: Path | None = None,
+    keep_policies: bool = False,
 ) -> None:
     """Run an experiment over several seeds and write its report. The same command resumes it.
 
@@ -27,10 +28,11 @@ def study(
         budget: smoke takes seconds, quick minutes, and full is the original experiment.
         seeds: How many; by default the study says.
         out: The study's folder; by default runs/NAME-BUDGET.
+        keep_policies: Save each trial's policy as policies/TRIAL.npz in that folder.
     """
     found = find(name)
     folder = TrialFolder(out or Path("runs", f"{found['study']}-{budget}"))
-    run_study(found, budget, seeds, folder, Cluster.parse(where))
+    run_study(found, budget, seeds, folder, Cluster.parse(where), keep_policies)
 
 
 def main(args: list[str]) -> None:
