@@ -18,9 +18,11 @@ import rostest
 from geometry_msgs.msg import PointStamped
 from std_msgs.msg import Bool, Float64
 from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
 
 from rl_base.ros.frames import stamped_point
 from rl_base.ros.testing import record, wait_until
+from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
 from ur10_reach_env.robots.ur10 import nominal_kinematics, urdf
 from ur10_reach_env.ros.messages import ControllerState
 from ur10_reach_env.ros.testing import ArmTest, switch
@@ -170,12 +172,19 @@ class Stops(ArmTest):
             pass
         self.assert_commanded_within_limits(start)
 
-    def test_a_slider_at_a_tenth_keeps_the_limits(self):
+    def test_a_slider_at_a_tenth_keeps_the_limits_and_the_lead(self):
+        leads = []
+        commands = rospy.Subscriber(
+            CONTROLLER_TOPIC, JointTrajectory, lambda sent: leads.append(sent.header.stamp.to_sec() - rospy.get_time())
+        )
+        self.addCleanup(commands.unregister)
         self.addCleanup(self.slide, 1)
         self.slide(0.1)
         start = self.now()
         self.get_going(0.02)
         self.let_pass(2)
+        wait_until(lambda: len(leads) >= 3)
+        self.assertGreater(np.median(leads), 0.1)
         self.assert_reported("enabled")
         self.assert_commanded_within_limits(start)
 
