@@ -55,7 +55,7 @@ def wrapped(angle: Array) -> Array:
     return (angle + np.pi) % (2 * np.pi) - np.pi
 
 
-def open_turn(turn: Array, joint: Array, lower: float, upper: float) -> Array:
+def open_turn(turn: Array, joint: Array, lower: Array | float, upper: Array | float) -> Array:
     """The short way through `turn`, or the long way round where the joint's range ends before the short one does.
 
     A longer turn wants more room to spare, as it is known less well. So a joint seldom changes its mind on the way.

@@ -12,16 +12,17 @@ import numpy as np
 
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.distances import Gaps
-from ur10_reach_env.tasks.geometry import TINY, turned
+from ur10_reach_env.tasks.geometry import TINY, length, turned
 from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import FORESIGHT_S, LOOK_AHEAD_S, METRES_PER_RADIAN, Situation
+from ur10_reach_env.tasks.situation import FORESIGHT_S, METRES_PER_RADIAN, Situation
 
 BOUND = 5.0
 FINEST_M = 0.001
 """Below this distance, speeds are magnified no further."""
+CLOSE_M = 0.01
+"""The gap behind a moving target is measured by this."""
 LEAD_S = 0.05
 """The command delay that is observed as 1 at the allowed speed."""
-NEAR_LIMIT_RAD = 1.5
 FELT_M = 0.15
 """An obstacle is felt from this distance on."""
 SPHERE_FELT_M = 0.3
@@ -84,19 +85,21 @@ def turn(now: Situation) -> Array:
 
 @term("unit vectors, rad")
 def orientations(now: Situation) -> Array:
-    """The goal's z axis as seen from a base that faces it, the tool's from its own base, and the twist."""
+    """The goal's z axis as seen from a base that faces it, the tool's from its own base, wrist 2's, and the twist."""
     assert now.goal.rotation is not None
     wanted = turned(now.goal.rotation[:, :, 2], -now.polar[3])
-    return np.concatenate([wanted, turned(now.tool_pose[:, :3, 2], -now.arm.position[:, :1]), now.twist / 2], axis=1)
+    own, wrist = turned(now.axes[5], -now.arm.position[:, :1]), turned(now.axes[4], -now.polar[3])
+    return np.concatenate([wanted, own, wrist, now.twist / 2], axis=1)
 
 
 @term("share of what is left")
 def target_motion(now: Situation) -> Array:
-    """How each joint's motion would follow the target's, and make up for the difference of their velocities."""
+    """How each joint's motion would follow the target's, make up for the speed that is lacking, and close the gap."""
     velocity = now.way * 0 if now.goal.velocity is None else now.goal.velocity
-    weight, levers = LOOK_AHEAD_S / (now.scale + FINEST_M), now.levers[:5] * (2 / now.rig.size)
+    weight, levers = now.rig.look_ahead / (now.scale + FINEST_M), now.levers[:5] * (2 / now.rig.size)
     own, lacking = velocity * weight, (velocity - now.tool_velocity) * weight
-    pulls = np.vecdot(levers, own).T, np.vecdot(levers, lacking).T / 2
+    gap = now.way * (length(own) / (now.remaining + CLOSE_M))[:, None]
+    pulls = [np.vecdot(levers, each).T for each in (own, lacking, gap)]
     return np.concatenate([turned(own, -now.arm.position[:, :1]), *pulls], axis=1)
 
 
@@ -118,10 +121,10 @@ def heights(now: Situation) -> Array:
 
 @term("share")
 def joint_room(now: Situation) -> Array:
-    """0 for a joint far from the ends of its range, 1 at the upper and -1 at the lower. Wrist 3 is left out."""
-    joints, limits = now.arm.position, now.rig.limits
-    upper, lower = joints - (limits.upper - NEAR_LIMIT_RAD), joints - (limits.lower + NEAR_LIMIT_RAD)
-    return (np.maximum(upper, 0) + np.minimum(lower, 0))[:, :5] / NEAR_LIMIT_RAD
+    """0 for a joint in the middle half of its range, 1 at the upper end and -1 at the lower. Wrist 3 is left out."""
+    lower, upper = now.rig.limits.lower, now.rig.limits.upper
+    place = ((now.arm.position - (lower + upper) / 2) * (4 / (upper - lower)))[:, :5]
+    return place - np.minimum(np.maximum(place, -1), 1)
 
 
 @term("share of the allowed speed")

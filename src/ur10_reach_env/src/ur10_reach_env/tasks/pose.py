@@ -7,10 +7,14 @@ from pydantic import Field
 
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.tasks import observations
-from ur10_reach_env.tasks.geometry import rotation_of
+from ur10_reach_env.tasks.geometry import TINY, rotation_of
 from ur10_reach_env.tasks.moving import MovingSettings, MovingTask
-from ur10_reach_env.tasks.situation import Flags, Situation
+from ur10_reach_env.tasks.situation import Flags, Situation, Step
 from ur10_reach_env.tasks.stock import Rows
+
+TURNED_IN_COST = 4
+WOUND_COST_PER_RAD = 1.5
+WOUND_RAD = (4, np.pi)
 
 
 class PoseSettings(MovingSettings):
@@ -27,12 +31,13 @@ class Pose(MovingTask):
         "algo": "ppo",
         "steps": 3_500_000,
         "train_angle_threshold": 0.005,
-        "train_start_anywhere": 0.5,
+        "train_start_anywhere": 0.7,
+        "train_chain": 0.3,
         "train_target_speed": (0.02, 0.3),
         "train_moving_share": 0.25,
     }
     joints = 6
-    slow_radius = (0.1, 0.1, 0.1, 0.06, 0.06, 0.06)
+    slow_radius = (0.08, 0.08, 0.08, 0.05, 0.05, 0.05)
     observation = (*observations.POSITION, *observations.ORIENTATION, observations.target_motion)
 
     def draw_still(self, rng: np.random.Generator, count: int) -> Rows:
@@ -40,11 +45,26 @@ class Pose(MovingTask):
         kept = self.admits(target, rotation)
         return {"target": target[kept], "rotation": rotation[kept]}
 
+    def reward(self, step: Step) -> Array:
+        return super().reward(step) + _awkwardness(step.before) - _awkwardness(step.after)
+
     def success(self, now: Situation) -> Flags:
         return super().success(now) & (now.angle <= self.settings.angle_threshold)
 
     def rule(self) -> str:
         return f"{super().rule()} and {math.degrees(self.settings.angle_threshold):.3g}°"
+
+
+def _awkwardness(now: Situation) -> Array:
+    """Two postures are hard to undo late: a wrist that points back at the base, and a wound one.
+
+    The first costs reach, and so counts only for far targets. The second keeps it from turning over.
+    """
+    radius = now.polar[2][:, 0]
+    far = np.clip(4 * (radius / now.rig.scene.robot.reach - 0.4), 0, 1)
+    turned_in = np.maximum(-np.vecdot(now.axes[4, :, :2], now.sought[:, :2]) / (radius + TINY), 0)
+    wound = np.maximum(np.abs(now.arm.position[:, 3:5]) - WOUND_RAD, 0)
+    return TURNED_IN_COST * far * turned_in + WOUND_COST_PER_RAD * wound.sum(axis=1)
 
 
 def pointing_down(rng: np.random.Generator, count: int, max_tilt: float) -> Array:

@@ -19,9 +19,10 @@ class PointTask(Task):
 class Reach(MovingTask, PointTask):
     defaults = {"action_cycle_rate": 12.5, "speed_scale": 0.2}
     training = {
-        "steps": 1_000_000,
+        "steps": 1_200_000,
         "train_start_turn": 5,
-        "train_start_anywhere": 0.5,
+        "train_start_anywhere": 0.7,
+        "train_chain": 0.3,
         "train_target_speed": (0.02, 0.25),
         "train_moving_share": 0.2,
     }

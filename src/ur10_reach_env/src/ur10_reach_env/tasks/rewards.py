@@ -9,6 +9,7 @@ import numpy as np
 from rl_base.settings import unknown
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.tasks import published
+from ur10_reach_env.tasks.observations import CLOSE_M, FINEST_M
 from ur10_reach_env.tasks.settings import WITHOUT_THRESHOLD, TaskSettings
 from ur10_reach_env.tasks.situation import METRES_PER_RADIAN, Step
 
@@ -18,6 +19,8 @@ GAIN_PER_METRE = 2
 FINEST_GAIN_M = 0.003
 """Halving the distance pays alike down to about here."""
 COLLISION_COST = 5
+FOLLOWING_PAY_PER_S = 3
+UNREST_COST = 0.003
 BOX_MARGIN_M = 0.02
 CROWDING_COST_PER_METRE_SECOND = 50
 CROWDING_FADES_M = 0.2
@@ -39,7 +42,25 @@ def approach(step: Step) -> Array:
     """Like `progress`, but along the way that the joints' ranges leave open, and with a margin to the boxes."""
     size = step.after.rig.size
     paid = gain(step.before.remaining / size, step.after.remaining / size)
-    return paid - COLLISION_COST * step.after.collision - crowding(step)
+    return paid - COLLISION_COST * step.after.collision - crowding(step) - unrest(step) + following(step)
+
+
+def following(step: Step) -> Array:
+    """Pays for staying close to a target that moves."""
+    now = step.after
+    if now.goal.velocity is None:
+        return np.zeros(len(step.success))
+    closeness = CLOSE_M / (CLOSE_M + now.remaining)
+    return FOLLOWING_PAY_PER_S * now.rig.limits.period * closeness * now.goal.velocity.any(axis=1)
+
+
+def unrest(step: Step) -> Array:
+    """The cost of changing the joints' speeds, in proportion to those that are allowed."""
+    rig = step.after.rig
+    change = (step.after.arm.reference.velocity - step.before.arm.reference.velocity)[:, : rig.joints]
+    return UNREST_COST * np.square(np.minimum(np.abs(change) / rig.allowed_speed(step.before.scale + FINEST_M), 2)).sum(
+        axis=1
+    )
 
 
 def crowding(step: Step) -> Array:

@@ -12,6 +12,7 @@ from ur10_reach_env.scene.distances import Beads, extent
 from ur10_reach_env.scene.scene import Scene
 
 UR10_REACH_M = 1.3
+LOOK_AHEAD_RAD = 0.27
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Rig:
     def size(self) -> float:
         """Of the robot, over a UR10's."""
         return self.scene.robot.reach / UR10_REACH_M
+
+    @cached_property
+    def look_ahead(self) -> float:
+        """A moving target counts as far off as it gets in this time, in s. That allows the speed to follow it."""
+        return LOOK_AHEAD_RAD / float(self.limits.speed[0])
 
     @cached_property
     def tip_point(self) -> Array:

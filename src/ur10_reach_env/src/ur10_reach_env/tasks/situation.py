@@ -17,12 +17,12 @@ Flags = NDArray[np.bool_]
 
 METRES_PER_RADIAN = 0.2
 """How much an error of orientation counts on a UR10."""
-LOOK_AHEAD_S = 0.25
-"""A moving target counts as far off as it gets in this time."""
 FORESIGHT_S = 1.5
 """A sphere's path is looked at this far ahead."""
 ALERT_M, ALERT_S = 0.04, 0.4
 """A sphere alerts an arm that it will miss by less than this length, and what it travels in this time."""
+WRIST_SPARE_RAD = 1.5
+"""Wrist 1 wants this much more room for each metre of the way, as shoulder and elbow are still to turn."""
 
 
 class Goal(NamedTuple):
@@ -110,12 +110,19 @@ class Situation:
 
     @cached_property
     def swing(self) -> Array:
-        """The rotation vector that would point the tool's z axis as the goal's, (n, 3)."""
+        """What would point the tool's z axis as the goal's, as a rotation vector, (n, 3).
+
+        Like `way`, it goes along an arc: round wrist 1's axis, in the direction that its range leaves open.
+        """
         assert self.goal.rotation is not None
-        axis, wanted = self.tool_pose[:, :3, 2], self.goal.rotation[:, :, 2]
-        normal = cross(axis, wanted)
-        sine = length(normal)
-        return normal * (np.arctan2(sine, np.vecdot(axis, wanted)) / (sine + TINY))[:, None]
+        pole, own, wanted = self.axes[3], self.axes[5], self.goal.rotation[:, :, 2]
+        normal, far_normal = cross(pole, own), cross(pole, wanted)
+        sine, far_sine, limits = length(normal), length(far_normal), self.rig.limits
+        tilt = np.arctan2(far_sine, np.vecdot(pole, wanted)) - np.arctan2(sine, np.vecdot(pole, own))
+        turn = np.arctan2(np.vecdot(normal, wanted), np.vecdot(normal, far_normal))
+        spare = WRIST_SPARE_RAD * np.minimum(length(self.way) / self.rig.size, 1)
+        turn = open_turn(turn, self.arm.position[:, 3], limits.lower[3] + spare, limits.upper[3] - spare)
+        return pole * (turn * np.sqrt(sine * far_sine))[:, None] + normal * (tilt / (sine + TINY))[:, None]
 
     @cached_property
     def twist(self) -> Array:
@@ -138,7 +145,9 @@ class Situation:
     def scale(self) -> Array:
         """The length by which errors are observed and speeds allowed, (n, 1). It is 0 for an arm that should rest."""
         left = self.remaining if self.goal.spheres is None else self.remaining + self.alert
-        return (left if self.goal.velocity is None else left + LOOK_AHEAD_S * length(self.goal.velocity))[:, None]
+        return (left if self.goal.velocity is None else left + self.rig.look_ahead * length(self.goal.velocity))[
+            :, None
+        ]
 
     @cached_property
     def axes(self) -> Array:

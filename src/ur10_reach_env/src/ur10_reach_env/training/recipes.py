@@ -88,7 +88,7 @@ DEFAULT: dict[str, dict[str, Any]] = {
 # Times at full speed, in s. A slower arm gets longer ones.
 HORIZON_S = 1.6
 RETURN_S = 0.13
-TRAINING_EPISODE_S = 3
+TRAINING_EPISODE_S = 4
 FINE_THRESHOLD_M = 0.001
 STEPS_FACTOR_AMONG_OBSTACLES = 1.5
 HARDENING = {"delay": (0, 0.05), "target_noise": 0.001, "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2)}
