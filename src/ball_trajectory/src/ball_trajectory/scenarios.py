@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +100,7 @@ def load_recording(
     if robot is None and is_bag(path):
         reading = replace(reading, frame=reading.frame or BASE_FRAME)
     throws = _replayed(path.resolve(), path.stat().st_mtime_ns, reading, robot or Placement(), area)
-    return Scenario(lambda numbers, _: throws[numbers], len(throws), area=area)
+    return Scenario(partial(_picked, throws), len(throws), area=area)
 
 
 @lru_cache(maxsize=1)  # One command asks for its scenario several times.
@@ -124,7 +124,11 @@ def _load_saved(path: Path) -> Scenario:
         delay, catch_radius, predictor = float(saved["delay"]), float(saved["catch_radius"]), saved["predictor"]
     except (KeyError, TypeError, ValueError):
         raise damaged from None
-    return Scenario(lambda numbers, _: throws[numbers], _period(throws), delay, catch_radius, predictor, throws.area)
+    return Scenario(partial(_picked, throws), _period(throws), delay, catch_radius, predictor, throws.area)
+
+
+def _picked(throws: Throws, numbers: np.ndarray, _seed: int) -> Throws:
+    return throws[numbers]
 
 
 def _period(throws: Throws) -> int:

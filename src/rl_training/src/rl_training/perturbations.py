@@ -4,6 +4,7 @@ A `shape` is (environments, ...), and a level is one number or broadcasts over t
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -16,12 +17,19 @@ Distribution = Callable[[Generator, Shape], np.ndarray]
 
 
 def uniform(low: ArrayLike, high: ArrayLike) -> Distribution:
-    start, width = np.asarray(low), np.subtract(high, low)
-    return lambda rng, shape: start + width * rng.random(shape)
+    return partial(_uniform, np.asarray(low), np.subtract(high, low))  # Unlike a lambda, it can be pickled.
+
+
+def _uniform(start: np.ndarray, width: np.ndarray, rng: Generator, shape: Shape) -> np.ndarray:
+    return start + width * rng.random(shape)
 
 
 def normal(std: ArrayLike) -> Distribution:
-    return lambda rng, shape: np.multiply(std, rng.standard_normal(shape))
+    return partial(_normal, std)
+
+
+def _normal(std: ArrayLike, rng: Generator, shape: Shape) -> np.ndarray:
+    return np.multiply(std, rng.standard_normal(shape))
 
 
 def positive_normal(mean: ArrayLike, relative_std: ArrayLike) -> Distribution:

@@ -2,15 +2,29 @@
 
 import gymnasium
 
+from ur10_reach_env import rewards
 from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.envs.saving import save_policy
 from ur10_reach_env.scene.scene import Body
+from ur10_reach_env.tasks import observations, regions
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.observations import term
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
 from ur10_reach_env.tasks.situation import Goal, Situation, Step
 
-__all__ = ["Body", "Goal", "Situation", "Step", "Task", "load_policy", "save_policy", "term"]
+__all__ = [
+    "Body",
+    "Goal",
+    "Situation",
+    "Step",
+    "Task",
+    "load_policy",
+    "observations",
+    "regions",
+    "rewards",
+    "save_policy",
+    "term",
+]
 
 for _id, _settings in {OWN_ENVIRONMENT: {}, **{id_: {"task": name} for name, id_ in ENVIRONMENTS.items()}}.items():
     gymnasium.register(
@@ -19,3 +33,4 @@ for _id, _settings in {OWN_ENVIRONMENT: {}, **{id_: {"task": name} for name, id_
         vector_entry_point="ur10_reach_env.envs.faces:UR10VectorEnv",
         kwargs=_settings,
     )
+gymnasium.register("UR10Goal-v0", entry_point="ur10_reach_env.envs.goals:UR10GoalEnv")

@@ -74,7 +74,7 @@ class EnvSettings:
             raise unknown("mode", mode, MODES)
         if mode == "evaluation":
             kind = TRIALS.get(kind, kind)
-        refuse_unknown(values, cls.keys(kind), kind)
+        refuse_unknown([*kind.defaults, *values], cls.keys(kind), kind)
         items = kind.fill_in(values).items()
         of_the_arm = (
             items if values.get("sim") == "ros_control" else [i for i in items if i[0] not in Cell.model_fields]
@@ -88,6 +88,13 @@ class EnvSettings:
         if self.arm.sim == "remote" and (names := self.perturbations.perturbed & PHYSICAL):
             listed = ", ".join(sorted(names))
             raise ValueError(f"a robot server's physics cannot be changed: use sim mujoco or gazebo for {listed}")
+
+    def __reduce__(self) -> tuple:
+        """Parsing loads a task's file, which another process needs before it can unpickle the task."""
+        return self.parse, (self.flat(),)
+
+    def __deepcopy__(self, memo: dict) -> Self:
+        return self
 
     @staticmethod
     def keys(kind: type[Task]) -> list[str]:

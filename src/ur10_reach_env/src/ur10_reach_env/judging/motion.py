@@ -73,6 +73,7 @@ def motion_quality(table: Table, task: Task) -> dict[str, Any]:
     measures = {name: rows[name] for name in ("time_to_arrive", "joint_path", "jerk", "reversals", "resting_speed")}
     measures = {"settled_error": rows["distance"], "settled_angle": rows.get("angle", np.zeros(0))} | measures
     still = ~rows["target_velocity"].any(axis=1) if "target_velocity" in rows else True
+    measures["resting_speed"] = np.where(still, rows["resting_speed"], np.nan)
     compared = np.flatnonzero(np.isfinite(rows["time_to_arrive"]) & still)[:COMPARED_EPISODES]
     seconds, path = _straight_moves({name: column[compared] for name, column in rows.items()}, task)
     measures["time_over_straight"] = rows["time_to_arrive"][compared] / seconds

@@ -60,6 +60,14 @@ class Task:
     wide: ClassVar[bool] = False
     """Whether its pictures need room for a ball's flight."""
 
+    def __init_subclass__(cls) -> None:
+        for name, kind in (("bodies", Body), ("observation", observations.Term)):
+            given = getattr(cls, name)
+            if not isinstance(given, Sequence) or not all(isinstance(each, kind) for each in given):
+                raise ValueError(f"{name} must be a tuple, and each of its entries a {kind.__name__}")
+        if np.shape(cls.start) != (6,) or cls.joints not in (5, 6):
+            raise ValueError("start must be six angles, and joints 5 or 6")
+
     def __init__(self, settings: Any, scene: Scene, count: int = 1, kinematics: Kinematics | None = None) -> None:
         self.settings, self.scene, self.count = settings, scene, count
         self.size = scene.robot.reach / UR10_REACH_M

@@ -24,7 +24,9 @@ def checked_task(kind: type[Task], settings: TaskSettings, scene: Scene, count: 
         trial = kind(settings, scene, ARMS)
         now = first_moment(trial)
         interface = Interface(trial, now)
-        _require_shape("success", trial.success(now), ())
+        _require_shape("success", success := trial.success(now), ())
+        if success.dtype != bool:
+            raise ValueError(f"success must be true or false for each arm, not {success.dtype}")
         checked_reward(trial.reward, Step(now, np.zeros((ARMS, trial.joints)), now, np.zeros(ARMS, dtype=bool)))
         for name, values in trial.metrics(now).items():
             _require_shape(f"the metric '{name}'", values, np.shape(values)[1:])

@@ -39,6 +39,11 @@ def length(vectors: Array) -> Array:
     return np.sqrt(np.vecdot(vectors, vectors))
 
 
+def angle_between(first: Array, second: Array) -> Array:
+    """In rad, for rotation matrices as (..., 9). It stays exact where they nearly agree."""
+    return 2 * np.arcsin(np.minimum(length(first - second) / np.sqrt(8), 1))
+
+
 def cross(first: Array, second: Array) -> Array:
     """As np.cross, in a fifth of its time for one arm."""
     return np.vecdot((second @ _CROSS).reshape(*second.shape, 3), first[..., None, :])

@@ -6,7 +6,7 @@ proportion to the robot's reach. Nothing here solves inverse kinematics.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,12 +32,20 @@ _LINK_ANGLES = np.array(
 )
 
 
-class Term(NamedTuple):
+@dataclass(frozen=True)
+class Term:
     name: str
     unit: str
     observe: Callable[[Situation], Array]
     bounds: Callable[[Rig], tuple] | None = None
     """Its lowest and highest values, if not ±5. What lies beyond is clipped."""
+
+    def __post_init__(self) -> None:
+        vars(self)["__module__"] = self.observe.__module__
+
+    def __reduce__(self) -> str:
+        """It has taken its function's place in the module, so it is pickled by name, as a function is."""
+        return self.observe.__qualname__
 
 
 def term(unit: str, bounds: Callable[[Rig], tuple] | None = None) -> Callable[[Callable[[Situation], Array]], Term]:

@@ -1,5 +1,6 @@
 """Finds a task: one of ours by its name, or the user's in a file or a module."""
 
+import hashlib
 import pkgutil
 import sys
 import traceback
@@ -29,7 +30,7 @@ ENVIRONMENTS = {
 OWN_ENVIRONMENT = "UR10Task-v0"
 """Takes `task`."""
 
-_loaded: dict[tuple[Path, bytes], type[Task]] = {}
+_loaded: dict[str, type[Task]] = {}
 
 
 def find_task(name: str | Path | type) -> type[Task]:
@@ -61,13 +62,16 @@ def is_ours(task: type[Task]) -> bool:
 def _from_file(path: Path) -> type[Task]:
     if not path.is_file():
         raise FileNotFoundError(f"the task file {path} does not exist")
-    key = path, path.read_bytes()
+    source = path.read_bytes()
+    key = f"own_task_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"  # The same in every process, for pickle.
     if key not in _loaded:
-        spec = spec_from_file_location(f"own_task_{len(_loaded)}", path)
+        spec = spec_from_file_location(key, path)
         assert spec
-        module = sys.modules[spec.name] = module_from_spec(spec)
+        module = sys.modules[key] = module_from_spec(spec)
+        if str(path.parent) not in sys.path:  # It may import its neighbours, as a script may.
+            sys.path.append(str(path.parent))
         with blaming(str(path)):
-            exec(compile(key[1], path, "exec"), vars(module))
+            exec(compile(source, path, "exec"), vars(module))
         own = [each for each in vars(module).values() if isinstance(each, type) and each.__module__ == spec.name]
         tasks = [each for each in own if issubclass(each, Task) and not set(each.__subclasses__()) & set(own)]
         if len(tasks) != 1:
@@ -86,4 +90,5 @@ def blaming(task: str) -> Iterator[None]:
         frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(ours)]
         where = f", line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
         kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
-        raise ValueError(f"the task {task}{where}: {kind}{' '.join(str(error).split()):.300}") from error
+        hint = "; is it installed, or on PYTHONPATH?" if isinstance(error, ModuleNotFoundError) else ""
+        raise ValueError(f"the task {task}{where}: {kind}{' '.join(str(error).split()):.300}{hint}") from error

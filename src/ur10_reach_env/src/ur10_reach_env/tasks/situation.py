@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.distances import Gaps, Spheres, extent
-from ur10_reach_env.tasks.geometry import TINY, cross, length, open_turn, turned
+from ur10_reach_env.tasks.geometry import TINY, angle_between, cross, length, open_turn, turned
 from ur10_reach_env.tasks.rig import Rig
 
 Flags = NDArray[np.bool_]
@@ -80,8 +80,9 @@ class Situation:
         """Between the tool's orientation and the goal's, in rad, (n,). It is 0 where the goal has none."""
         if self.goal.rotation is None:
             return np.zeros(len(self.target))
-        apart = length((self.goal.rotation - self.tool_pose[:, :3, :3]).reshape(-1, 9))
-        return 2 * np.arcsin(np.minimum(apart / np.sqrt(8), 1))
+        if self.rig.joints < 6:  # Wrist 3 stands, so only the direction of the z axis counts.
+            return length(self.swing)
+        return angle_between(self.goal.rotation.reshape(-1, 9), self.tool_pose[:, :3, :3].reshape(-1, 9))
 
     @cached_property
     def sought(self) -> Array:

@@ -112,6 +112,7 @@ class Recipe:
         given = {"task": "reach"} | with_mounting_height(settings)
         kind = find_task(given["task"])
         of_training = [key for part in PARTS for key in part.model_fields]
+        refuse_unknown(kind.training, of_training, kind)
         refuse_unknown(given, [*EnvSettings.keys(kind), *of_training], kind)
         env = EnvSettings.parse({key: value for key, value in given.items() if key not in of_training})
         own = kind.training if env.task.preset == "default" else {}
