@@ -169,6 +169,22 @@ def test_the_sac_update_equals_the_stock_one(return_steps, monkeypatch):
     assert all(not torch.equal(value, before[name]) for name, value in ours.policy.state_dict().items())
 
 
+def test_the_ppo_update_equals_the_stock_one():
+    ours = make_model(PPO.replace(ent_coef=0.01, bound_penalty=0), SB3VecEnv(echoes(8))).learn(256)
+    names = ("learning_rate", "n_steps", "batch_size", "n_epochs", "ent_coef", "vf_coef", "max_grad_norm")
+    same = {name: getattr(ours, name) for name in names} | {"policy_kwargs": ours.policy_kwargs}
+    stock = stable_baselines3.PPO("MlpPolicy", SB3VecEnv(echoes(8)), **same)
+    stock.set_parameters(deepcopy(ours.get_parameters()))
+    stock.set_logger(configure(None, []))
+    stock.rollout_buffer, before = ours.rollout_buffer, deepcopy(ours.policy.state_dict())
+    for model in (ours, stock):
+        stable_baselines3.common.utils.set_random_seed(0)
+        model.train()
+    assert stock.logger.name_to_value["train/clip_fraction"] > 0
+    torch.testing.assert_close(ours.policy.state_dict(), stock.policy.state_dict(), rtol=0, atol=1e-5)
+    assert all(not torch.equal(value, before[name]) for name, value in ours.policy.state_dict().items())
+
+
 def test_the_sbx_engine_carries_on_from_the_weights_and_moments_of_the_last_round():
     # With targets that stand still and have no noise, the critics of both engines solve the same problem.
     settings = TD3.replace(learning_starts=400, tau=1e-9, target_policy_noise=0, gamma=0.9)

@@ -8,9 +8,11 @@ import pytest
 from rl_training.policy import read_policy, write_policy
 from ur10_reach_env import load_policy
 from ur10_reach_env.envs.policy import SHIPPED
+from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.judging.evaluation import evaluate_policy
 from ur10_reach_env.training import train
 from ur10_reach_env.training.recipes import Recipe
+from ur10_reach_env.training.workflow import judge
 
 TINY = {"steps": 300, "num_envs": 4, "evaluations": 1, "eval_episodes": 2, "max_steps": 5, "learning_starts": 100}
 
@@ -112,3 +114,55 @@ def test_another_rate_takes_effect_and_the_log_names_both(caplog):
     env = load_policy("reach").make_env(action_cycle_rate=25)
     assert "25 Hz" in caplog.text and "12.5 Hz" in caplog.text
     np.testing.assert_allclose(env.unwrapped.episodes.arm.period, 0.04)
+
+
+def test_a_policy_for_another_robot_or_tool_is_refused_and_one_without_a_tool_takes_any(tmp_path):
+    tool = {"tool_offset": (0, 0, 0.15), "tool_radius": 0.04}
+    train(tmp_path, robot="ur5e", **tool, **TINY)
+    policy = load_policy(tmp_path)
+    assert policy.make_env().unwrapped.settings.scene.tool_offset.tolist() == [0, 0, 0.15]
+    for other, cause in (({"robot": "ur10"}, "for the robot 'ur5e'"), ({"tool_offset": (0, 0, 0.2)}, "another tool")):
+        with pytest.raises(ValueError, match=cause):
+            policy.make_env(**other)
+    bare, held = (load_policy("reach").make_env(**cell).reset(seed=0)[1]["ee_position"] for cell in ({}, tool))
+    np.testing.assert_array_equal(bare, held)
+
+
+@pytest.mark.parametrize("task", ["reach", "pose"])
+@pytest.mark.parametrize("rate", [5, 125, 500])
+def test_horizons_are_times_at_any_rate(task, rate):
+    def seconds(**settings):
+        recipe = Recipe.resolve({"task": task} | settings)
+        judged, trained = recipe.env.task, recipe.training_env().task
+        cycles = np.array([trained.max_steps, -1 / np.log(recipe.learner.gamma)])
+        return [judged.max_steps / judged.action_cycle_rate, *cycles / trained.action_cycle_rate]
+
+    assert seconds(action_cycle_rate=rate) == pytest.approx(seconds(), rel=0.02)
+    assert seconds(train_action_cycle_rate=rate) == pytest.approx(seconds(), rel=0.02)
+
+
+def test_imitating_ik_learns_without_any_reward(tmp_path):
+    short = {"task": "reach-eval", "algo": "ppo", "steps": 4096, "num_envs": 64, "n_steps": 512, "batch_size": 128}
+    short |= {
+        "evaluations": 1,
+        "eval_episodes": 50,
+        "max_steps": 30,
+        "threshold": 0.03,
+        "reward": lambda step: step.success * 0,
+    }
+    alone, taught = (train(tmp_path / str(weight), imitation=weight, **short).read_progress()[-1] for weight in (0, 1))
+    assert alone["success_rate"] < 0.3 and taught["success_rate"] > 0.7
+
+
+@pytest.mark.parametrize(("threshold", "told"), [(0.001, True), (1, False)])
+def test_a_training_that_has_not_solved_its_task_says_so(tmp_path, capsys, threshold, told):
+    run = train(
+        tmp_path,
+        task="reach-eval",
+        threshold=threshold,
+        final_episodes=10,
+        action_cycle_rate=1,
+        **TINY | {"max_steps": 1, "speed_scale": 0.01},
+    )
+    judge(run, ArmSettings())
+    assert ("has not solved its task" in capsys.readouterr().out) == told

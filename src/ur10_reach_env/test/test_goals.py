@@ -1,0 +1,61 @@
+"""The goal-conditioned form."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from stable_baselines3 import SAC, HerReplayBuffer
+from stable_baselines3.common import env_checker
+
+from ur10_reach_env.envs.goals import GOAL_TASKS
+
+GOAL = "ur10_reach_env:UR10Goal-v0"
+
+
+@pytest.mark.parametrize("task", GOAL_TASKS)
+def test_it_passes_the_checkers(task):
+    env = gymnasium.make(GOAL, task=task).unwrapped
+    check_env(env, skip_render_check=True)
+    env_checker.check_env(env)
+
+
+@pytest.mark.parametrize("task", ["reach", "pose"])
+def test_a_relabelled_episode_is_the_one_that_its_new_goal_would_have_given(task):
+    env = gymnasium.make(GOAL, task=task, threshold=0.02, max_steps=12, chain=0)
+
+    def episode(**options):
+        env.reset(seed=0, options=options)
+        seen, rewards, _, ends, infos = zip(
+            *(env.step(np.full(env.action_space.shape, 0.5)) for _ in range(12)), strict=True
+        )
+        assert ends == (False,) * 11 + (True,)
+        return {key: np.array([each[key] for each in seen]) for key in seen[0]}, rewards, infos
+
+    first, rewards, infos = episode()
+    turned = {"orientation": infos[6]["ee_orientation"]} if task == "pose" else {}
+    again, paid, _ = episode(target=infos[6]["ee_position"], **turned)
+    np.testing.assert_array_equal(first["observation"], again["observation"])
+    np.testing.assert_allclose(again["desired_goal"][0], first["achieved_goal"][6], atol=1e-6)
+    relabelled = env.unwrapped.compute_reward(first["achieved_goal"], first["achieved_goal"][[6] * 12], [{}] * 12)
+    assert tuple(relabelled) == paid and paid[6] == 1 and paid[0] == paid[-1] == sum(rewards) == 0
+
+
+def test_a_pose_is_not_paid_for_its_position_alone():
+    env = gymnasium.make(GOAL, task="pose").unwrapped
+    seen, _ = env.reset(seed=0)
+    there = np.concatenate([seen["desired_goal"][:3], seen["achieved_goal"][3:]])
+    assert env.compute_reward(there, seen["desired_goal"]) == 0
+
+
+def test_hindsight_gives_a_stock_learner_rewards_that_its_episodes_never_got():
+    env = gymnasium.make(GOAL, threshold=0.01, max_steps=10)
+    model = SAC("MultiInputPolicy", env, replay_buffer_class=HerReplayBuffer, buffer_size=200, seed=0).learn(103)
+    assert not model.replay_buffer.rewards.any() and model.replay_buffer.sample(256).rewards.mean() > 0.1
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"), [({"task": "avoid"}, "is for the tasks reach"), ({"action": "speeds"}, "its own action")]
+)
+def test_what_would_make_relabelling_wrong_is_refused(settings, cause):
+    with pytest.raises(ValueError, match=cause):
+        gymnasium.make(GOAL, **settings)
