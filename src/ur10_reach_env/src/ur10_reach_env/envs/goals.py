@@ -14,7 +14,11 @@ from ur10_reach_env.tasks.registry import TASKS, find_task
 
 GOAL_TASKS = ("reach", "reach-eval", "catch", "pose")
 """In these, nothing but the tool's pose and the target's decides on success."""
-GOAL_FREE = {"observation": ("posture", "joint_angles", "joint_speeds"), "action": "velocities", "hold": True}
+GOAL_FREE: dict[str, Any] = {
+    "observation": ("posture", "joint_angles", "joint_speeds"),
+    "action": "velocities",
+    "hold": True,
+}
 """A step can be given another goal afterwards only if its goal changed neither what it saw and did, nor its end."""
 
 
