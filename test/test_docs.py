@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -39,3 +40,8 @@ def test_the_examples_run(page, tmp_path):
 def test_the_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_api_reference_is_current():
+    tool = runpy.run_path(str(ROOT / "tools/api_reference.py"))
+    assert (ROOT / "docs/api.md").read_text("utf-8") == tool["page"](), "run: python tools/api_reference.py"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ur10_reach_env import load_policy
+from ur10_reach_env.judging.evaluation import evaluate_policy
 from ur10_reach_env.training import train
 
 TINY = {"steps": 64, "num_envs": 8, "evaluations": 1, "eval_episodes": 2, "max_steps": 10}
@@ -16,6 +17,7 @@ def test_in_a_cell_it_also_sees_the_boxes_and_starts_by_acting_as_before(tmp_pat
     assert start.settings.observation[-2:] == ("whereabouts", "boxes")
     with closing(given.make_env(boxes=BOXES)) as narrow, closing(start.make_env()) as wide:
         np.testing.assert_allclose(start(wide.reset(seed=0)[0]), given(narrow.reset(seed=0)[0]), atol=1e-5)
+    assert evaluate_policy(run.snapshot(0), 4, boxes=(), max_steps=60)["success_rate"] == 1
 
 
 def test_it_keeps_the_policys_task_cell_and_algorithm_unless_told_otherwise(tmp_path):

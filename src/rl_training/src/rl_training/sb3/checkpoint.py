@@ -48,8 +48,8 @@ def save_checkpoint(path: Path, model: Model, course: Course) -> None:
         "policy": model.policy.state_dict(),
         "optimizers": [optimizer.state_dict() for optimizer in model.optimizers],
     }
+    content["held_until"] = model.held_until
     if isinstance(model, OffPolicy) and model.given:
-        content["held_until"] = model.held_until
         content["given"] = [[torch.from_numpy(array) for array in layer] for layer in model.given.layers]
     if isinstance(model, SAC):
         content["log_ent_coef"] = model.log_ent_coef.data
@@ -108,10 +108,10 @@ def _restore(model: Model, content: dict[str, Any]) -> None:
                 if used.shape != saved[array].shape:
                     raise ValueError(f"{name} has another size")
                 used[:] = saved[array].numpy()
+    model.held_until = content.get("held_until", 0)
     if isinstance(model, OffPolicy) and (replay := model.replay_buffer):
         layers = [(weights.numpy().copy(), biases.numpy().copy()) for weights, biases in content.get("given", ())]
         model.given = replace(export_network(model), layers=layers) if layers else None
-        model.held_until = content.get("held_until", 0)
         # The episodes under way end here, and no n-step return may run on into the new ones.
         newest = replay.pos - 1
         replay.timeouts[newest] += 1 - replay.dones[newest]

@@ -42,9 +42,11 @@ def make_model(
     model.bound_penalty = settings.bound_penalty
     if init:
         import_network(model, init)
-        if not isinstance(model, PPO):
-            held_until = model.learning_starts + math.ceil(CRITICS_ALONE * settings.steps)
-            model.start_from_actor(export_network(model), held_until)
+        held = math.ceil(CRITICS_ALONE * settings.steps)
+        if isinstance(model, PPO):
+            model.held_until = held
+        else:
+            model.start_from_actor(export_network(model), model.learning_starts + held)
     if settings.imitation:
         assert teacher is not None
         model.demonstrations = Demonstrations(env, teacher, settings.imitation, DEMONSTRATION_CAPACITY)

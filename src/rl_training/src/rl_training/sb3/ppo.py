@@ -16,6 +16,8 @@ class PPO(stable_baselines3.PPO):
 
     demonstrations: Demonstrations | None = None
     bound_penalty = 0.0
+    held_until = 0
+    """The step from which the actor learns."""
 
     @property
     def optimizers(self) -> list[torch.optim.Optimizer]:
@@ -55,5 +57,8 @@ class PPO(stable_baselines3.PPO):
         ratio, clip = (log_prob - batch.old_log_prob).exp(), self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
         loss = -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)).mean()
         values = self.policy.value_net(self.policy.mlp_extractor.forward_critic(batch.observations)).flatten()
-        loss = loss + self.vf_coef * nn.functional.mse_loss(values, batch.returns) - self.ent_coef * log_std.sum()
+        value_loss = self.vf_coef * nn.functional.mse_loss(values, batch.returns)
+        if self.num_timesteps < self.held_until:
+            return value_loss
+        loss = loss + value_loss - self.ent_coef * log_std.sum()
         return loss + self.bound_penalty * nn.functional.softshrink(means, 1).square().sum(1).mean()

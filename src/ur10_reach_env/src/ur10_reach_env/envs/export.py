@@ -43,8 +43,8 @@ TOLERANCE_RAD_S = 1e-3
 Inputs = Mapping[str, Any]
 
 
-def export_policy(policy: Policy, path: Path, **overrides: Any) -> onnx.ModelProto:
-    """`overrides` are settings in place of the policy's own, such as a calibration or another rate."""
+def export_policy(policy: Policy, path: str | Path, **overrides: Any) -> onnx.ModelProto:
+    """Writes the ONNX file. `overrides` are settings in place of the policy's own, such as a calibration or a rate."""
     settings = EnvSettings.parse(policy.env_settings(**overrides))
     task, interface = checked_task(settings.kind, settings.task, settings.scene, ARMS)
     example = first_moment(task)
@@ -66,7 +66,7 @@ def export_policy(policy: Policy, path: Path, **overrides: Any) -> onnx.ModelPro
     onnx.helper.set_model_props(model, _metadata(settings, task.rig, task.start_pose))
     content = model.SerializeToString()
     _check(content, cycle, samples)
-    with atomic_write(path) as file:
+    with atomic_write(Path(path)) as file:
         file.write(content)
     return model
 
@@ -85,21 +85,29 @@ def _cycle(policy: Policy, rig: Rig, interface: Interface, inputs: Inputs) -> Re
     return interface.command(now, policy.network.forward(interface.observe(now)).astype(np.float64))
 
 
+def inputs_of(now: Situation) -> dict[str, Array]:
+    """What an export takes for this situation."""
+    arm, goal = now.arm, now.goal
+    return {
+        "joint_positions": arm.position,
+        "joint_velocities": arm.velocity,
+        "reference_positions": arm.reference.position,
+        "reference_velocities": arm.reference.velocity,
+        "target": goal.position,
+        **({} if goal.rotation is None else {"target_orientation": quaternion_of(goal.rotation)}),
+        "target_velocity": goal.position * 0 if goal.velocity is None else goal.velocity,
+    }
+
+
 def _samples(example: Situation, interface: Interface) -> dict[str, Array]:
     """Of each input that the task can give: arms on the move near their start, with targets of the task's."""
-    rng, goal, speed = np.random.default_rng(0), example.goal, example.rig.limits.speed
+    rng, speed = np.random.default_rng(0), example.rig.limits.speed
     joints, velocities = example.arm.position + rng.normal(0, 0.2, (ARMS, 6)), rng.uniform(-speed, speed, (ARMS, 6))
-    samples = {
-        "joint_positions": joints,
-        "joint_velocities": velocities * 0.9,
-        "reference_positions": joints + velocities * 0.01,
-        "reference_velocities": velocities,
-        "target": goal.position,
-    }
-    if goal.rotation is not None:
-        samples["target_orientation"] = quaternion_of(goal.rotation)
-    if goal.velocity is not None or target_motion in interface.terms:
-        samples["target_velocity"] = rng.normal(0, 0.1, (ARMS, 3))
+    reference = Reference(joints + velocities * 0.01, velocities)
+    arm = example.arm._replace(position=joints, velocity=velocities * 0.9, reference=reference)
+    samples = inputs_of(Situation(example.rig, arm, example.goal._replace(velocity=rng.normal(0, 0.1, (ARMS, 3)))))
+    if example.goal.velocity is None and target_motion not in interface.terms:
+        del samples["target_velocity"]
     return samples
 
 

@@ -79,10 +79,12 @@ class Policy:
         return {"aim": self.settings.aim}
 
     def make_env(self, **overrides: Any) -> gymnasium.Env:
+        """The environment that it was trained for, without the perturbations of its training."""
         limit = {key: overrides.pop(key) for key in overrides.keys() & {"max_episode_steps"}}
         return gymnasium.make(self._environment, **limit, **self.env_settings(**overrides))
 
     def make_vec(self, num_envs: int, **overrides: Any) -> VectorEnv:
+        """The same as a vector environment."""
         return gymnasium.make_vec(self._environment, num_envs, **self.env_settings(**overrides))
 
     @property

@@ -39,6 +39,7 @@ def _intervals(rows: Sequence[Summary]) -> Picture:
     figure, axes = panels(len(shown), height=1.1 + 0.35 * len(rows))
     for panel, name in zip(axes, shown, strict=True):
         label, factor, _ = DIFFERENCES[name]
+        panel.locator_params(axis="x", nbins=4)
         panel.axvline(0, color="grey", linewidth=1)
         for place, row in enumerate(rows):
             if found := row[name]:

@@ -26,7 +26,7 @@ Act = Callable[[Any], Any]
 
 
 def evaluate_policy(policy: str | Path, episodes: int = 1000, seed: int = 0, **overrides: Any) -> dict[str, Any]:
-    """The summary for what `actor` takes, with these settings in place of the policy's own."""
+    """What `ur10-rl evaluate POLICY --json` prints, with these settings in place of the policy's own."""
     act, settings = actor(policy, seed, **overrides)
     return evaluate(act, settings, episodes, seed)[0]
 

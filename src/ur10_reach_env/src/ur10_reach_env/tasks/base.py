@@ -99,9 +99,11 @@ class Task:
         return Goal(self.drawn["target"], self.drawn.get("rotation"))
 
     def reward(self, step: Step) -> Array:
+        """For one action cycle, (n,)."""
         return approach(step)
 
     def success(self, now: Situation) -> Flags:
+        """Which arms have done what the task asks, (n,)."""
         return now.distance <= self.settings.threshold
 
     def metrics(self, now: Situation) -> Mapping[str, np.ndarray]:

@@ -8,6 +8,7 @@ import numpy as np
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Limits
+from ur10_reach_env.scene.bodies import OUT_OF_SIGHT, Body
 from ur10_reach_env.scene.distances import Beads, extent
 from ur10_reach_env.scene.scene import Scene
 
@@ -50,8 +51,8 @@ class Rig:
 
     @cached_property
     def obstacles(self) -> tuple[Array, Array, Array]:
-        """The fixed ones, as `Beads.gaps` takes them."""
-        bodies = self.scene.obstacles
+        """The fixed ones, as `Beads.gaps` takes them. A policy that observes boxes may run where there are none."""
+        bodies = self.scene.obstacles or [Body("nothing", "sphere", 1, OUT_OF_SIGHT)]
         return np.transpose([body.position for body in bodies])[..., None, None], *extent(bodies)
 
     def tip_position(self, joints: Array) -> Array:
