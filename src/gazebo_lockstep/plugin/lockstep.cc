@@ -15,13 +15,14 @@
 #include <gazebo/physics/World.hh>
 #include <gazebo/physics/ode/ODECollision.hh>
 
+#include "ball.hh"
 #include "robot.hh"
 
 namespace lockstep {
 
 namespace physics = gazebo::physics;
 
-// kReset and kStep are answered with: time, contact, positions, velocities.
+// kReset and kStep are answered with: time, contact, positions, velocities; and of a ball: position, velocity, touched.
 enum Command {
   kReset,    // positions
   kStep,     // duration, number of physics steps, positions, velocities
@@ -29,6 +30,7 @@ enum Command {
   kServo,    // stiffnesses, position gains
   kMasses,   // a scale for each link, a payload for each link
   kTorques,  // torques
+  kThrow,    // position, velocity
 };
 
 // The paused world's loop only serves gzclient. With no rate it would burn a core.
@@ -71,6 +73,7 @@ class Lockstep : public gazebo::WorldPlugin {
       for (const auto &model : world->Models()) RequireMeshes(model);
       robot = std::make_unique<Robot>(Model(settings->Get<std::string>("robot")), Texts(settings, "driven"));
       for (const auto &name : Texts(settings, "marker")) markers.push_back(Model(name));
+      for (const auto &name : Texts(settings, "ball")) ball = std::make_unique<Ball>(Model(name));
     } catch (const std::invalid_argument &error) {
       return SendText(std::string("refused\n") + error.what());
     }
@@ -88,6 +91,7 @@ class Lockstep : public gazebo::WorldPlugin {
   physics::WorldPtr world;
   physics::PhysicsEnginePtr engine;
   std::unique_ptr<Robot> robot;
+  std::unique_ptr<Ball> ball;
   physics::Model_V markers;
   std::vector<double> reference;  // Positions, then velocities, at the end of the last cycle.
   std::string freeSolver, solver;  // For motion without contact, and the one in use.
@@ -134,13 +138,17 @@ class Lockstep : public gazebo::WorldPlugin {
       case kTorques:
         for (size_t j = 0; j < joints; ++j) robot->hinges[j].extraTorque = values[j];
         return;
+      case kThrow:
+        return ball->Throw(values);
     }
   }
 
-  // Finds the contacts that the next physics step will resolve, and tells whether there are any.
+  // Finds the contacts that the next physics step will resolve, and tells whether any is not the ball's.
   bool Collide() {
     engine->UpdateCollision();
-    const bool contact = engine->GetContactManager()->GetContactCount() > 0;
+    const auto contacts = engine->GetContactManager();
+    bool contact = false;
+    for (unsigned i = 0; i < contacts->GetContactCount(); ++i) contact |= !(ball && ball->Takes(*contacts->GetContact(i)));
     // A mesh touches at many redundant points, on which the direct solver diverges.
     const std::string wanted = contact ? "quick" : freeSolver;
     if (wanted != solver) engine->SetParam("solver_type", solver = wanted);
@@ -151,6 +159,7 @@ class Lockstep : public gazebo::WorldPlugin {
     const boost::recursive_mutex::scoped_lock lock(*engine->GetPhysicsUpdateMutex());
     const size_t n = robot->hinges.size();
     robot->Reset(positions);
+    if (ball) ball->Remove();
     engine->SetSeed(0);
     reference.assign(positions, positions + n);
     reference.resize(2 * n, 0);
@@ -175,6 +184,7 @@ class Lockstep : public gazebo::WorldPlugin {
       engine->UpdatePhysics();
       contact |= Collide();
     }
+    if (ball) ball->RestInTheAbyss();
     time += steps * engine->GetMaxStepSize();
     reference.assign(end, end + 2 * n);
     return contact;
@@ -184,10 +194,12 @@ class Lockstep : public gazebo::WorldPlugin {
     std::vector<double> state{time, static_cast<double>(contact)};
     for (const auto &hinge : robot->hinges) state.push_back(dJointGetHingeAngle(hinge.id));
     for (const auto &hinge : robot->hinges) state.push_back(dJointGetHingeAngleRate(hinge.id));
+    if (ball) ball->AppendTo(state);
     send(socket, state.data(), state.size() * sizeof(double), MSG_NOSIGNAL);
     // After the answer, so that it overlaps the client's work.
     world->SetSimTime(time);
     robot->Show();
+    if (ball) ball->Show();
   }
 };
 

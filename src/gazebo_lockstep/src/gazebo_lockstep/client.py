@@ -54,6 +54,10 @@ class State(NamedTuple):
     """Whether anything touched anything after any physics step of the cycle, or in the pose of a reset."""
     time: float
     """Simulated seconds since the last reset."""
+    ball: NDArray[np.float64] | None = None
+    """Its position and velocity, (2, 3)."""
+    ball_touched: bool = False
+    """Whether it has touched anything since it was thrown. That does not count as `contact`."""
 
 
 class _Command(IntEnum):
@@ -63,6 +67,7 @@ class _Command(IntEnum):
     SERVO = 3
     MASSES = 4
     TORQUES = 5
+    THROW = 6
 
 
 class Gazebo:
@@ -70,7 +75,8 @@ class Gazebo:
 
     `markers` name static models without collisions. Only `model` is reset and shown moving, and the world's sensors
     and other plugins are not stepped. Servo, masses and torques last until they are set again, also over a reset.
-    A server that is silent for `timeout` seconds counts as frozen. Use an instance from one thread at a time.
+    A server that is silent for `timeout` seconds counts as frozen. `ball` names a model of one free link, which is out
+    of the world from each reset until it is thrown. Use an instance from one thread at a time.
     """
 
     def __init__(
@@ -80,6 +86,7 @@ class Gazebo:
         joints: Sequence[str],
         *,
         markers: Sequence[str] = (),
+        ball: str | None = None,
         physics: Physics = FAST_PHYSICS,
         gui: bool = False,
         timeout: float = 10.0,
@@ -91,6 +98,8 @@ class Gazebo:
         self.joints, self.markers, self.physics = tuple(joints), tuple(markers), physics
         settings = [("robot", model), ("solver", physics.solver)]
         settings += [("driven", name) for name in joints] + [("marker", name) for name in markers]
+        settings += [("ball", ball)] if ball else []
+        self.ball = ball
         self._process = ServerProcess(lambda fd: with_plugin(world, [*settings, ("socket", fd)]), gui)
         self._socket = self._process.socket
         self._socket.settimeout(timeout)
@@ -127,12 +136,16 @@ class Gazebo:
         self.send_step(position, velocity, duration)
         return self.receive()
 
-    def send_step(self, position: ArrayLike, velocity: ArrayLike, duration: float) -> None:
-        """The first half of `step`. Send to several servers, then `receive` from each, and they run in parallel."""
-        longest = MAX_PHYSICS_STEPS * self.physics.max_step
+    def send_step(self, position: ArrayLike, velocity: ArrayLike, duration: float, max_step: float = math.inf) -> None:
+        """The first half of `step`. Send to several servers, then `receive` from each, and they run in parallel.
+
+        `max_step` asks for finer physics steps in this cycle.
+        """
+        max_step = min(max_step, self.physics.max_step)
+        longest = MAX_PHYSICS_STEPS * max_step
         if not 1e-6 <= duration <= longest:
             raise ValueError(f"duration must be between 1e-06 and {longest:g} s, not {duration}")
-        steps = math.ceil(duration / self.physics.max_step * (1 - 1e-12))
+        steps = math.ceil(duration / max_step * (1 - 1e-12))
         count = len(self.joints)
         self._ask(
             [_Command.STEP, duration, steps], _finite("position", position, count), _finite("velocity", velocity, count)
@@ -147,7 +160,14 @@ class Gazebo:
         if not np.isfinite(values).all():
             self._fail(GazeboDiedError, "gzserver's physics diverged")
         count = len(self.joints)
-        return State(values[2 : 2 + count], values[2 + count :], bool(values[1]), float(values[0]))
+        state = State(values[2 : 2 + count], values[2 + count : 2 + 2 * count], bool(values[1]), float(values[0]))
+        return state._replace(ball=values[-7:-1].reshape(2, 3), ball_touched=bool(values[-1])) if self.ball else state
+
+    def throw(self, position: ArrayLike, velocity: ArrayLike) -> None:
+        """Lets the ball fly from there, without waiting for the server."""
+        if not self.ball:
+            raise ValueError("this Gazebo was started without a ball")
+        self._write([_Command.THROW], _finite("position", position, 3), _finite("velocity", velocity, 3))
 
     def move_marker(self, name: str, position: ArrayLike) -> None:
         """Moves a marker in the world's frame, without waiting for the server."""

@@ -12,6 +12,15 @@ from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
 
 
+class Ball(NamedTuple):
+    """The free body beside each of n arms."""
+
+    position: Array
+    velocity: Array
+    touched: NDArray[np.bool_]
+    """Whether it has touched anything since it was thrown, (n,)."""
+
+
 class ArmState(NamedTuple):
     """A snapshot of n arms. Later calls do not change its arrays."""
 
@@ -25,6 +34,8 @@ class ArmState(NamedTuple):
     """Whether the arm touched itself, the floor or an obstacle in the last cycle, (n,)."""
     lost: NDArray[np.bool_]
     """Whether its simulator died in the last cycle, (n,). The rest is then stale until the arm is reset."""
+    ball: Ball | None = None
+    """Where the scene has one, and the arm's simulator moves it."""
 
 
 class Dynamics(NamedTuple):
@@ -66,6 +77,9 @@ class Arm(ABC):
 
     def show(self, marker: str, positions: Array) -> None:  # noqa: B027
         """Puts one of the scene's `markers` at (n, 3) in `base_link`, where the arm has a view of its own."""
+
+    def throw(self, flight: Array) -> None:  # noqa: B027
+        """Gives the free ball an (n, 2, 3) position and velocity, unless it has touched something since the reset."""
 
     def close(self) -> None:  # noqa: B027
         pass

@@ -10,6 +10,7 @@ from mujoco.batch import Batch
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import ArmState, Dynamics, PhysicsArm
+from ur10_reach_env.arms.mujoco_balls import MujocoBalls
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, armature_of, saturate, stiffness_of
 from ur10_reach_env.robots.joints import JOINTS, LINKS, Array
 from ur10_reach_env.robots.motion import Reference, interpolate
@@ -54,10 +55,11 @@ class MujocoArm(PhysicsArm):
         self._stiffness = np.tile(stiffness_of(scene.robot), (count, 1))
         self._reference = Reference.at_rest(np.zeros((count, 6)))
         self._lost = np.zeros(count, dtype=bool)
+        self._balls = MujocoBalls(scene, count, period, threads) if scene.ball else None
 
     def __getstate__(self) -> dict[str, Any]:
         """For copy and pickle, which cannot take a batch."""
-        own = ("dynamics", "torques", "_stiffness", "_reference", "_grazed")
+        own = ("dynamics", "torques", "_stiffness", "_reference", "_grazed", "_balls")
         return {
             "arguments": (self.scene, self.count, self.period, self._max_timestep),
             "attributes": {name: getattr(self, name) for name in own},
@@ -82,7 +84,8 @@ class MujocoArm(PhysicsArm):
         self._position[ids] = joints
         self._batch.forward(ids, stage=VELOCITY_STAGE)
         self._reference = self._reference.resting(ids, joints)
-        return self._state()
+        state = self._state()
+        return state._replace(ball=self._balls.reset(ids, state)) if self._balls else state
 
     def step(self, reference: Reference) -> ArmState:
         if self.torques is not None:
@@ -91,7 +94,12 @@ class MujocoArm(PhysicsArm):
         for tick in range(1, self._ticks):
             self._follow(interpolate(start, reference, self.period, tick * self._tick))
         self._follow(reference)
-        return self._state()
+        state = self._state()
+        return state._replace(ball=self._balls.step(state)) if self._balls else state
+
+    def throw(self, flight: Array) -> None:
+        if self._balls:
+            self._balls.throw(flight)
 
     def _follow(self, reference: Reference) -> None:
         """One tick. The set point is a ramp with the reference's slope and mean, plus the position's feedback."""

@@ -149,6 +149,10 @@ class Episodes:
     def _update(self, arm: ArmState) -> None:
         rig = self.task.rig
         goal = self.task.goal(self.steps * rig.limits.period)
+        if goal.flight is not None and arm.ball:
+            self.arm.throw(goal.flight)
+            ball = np.where(arm.ball.touched[:, None], arm.ball.position, goal.flight[:, 0])
+            goal = goal._replace(bodies={**goal.bodies, "ball": ball})
         self.arm.aim(goal.position)
         for name, place in {"target": goal.position, **self.task.shown(goal)}.items():
             self.arm.show(name, place)

@@ -123,7 +123,7 @@ class EnvSettings:
         if cell.mounting_height is None:
             real = self.arm.sim == "ros_control" and self.arm.simulator is None
             cell = cell.replace(mounting_height=0 if real else self.kind.mounting_height)
-        return Scene.of(cell, self.kind.bodies)
+        return Scene.of(cell, self.kind.bodies_for(self.task))
 
     def make_task(self, count: int = 1, kinematics: Kinematics | None = None) -> Task:
         return self.kind(self.task, self.scene, count, kinematics)

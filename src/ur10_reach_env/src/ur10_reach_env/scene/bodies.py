@@ -22,15 +22,23 @@ class Body:
     """A sphere's radius, or a box's three edges along the axes of `base_link`, in m."""
     position: Sequence[float] | Array = (0, 0, 0)
     """Of its centre in `base_link`, in m."""
-    kind: Literal["fixed", "moving", "drawn"] = "fixed"
-    """The arm collides with a fixed body. A task moves the others, and a drawn one is only for the eye."""
+    kind: Literal["fixed", "moving", "drawn", "free"] = "fixed"
+    """The arm collides with a fixed body. A task moves the next two, and a drawn one is only for the eye. A free one
+    is a ball without friction: it falls from where `Arm.throw` puts it, and bounces in a cup."""
     colour: Sequence[float] = GREY
     """Red, green, blue and opacity, from 0 to 1."""
+    mass: float = 0.058
+    """Of a free body, in kg."""
+    restitution: float = 0.0
+    """The share of its speed toward a wall with which a free body leaves it."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w -]*", self.name, re.ASCII):
             raise ValueError(f"a body's name consists of letters, digits, spaces, - and _, unlike {self.name!r}")
-        if self.shape not in ("sphere", "box") or self.kind not in ("fixed", "moving", "drawn"):
+        if self.kind == "free":
+            if not (self.shape == "sphere" and self.mass > 0 and 0 <= self.restitution < 1):
+                raise ValueError(f"'{self.name}' is free: it must be a sphere with mass, and a restitution below 1")
+        elif self.shape not in ("sphere", "box") or self.kind not in ("fixed", "moving", "drawn"):
             raise ValueError(f"'{self.name}' must be a fixed or moving sphere or box, not a {self.kind} {self.shape}")
         for field, shape in (("size", (3,) if self.shape == "box" else ()), ("position", (3,)), ("colour", (4,))):
             values = np.array(getattr(self, field), dtype=float)

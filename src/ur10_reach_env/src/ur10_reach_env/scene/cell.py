@@ -1,6 +1,6 @@
 """What a user tells about their robot and its surroundings."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -32,6 +32,8 @@ class Cell(Settings):
     """The tool's tip in tool0, in m."""
     tool_radius: float = Field(0, ge=0, le=0.5)
     """The tool lies within this distance of the line from tool0 to its tip, in m."""
+    tool_shape: Literal["capsule", "cup"] = "capsule"
+    """A cup opens along tool0's z axis, with the middle of its mouth at the tip. Its wall and bottom are 5 mm thick."""
     boxes: tuple[Six, ...] = Field((), max_length=32)
     """Obstacles, each as its lowest x, y, z and its highest x, y, z in base_link, in m."""
     target_region: Six | None = None
@@ -95,6 +97,8 @@ class Cell(Settings):
     def _cell_fits_together(self) -> Self:
         if any(self.tool_offset) and not self.tool_radius:
             raise ValueError("tool_offset needs a tool_radius")
+        if self.tool_shape == "cup" and (any(self.tool_offset[:2]) or min(self.tool_offset[2], self.tool_radius) < 0.02):
+            raise ValueError("a cup needs a tool_offset along z, and that and its tool_radius must be 0.02 m or more")
         if self.calibration:
             load_robot(self.robot, self.calibration)
         for joint, angle, (low, high) in zip(JOINTS, self.start_pose or (), self.joint_limits or (), strict=False):

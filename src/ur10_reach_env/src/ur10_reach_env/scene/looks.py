@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.poses import along
 from ur10_reach_env.robots.shapes import Mesh, Rod
+from ur10_reach_env.scene.cup import WALL_M
 from ur10_reach_env.scene.scene import Scene
 
 Colour = Sequence[float]
@@ -16,6 +17,8 @@ BLUE: Colour = (0.45, 0.68, 0.86, 1)
 STEEL: Colour = (0.8, 0.82, 0.84, 1)
 HOUSING: Colour = (0.52, 0.55, 0.59, 1)
 TOOL: Colour = (0.25, 0.27, 0.3, 1)
+CUP: Colour = (0.12, 0.42, 0.75, 0.55)
+"""Translucent, so that the ball shows in it."""
 CAP_SHARE = 0.2
 CAPPED_ENDS = {(1, 0): 1, (2, 0): 1, (2, 2): 1, (3, 2): 0, (4, 0): 1, (5, 0): 0}
 """For a link and one of its shapes, the end that has a blue cap."""
@@ -47,7 +50,16 @@ def link_solids(scene: Scene) -> list[tuple[list[Solid], list[Solid]]]:
 
 
 def tool_solids(scene: Scene) -> list[Solid]:
+    """As the arm and its surroundings meet it."""
     return [solid for rod in scene.tool for solid in _solids(rod, TOOL)]
+
+
+def tool_looks(scene: Scene) -> list[Solid]:
+    """As the eye and a ball meet it: a cup is hollow."""
+    if not scene.cup:
+        return tool_solids(scene)
+    bottom = Rod("cylinder", np.array([(0, 0, 0), (0, 0, WALL_M)]), scene.tool_radius)
+    return [*_solids(bottom, TOOL), *(Solid("box", {"size": scene.cup.stave_size}, at, CUP) for at in scene.cup.stave_poses)]
 
 
 def painted(rod: Rod, joints: int, piece: int) -> list[tuple[Rod, Colour]]:

@@ -39,7 +39,7 @@ def describe_scene(scene: Scene) -> mujoco.MjSpec:
 def _add_links(spec: mujoco.MjSpec, robot: Robot) -> list[mujoco.MjsBody]:
     bodies = [spec.worldbody.add_body(name="base_link")]
     for index, (link, origin) in enumerate(zip(robot.links, robot.kinematics.origins, strict=True)):
-        body = bodies[-1].add_body(name=link.name, pos=origin[:3, 3], quat=_quaternion(origin))
+        body = bodies[-1].add_body(name=link.name, pos=origin[:3, 3], quat=quaternion_of_pose(origin))
         body.explicitinertial, body.mass, body.ipos = True, link.mass, link.centre
         body.fullinertia = link.inertia[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)]
         body.add_joint(name=JOINTS[index], axis=(0, 0, 1), range=(robot.lower[index], robot.upper[index]))
@@ -59,17 +59,17 @@ def _shape(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, part: Part, scene: Scene) 
             rounded = GEOM.mjGEOM_CAPSULE if rod.length > 1e-6 else GEOM.mjGEOM_SPHERE
             geom.type = GEOM.mjGEOM_CYLINDER if rod.kind == "cylinder" else rounded
             geom.size = rod.radius, rod.length / 2, 0
-            geom.pos, geom.quat = rod.ends.mean(axis=0), _quaternion(along(rod.ends))
+            geom.pos, geom.quat = rod.ends.mean(axis=0), quaternion_of_pose(along(rod.ends))
         case Mesh() as mesh:
             # MuJoCo collides convex hulls, and one over a tube and its two housings would touch a wrist 2 cm away.
             vertices, faces = np.unique(mesh.pieces()[part.piece].reshape(-1, 3), axis=0, return_inverse=True)
             inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
             spec.add_mesh(name=geom.name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=inertia)
             geom.type, geom.meshname = GEOM.mjGEOM_MESH, geom.name
-            geom.pos, geom.quat = mesh.pose[:3, 3], _quaternion(mesh.pose)
+            geom.pos, geom.quat = mesh.pose[:3, 3], quaternion_of_pose(mesh.pose)
 
 
-def _quaternion(pose: Array) -> Array:
+def quaternion_of_pose(pose: Array) -> Array:
     quaternion = np.empty(4)
     mujoco.mju_mat2Quat(quaternion, pose[:3, :3].ravel())
     return quaternion

@@ -12,6 +12,7 @@ from ur10_reach_env.robots.model import Robot, load_robot
 from ur10_reach_env.robots.shapes import Rod
 from ur10_reach_env.scene.bodies import BALL, TARGET, Body
 from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.cup import WALL_M, Cup
 
 __all__ = ["Body", "Scene"]
 
@@ -27,6 +28,8 @@ class Scene:
         names = [body.name for body in (*self._cell_boxes, *self.bodies)]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"the scene has two bodies named '{twice[0]}'")
+        if self.ball and not (self.cup and [body.name for body in self.bodies if body.kind == "free"] == ["ball"]):
+            raise ValueError("a scene can have one free body, named 'ball', and it needs the tool_shape 'cup'")
 
     @classmethod
     def of(cls, cell: Cell, bodies: Iterable[Body] = ()) -> Self:
@@ -52,7 +55,19 @@ class Scene:
     @property
     def tool(self) -> tuple[Rod, ...]:
         """Its shapes in `tool0`, which have no mass. None without a tool."""
-        return (Rod("capsule", np.array([(0, 0, 0), self.tool_offset]), self.tool_radius),) if self.tool_radius else ()
+        ends = np.array([(0, 0, 0), self.tool_offset])
+        return (Rod("cylinder" if self.cup else "capsule", ends, self.tool_radius),) if self.tool_radius else ()
+
+    @cached_property
+    def cup(self) -> Cup | None:
+        """The tool as a ball meets it, if it is hollow. To all else it is solid."""
+        hollow = self.cell.tool_shape == "cup"
+        return Cup(self.tool_radius - WALL_M, self.cell.tool_offset[2] - WALL_M) if hollow else None
+
+    @cached_property
+    def ball(self) -> Body | None:
+        """The free body."""
+        return next((body for body in self.bodies if body.kind == "free"), None)
 
     @cached_property
     def lower(self) -> Array:

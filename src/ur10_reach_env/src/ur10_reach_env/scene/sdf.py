@@ -10,7 +10,7 @@ from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.model import Link
 from ur10_reach_env.robots.poses import to_numbers
 from ur10_reach_env.scene.bodies import Body
-from ur10_reach_env.scene.looks import Solid, link_solids, text, tool_solids
+from ur10_reach_env.scene.looks import Solid, link_solids, text, tool_looks, tool_solids
 from ur10_reach_env.scene.parts import tool_meets_wrist
 from ur10_reach_env.scene.scene import Scene
 
@@ -18,7 +18,10 @@ WORLD = Path(__file__).parents[1] / "worlds/ground.world"
 MODEL = "robot"
 # Two shapes collide if their masks share a bit, unless a joint joins their links. Any contact counts as a collision,
 # so the base shares none with what it stands on.
-SURROUNDINGS, ARM, TOOL = 1, 2, 4
+SURROUNDINGS, ARM, TOOL, BALL = 1, 2, 4, 8
+# A contact as stiff as this does not yield, and undoes its overlap so slowly that only the restitution makes a bounce.
+DAMPING_N_S_PER_M, PUSH_OUT_PER_S = 1e5, 10
+FASTEST_BOUNCE_M_S = 100
 
 
 def describe_world(scene: Scene) -> str:
@@ -37,10 +40,26 @@ def model_name(body: Body) -> str:
 
 
 def _body(body: Body) -> Element:
-    model = _add(Element("model", name=model_name(body)), static="true", pose=(*body.position, 0, 0, 0))
+    free = body.kind == "free"
+    model = _add(Element("model", name=model_name(body)), static=int(not free), pose=(*body.position, 0, 0, 0))
     solids = [Solid(body.shape, {"size" if body.shape == "box" else "radius": body.size}, np.eye(4), body.colour)]
-    _add_solids(SubElement(model, "link", name="body"), solids if body.kind == "fixed" else [], solids, SURROUNDINGS)
+    link = SubElement(model, "link", name="body")
+    _add_solids(link, solids if body.kind == "fixed" else [], solids, SURROUNDINGS)
+    if free:
+        moment = 2 / 3 * body.mass * body.half_size[0] ** 2
+        _add(SubElement(_add(SubElement(link, "inertial"), mass=body.mass), "inertia"), ixx=moment, iyy=moment, izz=moment)
+        _add_bouncing(link, solids, body.restitution)
     return model
+
+
+def _add_bouncing(link: Element, solids: list[Solid], restitution: float) -> None:
+    """The ball, or the cup as the ball meets it. Of a pair's values ODE takes the lower, so both get the same."""
+    for solid in solids:
+        surface = _set_mask(_solid(link, "collision", solid), BALL)
+        _add(SubElement(surface, "bounce"), restitution_coefficient=restitution, threshold=0)
+        _add(SubElement(SubElement(surface, "friction"), "ode"), mu=0, mu2=0)
+        spring = {"kp": 4 * PUSH_OUT_PER_S * DAMPING_N_S_PER_M, "kd": DAMPING_N_S_PER_M}  # In series, and side by side.
+        _add(SubElement(surface[0], "ode"), **spring, max_vel=FASTEST_BOUNCE_M_S, min_depth=0)
 
 
 def _robot(scene: Scene) -> Element:
@@ -57,7 +76,9 @@ def _robot(scene: Scene) -> Element:
     last_to_meet_tool = 4 if tool_meets_wrist(scene) else 3
     for joints, (link, solids) in enumerate(zip(links, link_solids(scene), strict=True)):
         _add_solids(link, *solids, ARM | SURROUNDINGS * (joints > 0) | TOOL * (joints <= last_to_meet_tool))
-    _add_solids(links[-1], tool_solids(scene), tool_solids(scene), SURROUNDINGS | TOOL)
+    _add_solids(links[-1], tool_solids(scene), tool_looks(scene), SURROUNDINGS | TOOL)
+    if scene.ball:
+        _add_bouncing(links[-1], tool_looks(scene), scene.ball.restitution)
     return model
 
 
@@ -83,8 +104,10 @@ def _solid(link: Element, tag: str, solid: Solid) -> Element:
     return element
 
 
-def _set_mask(collision: Element, mask: int) -> None:
-    _add(SubElement(SubElement(collision, "surface"), "contact"), collide_bitmask=mask)
+def _set_mask(collision: Element, mask: int) -> Element:
+    surface = SubElement(collision, "surface")
+    _add(SubElement(surface, "contact"), collide_bitmask=mask)
+    return surface
 
 
 def _add(element: Element, /, **children: ArrayLike) -> Element:

@@ -38,8 +38,9 @@ def describe_robot(scene: Scene) -> str:
     ):
         _attach(urdf, f"{parent}-{name}", "fixed", parent, name, origin)
         frame = SubElement(urdf, "link", name=name)
-        for tag in ("collision", "visual") if name == "tool0" else ():
-            _add_solids(frame, tag, looks.tool_solids(scene))
+        if name == "tool0":
+            _add_solids(frame, "collision", looks.tool_solids(scene))
+            _add_solids(frame, "visual", looks.tool_looks(scene))
     return tostring(urdf, encoding="unicode")
 
 

@@ -41,6 +41,8 @@ class Task:
     """Of its settings."""
     training: ClassVar[dict[str, Any]] = {"algo": "ppo"}
     """Of its training's settings, under the default preset."""
+    in_training: ClassVar[dict[str, Any]] = {}
+    """Settings that hold for the episodes that a training learns from, and for no others."""
     episode_s: ClassVar[float] = 10
     """Gives `max_steps`, at any rate."""
     mounting_height: ClassVar[float] = 0
@@ -166,6 +168,10 @@ class Task:
     def distinct(self, episodes: int) -> int:
         """How many of that many episodes would differ."""
         return episodes
+
+    @classmethod
+    def bodies_for(cls, settings: Any) -> Sequence[Body]:
+        return cls.bodies
 
     @classmethod
     def fill_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:

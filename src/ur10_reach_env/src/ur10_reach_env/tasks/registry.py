@@ -14,10 +14,11 @@ from ur10_reach_env.tasks.avoid import Avoid
 from ur10_reach_env.tasks.balls.thrown import Thrown
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.catch import Catch
+from ur10_reach_env.tasks.cup import CupCatch
 from ur10_reach_env.tasks.pose import Pose
 from ur10_reach_env.tasks.reach import Reach, ReachEval
 
-TASKS: dict[str, type[Task]] = {"reach": Reach, "reach-eval": ReachEval, "catch": Catch, "pose": Pose, "avoid": Avoid}
+TASKS: dict[str, type[Task]] = {"reach": Reach, "reach-eval": ReachEval, "catch": Catch, "pose": Pose, "avoid": Avoid, "cup": CupCatch}
 TRIALS: dict[type[Task], type[Task]] = {Catch: Thrown}
 """What `mode="evaluation"` puts in the place of a task that is not judged as it is trained."""
 ENVIRONMENTS = {
@@ -26,6 +27,7 @@ ENVIRONMENTS = {
     "catch": "UR10BallCatch-v0",
     "pose": "UR10Pose-v0",
     "avoid": "UR10Avoid-v0",
+    "cup": "UR10CupCatch-v0",
 }
 OWN_ENVIRONMENT = "UR10Task-v0"
 """Takes `task`."""

@@ -42,6 +42,8 @@ class Goal(NamedTuple):
     """Whatever else the task's own observations need, a row for each arm."""
     spheres: Spheres | None = None
     """Moving obstacles, where there are any."""
+    flight: Array | None = None
+    """The free ball's position and velocity while nothing has touched it, (n, 2, 3). See `Arm.throw`."""
 
 
 class Situation:

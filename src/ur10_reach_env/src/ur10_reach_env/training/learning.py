@@ -37,7 +37,8 @@ def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Li
     start = None if resume else starting_policy(settings)
     recipe = resumed(run, settings) if resume else Recipe.resolve(inherited(start, settings))
     learner = recipe.learner
-    env = UR10VectorEnv(learner.num_envs, autoreset_mode="Disabled", **recipe.training_env().flat())
+    practised = recipe.training_env().flat() | recipe.env.kind.in_training
+    env = UR10VectorEnv(learner.num_envs, autoreset_mode="Disabled", **practised)
     with closing(env), run.claimed(resume):
         from rl_training.sb3.models import make_model
         from rl_training.sb3.training import Training

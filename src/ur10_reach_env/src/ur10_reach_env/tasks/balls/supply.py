@@ -4,9 +4,7 @@ import math
 
 import numpy as np
 
-from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import SAME_INSTANT_S
-from ball_trajectory.predictors import make_predictor
 from ball_trajectory.scenarios import Scenario
 from ball_trajectory.throws import SAMPLE_PERIOD_S, Throws
 from ur10_reach_env.robots.joints import Array
@@ -23,7 +21,6 @@ class Supply:
         self._settings = settings
         self._ahead = min(arms * _AHEAD_PER_ARM, _MAX_AHEAD)
         self._scenario = scenario
-        self._calibration = Calibration.load(settings.calibration) if settings.calibration else None
         self.example = self._scenario.throws(1)
         longest_s = self.example.path.shape[1] * SAMPLE_PERIOD_S
         cycles = math.ceil(longest_s * rate)
@@ -41,14 +38,7 @@ class Supply:
         return self._throws[rows], self._targets[rows]
 
     def _predict(self, throws: Throws) -> Array:
-        settings = self._settings
-        predictor = make_predictor(
-            settings.predictor,
-            len(throws),
-            area=throws.area,
-            min_samples=settings.min_samples,
-            calibration=self._calibration,
-        )
+        predictor = self._settings.make_predictor(self._scenario, len(throws))
         targets = np.empty((len(throws), len(self.cycle_times), 3))
         latest, fed = np.full((len(throws), 3), np.nan), 0
         for cycle, seen in enumerate(np.searchsorted(throws.sample_times, self.cycle_times + SAME_INSTANT_S)):

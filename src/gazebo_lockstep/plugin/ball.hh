@@ -1,0 +1,63 @@
+// A model of one link that flies freely. What it touches is no collision of the robot's.
+#pragma once
+
+#include <gazebo/physics/Collision.hh>
+#include <gazebo/physics/Contact.hh>
+
+#include "robot.hh"
+
+namespace lockstep {
+
+// A ball that has fallen this low is no longer simulated, or it would fall for ever.
+constexpr double kAbyssM = -10;
+
+class Ball {
+ public:
+  bool touched = false;  // Since it was thrown.
+
+  explicit Ball(const gazebo::physics::ModelPtr &model) {
+    if (model->GetLinks().size() != 1 || !(id = BodyOf(link = model->GetLinks().front())))
+      throw std::invalid_argument("the ball '" + model->GetName() + "' must be one link that is not static");
+    dBodySetMovedCallback(id, nullptr);
+    dBodySetAutoDisableFlag(id, false);
+  }
+
+  // Takes a position and a velocity.
+  void Throw(const double *flight) {
+    dBodySetPosition(id, flight[0], flight[1], flight[2]);
+    dBodySetLinearVel(id, flight[3], flight[4], flight[5]);
+    dBodySetAngularVel(id, 0, 0, 0);
+    dBodyEnable(id);
+    touched = false;
+    RestInTheAbyss();
+  }
+
+  void Remove() {
+    const double away[] = {0, 0, kAbyssM, 0, 0, 0};
+    Throw(away);
+  }
+
+  void RestInTheAbyss() {
+    if (dBodyGetPosition(id)[2] <= kAbyssM) dBodyDisable(id);
+  }
+
+  // Whether the contact is the ball's.
+  bool Takes(const gazebo::physics::Contact &contact) {
+    const bool own = contact.collision1->GetLink() == link || contact.collision2->GetLink() == link;
+    touched |= own;
+    return own;
+  }
+
+  void AppendTo(std::vector<double> &state) const {
+    for (const dReal *vector : {dBodyGetPosition(id), dBodyGetLinearVel(id)}) state.insert(state.end(), vector, vector + 3);
+    state.push_back(touched);
+  }
+
+  void Show() const { link->SetWorldPose({ToVector(dBodyGetPosition(id)), Quaterniond::Identity}, /*tell ODE*/ false); }
+
+ private:
+  gazebo::physics::LinkPtr link;
+  dBodyID id = nullptr;
+};
+
+}  // namespace lockstep
