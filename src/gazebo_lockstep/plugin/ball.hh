@@ -1,8 +1,10 @@
 // A model of one link that flies freely. What it touches is no collision of the robot's.
 #pragma once
 
+#include <utility>
+
 #include <gazebo/physics/Collision.hh>
-#include <gazebo/physics/Contact.hh>
+#include <gazebo/physics/ContactManager.hh>
 
 #include "robot.hh"
 
@@ -14,6 +16,7 @@ constexpr double kAbyssM = -10;
 class Ball {
  public:
   bool touched = false;  // Since it was thrown.
+  bool striking = false;  // Whether it hits something in the next physics step.
 
   explicit Ball(const gazebo::physics::ModelPtr &model) {
     if (model->GetLinks().size() != 1 || !(id = BodyOf(link = model->GetLinks().front())))
@@ -28,7 +31,8 @@ class Ball {
     dBodySetLinearVel(id, flight[3], flight[4], flight[5]);
     dBodySetAngularVel(id, 0, 0, 0);
     dBodyEnable(id);
-    touched = false;
+    touched = striking = false;
+    contacts = 0;
     RestInTheAbyss();
   }
 
@@ -41,15 +45,21 @@ class Ball {
     if (dBodyGetPosition(id)[2] <= kAbyssM) dBodyDisable(id);
   }
 
-  // Whether the contact is the ball's.
-  bool Takes(const gazebo::physics::Contact &contact) {
-    const bool own = contact.collision1->GetLink() == link || contact.collision2->GetLink() == link;
-    touched |= own;
-    return own;
+  // Tells how many of the contacts that the next physics step will resolve are the ball's.
+  unsigned Count(const gazebo::physics::ContactManager &manager) {
+    const unsigned before = std::exchange(contacts, 0);
+    for (unsigned i = 0; i < manager.GetContactCount(); ++i) {
+      const auto contact = manager.GetContact(i);
+      contacts += contact->collision1->GetLink() == link || contact->collision2->GetLink() == link;
+    }
+    striking = contacts > before;
+    touched |= striking;
+    return contacts;
   }
 
   void AppendTo(std::vector<double> &state) const {
-    for (const dReal *vector : {dBodyGetPosition(id), dBodyGetLinearVel(id)}) state.insert(state.end(), vector, vector + 3);
+    for (const dReal *vector : {dBodyGetPosition(id), dBodyGetLinearVel(id)})
+      state.insert(state.end(), vector, vector + 3);
     state.push_back(touched);
   }
 
@@ -58,6 +68,7 @@ class Ball {
  private:
   gazebo::physics::LinkPtr link;
   dBodyID id = nullptr;
+  unsigned contacts = 0;
 };
 
 }  // namespace lockstep

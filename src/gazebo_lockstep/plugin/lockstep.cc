@@ -147,8 +147,7 @@ class Lockstep : public gazebo::WorldPlugin {
   bool Collide() {
     engine->UpdateCollision();
     const auto contacts = engine->GetContactManager();
-    bool contact = false;
-    for (unsigned i = 0; i < contacts->GetContactCount(); ++i) contact |= !(ball && ball->Takes(*contacts->GetContact(i)));
+    const bool contact = contacts->GetContactCount() > (ball ? ball->Count(*contacts) : 0);
     // A mesh touches at many redundant points, on which the direct solver diverges.
     const std::string wanted = contact ? "quick" : freeSolver;
     if (wanted != solver) engine->SetParam("solver_type", solver = wanted);
@@ -181,6 +180,7 @@ class Lockstep : public gazebo::WorldPlugin {
     bool contact = false;
     for (int i = 0; i < steps; ++i) {
       for (size_t j = 0; j < n; ++j) robot->Drive(j, hermite(j, i), hermite(j, i + 1), step, gravity);
+      if (ball) robot->Brace(ball->striking);
       engine->UpdatePhysics();
       contact |= Collide();
     }

@@ -28,7 +28,7 @@ struct Hinge {
   gazebo::physics::JointPtr joint;
   dJointID id = nullptr, motor = nullptr;
   Vector3d restAnchor, restAxis;  // In the world, with every joint at zero.
-  double stiffness = INFINITY, positionGain = 0, extraTorque = 0;
+  double effort = INFINITY, stiffness = INFINITY, positionGain = 0, extraTorque = 0;
 
   explicit Hinge(const gazebo::physics::JointPtr &driven) : joint(driven) {
     const dBodyID child = BodyOf(joint->GetChild());
@@ -47,8 +47,8 @@ struct Hinge {
     dJointAttach(motor, child, dJointGetBody(id, 1));
     dJointSetAMotorNumAxes(motor, 1);
     dJointSetAMotorAxis(motor, 0, /*fixed in the child*/ 1, axis[0], axis[1], axis[2]);
-    const double effort = joint->GetEffortLimit(0);
-    dJointSetAMotorParam(motor, dParamFMax, effort < 0 ? dInfinity : effort);
+    effort = joint->GetEffortLimit(0) < 0 ? dInfinity : joint->GetEffortLimit(0);
+    dJointSetAMotorParam(motor, dParamFMax, effort);
   }
 };
 
@@ -112,6 +112,12 @@ class Robot {
     dJointSetAMotorParam(hinge.motor, dParamVel, speed);
     dJointAddHingeTorque(hinge.id, hinge.extraTorque);
     hinge.joint->Update();  // The model's own damping and springs.
+  }
+
+  // A real arm's geared rotors take a light blow by their inertia, which ODE's hinges lack. In its place the servos may
+  // pass their effort limits, for the one physics step of the blow.
+  void Brace(bool braced) {
+    for (const auto &hinge : hinges) dJointSetAMotorParam(hinge.motor, dParamFMax, braced ? dInfinity : hinge.effort);
   }
 
   void SetMass(size_t b, double scale, double payload) {

@@ -1,13 +1,14 @@
 """Arms on Gazebo Classic 11 in lock-step: one gzserver each, all stepping at once."""
 
 import logging
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_lockstep import FAST_PHYSICS, Gazebo, GazeboLostError, Physics, State
-from ur10_reach_env.arms.base import ArmState, PhysicsArm
+from ur10_reach_env.arms.base import ArmState, Ball, PhysicsArm
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, stiffness_of
 from ur10_reach_env.robots.joints import JOINTS, LINKS, Array
 from ur10_reach_env.robots.motion import Reference
@@ -15,6 +16,9 @@ from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.scene.sdf import MODEL, describe_world, model_name
 
 MAX_SERVERS = 64
+FINE_STEP_S = 0.0005
+"""For a quick ball near the cup, which would else sink deep into a wall between two steps."""
+QUICK_M_S, NEAR_M, FASTEST_CUP_M_S = 0.5, 0.2, 6
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +45,7 @@ class GazeboArm(PhysicsArm):
         self._position, self._velocity = np.zeros((2, count, 6))
         self._collision = np.zeros(count, dtype=bool)
         self._reference = Reference.at_rest(self._position)
+        self._flight, self._touched = np.zeros((count, 2, 3)), np.zeros(count, dtype=bool)
         self._markers: dict[str, Array] = {}
         self._closed = False
         with ThreadPoolExecutor() as pool:
@@ -65,7 +70,7 @@ class GazeboArm(PhysicsArm):
             try:
                 if self.torques is not None:
                     server.set_torques(self.torques[arm])
-                server.send_step(reference.position[arm], reference.velocity[arm], self.period)
+                server.send_step(reference.position[arm], reference.velocity[arm], self.period, self._max_step(arm))
             except GazeboLostError as error:
                 errors[arm] = error
         for arm, server in enumerate(self.servers):
@@ -80,8 +85,16 @@ class GazeboArm(PhysicsArm):
         self._reference = reference
         return self._state(lost)
 
+    def throw(self, flight: Array) -> None:
+        for arm in np.flatnonzero(~self._touched):
+            self._flight[arm] = flight[arm]
+            try:
+                self.servers[arm].throw(*flight[arm])
+            except GazeboLostError as error:  # The next reset or step finds it closed, and replaces it.
+                log.warning("%s", error)
+
     def show(self, marker: str, positions: Array) -> None:
-        if self._gui:
+        if self._gui and self.scene.markers[marker].kind != "free":
             model = model_name(self.scene.markers[marker])
             self._markers[model] = positions[0].copy()
             try:
@@ -94,11 +107,31 @@ class GazeboArm(PhysicsArm):
         for server in self.servers:
             server.close()
 
+    def _max_step(self, arm: int) -> float:
+        if not self.scene.ball:
+            return math.inf
+        position, velocity = self._flight[arm]
+        speed, away = (
+            math.hypot(*velocity),
+            math.dist(position, self.kinematics.tool_position(self._position[[arm]])[0]),
+        )
+        return (
+            FINE_STEP_S if speed > QUICK_M_S and away < NEAR_M + (speed + FASTEST_CUP_M_S) * self.period else math.inf
+        )
+
     def _start(self, arm: int) -> Gazebo:
         gui = self._gui and arm == 0
         markers = [model_name(body) for body in self.scene.markers.values()]
+        ball = self.scene.ball and model_name(self.scene.ball)
         server = Gazebo(
-            self._world, MODEL, JOINTS, markers=markers, physics=self._physics, gui=gui, timeout=self._timeout
+            self._world,
+            MODEL,
+            JOINTS,
+            markers=markers,
+            ball=ball,
+            physics=self._physics,
+            gui=gui,
+            timeout=self._timeout,
         )
         server.set_servo(self._stiffness, POSITION_GAIN_PER_S)
         for marker, position in self._markers.items() if gui else ():
@@ -122,6 +155,15 @@ class GazeboArm(PhysicsArm):
 
     def _record(self, arm: int, state: State) -> None:
         self._position[arm], self._velocity[arm], self._collision[arm] = state.position, state.velocity, state.contact
+        if state.ball is not None:
+            self._flight[arm], self._touched[arm] = state.ball, state.ball_touched
 
     def _state(self, lost: NDArray[np.bool_]) -> ArmState:
-        return ArmState(self._position.copy(), self._velocity.copy(), self._reference, self._collision.copy(), lost)
+        ball = (
+            Ball(self._flight[:, 0].copy(), self._flight[:, 1].copy(), self._touched.copy())
+            if self.scene.ball
+            else None
+        )
+        return ArmState(
+            self._position.copy(), self._velocity.copy(), self._reference, self._collision.copy(), lost, ball
+        )

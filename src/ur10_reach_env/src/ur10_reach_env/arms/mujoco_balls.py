@@ -113,7 +113,9 @@ def _model(scene: Scene, timestep: float) -> mujoco.MjModel:
     cup.add_freejoint()
     cup.add_geom(type=GEOM.mjGEOM_CYLINDER, size=(scene.tool_radius, WALL_M / 2, 0), pos=(0, 0, WALL_M / 2))
     for pose in scene.cup.stave_poses:
-        cup.add_geom(type=GEOM.mjGEOM_BOX, size=scene.cup.stave_size / 2, pos=pose[:3, 3], quat=quaternion_of_pose(pose))
+        cup.add_geom(
+            type=GEOM.mjGEOM_BOX, size=scene.cup.stave_size / 2, pos=pose[:3, 3], quat=quaternion_of_pose(pose)
+        )
     ball = spec.worldbody.add_body()
     ball.add_geom(size=scene.ball.half_size, mass=scene.ball.mass)
     for axis in np.eye(3):  # Without friction it never turns.

@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from rl_training.evaluation import Table
-from ur10_reach_env.catching.summary import Summary, summarize
+from ur10_reach_env.catching.summary import Summary, summarize, summarize_cup
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import how_trained, play
 
 _CONDITIONS = ("throws", "sim", "preset", "predictor", "min_samples", "catch_radius", "action_cycle_rate")
+_SUMMARIES = {"catch": summarize, "cup": summarize_cup}
 
 
 def evaluate_catching(policy: str | Path = "catch", episodes: int = 1000, seed: int = 0, **overrides: Any) -> Summary:
@@ -20,8 +21,10 @@ def evaluate_catching(policy: str | Path = "catch", episodes: int = 1000, seed: 
 
 
 def require_catcher(policy: Policy) -> None:
-    if (task := policy.trained.name) != "catch":
-        raise ValueError(f"this policy was trained for '{task}'; to catch, use the policy 'catch' or train that task")
+    if (task := policy.trained.name) not in _SUMMARIES:
+        raise ValueError(
+            f"this policy was trained for '{task}'; to catch, use the policy 'catch' or 'cup', or train one"
+        )
 
 
 def catch_settings(policy: Policy, **overrides: Any) -> EnvSettings:
@@ -31,5 +34,10 @@ def catch_settings(policy: Policy, **overrides: Any) -> EnvSettings:
 
 def summarize_throws(table: Table, policy: Policy, settings: EnvSettings, seed: int) -> Summary:
     values = settings.flat()
-    conditions = {key: values[key] for key in _CONDITIONS} | {"delay": list(settings.perturbations.delay)}
-    return summarize(table, seed=seed, **conditions, robot=settings.cell.robot, trained=how_trained(policy))
+    conditions = {key: values[key] for key in _CONDITIONS if key in values}
+    conditions |= {"task": settings.name, "delay": list(settings.perturbations.delay)}
+    if ball := settings.scene.ball:
+        conditions["restitution"] = ball.restitution
+    return _SUMMARIES[settings.name](
+        table, seed=seed, **conditions, robot=settings.cell.robot, trained=how_trained(policy)
+    )

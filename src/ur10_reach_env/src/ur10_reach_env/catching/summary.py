@@ -4,34 +4,65 @@ from typing import Any
 
 import numpy as np
 
-from rl_base.tables import TextTable, share
+from rl_base.tables import TextEnum, TextTable, share
 from rl_training.evaluation import Table
 from rl_training.statistics import clopper_pearson
 from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks.balls.keeping import KEEP_S, Fate
 from ur10_reach_env.tasks.balls.scoring import Outcome
 
 FORMAT = 1
 
 Summary = dict[str, Any]
 
+_SPREADS = {
+    "closest_approach": ("closest approach", 1000, "mm"),
+    "intercept_error": ("tool to intercept at arrival", 1000, "mm"),
+    "tool_speed": ("tool speed at the catch", 1000, "mm/s"),
+    "needless_travel": ("tool travel for balls beyond reach", 1000, "mm"),
+    "impact_speed": ("impact speed", 1, "m/s"),
+    "impact_share": ("that over the ball's own", 100, "%"),
+    "contact_height": ("height of the catch above the base", 100, "cm"),
+}
+
 
 def summarize(table: Table, **conditions: Any) -> Summary:
     """Of the rows that `score` gives. Every throw counts, also one that no arm could catch."""
-    outcome, episodes = table["outcome"], len(table["outcome"])
-    counts = {each.name.lower(): int(np.count_nonzero(outcome == each)) for each in Outcome}
+    outcome = table["outcome"]
     catchable = ~np.isin(outcome, (Outcome.OUT_OF_REACH, Outcome.NEVER_CROSSES))
-    return {
-        "format": FORMAT,
-        "episodes": episodes,
-        **conditions,
-        "catch_rate": counts["caught"] / episodes,
-        "catch_ci": clopper_pearson(counts["caught"], episodes),
-        "collision_rate": counts["collision"] / episodes,
-        "outcomes": counts,
+    return _rates(outcome, Outcome, conditions) | {
         "closest_approach": _spread(table["closest_approach"][catchable]),
         "intercept_error": _spread(table["intercept_error"][catchable]),
         "tool_speed": _spread(table["tool_speed"][outcome == Outcome.CAUGHT]),
         "needless_travel": _spread(table["tool_travel"][~catchable]),
+    }
+
+
+def summarize_cup(table: Table, **conditions: Any) -> Summary:
+    """Of the rows that the task cup gives. The impact is that of each ball that touched the cup, kept or not."""
+    touched = np.isfinite(table["impact_speed"])
+    impact, own = table["impact_speed"][touched], np.linalg.norm(table["contact_velocity"][touched], axis=1)
+    return _rates(table["outcome"], Fate, conditions) | {
+        "closest_approach": _spread(table["closest_approach"]),
+        "impact_speed": _spread(impact),
+        "ball_speed": _spread(own),
+        "impact_share": _spread(impact / own),
+        "contact_height": _spread(table["contact_position"][:, 2]),
+    }
+
+
+def _rates(outcome: np.ndarray, kinds: type[TextEnum], conditions: Summary) -> Summary:
+    """The first of the kinds is the catch."""
+    counts = {each.name.lower(): int(np.count_nonzero(outcome == each)) for each in kinds}
+    caught, episodes = next(iter(counts.values())), len(outcome)
+    return {
+        "format": FORMAT,
+        "episodes": episodes,
+        **conditions,
+        "catch_rate": caught / episodes,
+        "catch_ci": clopper_pearson(caught, episodes),
+        "collision_rate": counts["collision"] / episodes,
+        "outcomes": counts,
     }
 
 
@@ -43,20 +74,19 @@ def _spread(values: Array) -> dict[str, float] | None:
 
 
 def overview(summary: Summary) -> TextTable:
+    (catch, _), *misses = summary["outcomes"].items()
     rows = [
         ["throws", f"{summary['episodes']:,}"],
-        ["caught (95% interval)", share(summary["catch_rate"], summary["catch_ci"])],
+        [f"{catch} (95% interval)", share(summary["catch_rate"], summary["catch_ci"])],
+        *([name.replace("_", " "), f"{count:,}"] for name, count in misses if count),
     ]
-    rows += [
-        [each.text, f"{count:,}"] for each in Outcome if each and (count := summary["outcomes"][each.name.lower()])
-    ]
-    for key, label, unit in (
-        ("closest_approach", "closest approach", "mm"),
-        ("intercept_error", "tool to intercept at arrival", "mm"),
-        ("tool_speed", "tool speed at the catch", "mm/s"),
-        ("needless_travel", "tool travel for balls beyond reach", "mm"),
-    ):
-        if spread := summary[key]:
-            rows.append([label, f"median {spread['median'] * 1000:.1f} {unit}, 95% {spread['p95'] * 1000:.1f} {unit}"])
-    title = f"{summary['throws']} throws: a catch is coming within {summary['catch_radius']:g} m of the ball"
-    return TextTable(title, ["", summary["sim"]], rows)
+    for key, (label, factor, unit) in _SPREADS.items():
+        if spread := summary.get(key):
+            median, most = (f"{spread[name] * factor:.1f} {unit}" for name in ("median", "p95"))
+            rows.append([label, f"median {median}, 95% {most}"])
+    rule = (
+        f"a ball of restitution {summary['restitution']:g} is kept if it lies in the cup after {KEEP_S:g} s"
+        if "restitution" in summary
+        else f"a catch is coming within {summary['catch_radius']:g} m of the ball"
+    )
+    return TextTable(f"{summary['throws']} throws: {rule}", ["", summary["sim"]], rows)

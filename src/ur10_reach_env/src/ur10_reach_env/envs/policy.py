@@ -76,6 +76,8 @@ class Policy:
             own, other = np.ravel(getattr(cell, key)).tolist(), np.ravel(given.get(key, getattr(cell, key))).tolist()
             if other != own:
                 raise ValueError(f"this policy was trained with another tool: its {key} is {own}, not {other}")
+        if (shape := given.get("tool_shape", cell.tool_shape)) != cell.tool_shape:
+            raise ValueError(f"this policy was trained with another tool: a {cell.tool_shape}, not a {shape}")
         return {"aim": self.settings.aim}
 
     def make_env(self, **overrides: Any) -> gymnasium.Env:

@@ -97,7 +97,9 @@ class Cell(Settings):
     def _cell_fits_together(self) -> Self:
         if any(self.tool_offset) and not self.tool_radius:
             raise ValueError("tool_offset needs a tool_radius")
-        if self.tool_shape == "cup" and (any(self.tool_offset[:2]) or min(self.tool_offset[2], self.tool_radius) < 0.02):
+        if self.tool_shape == "cup" and (
+            any(self.tool_offset[:2]) or min(self.tool_offset[2], self.tool_radius) < 0.02
+        ):
             raise ValueError("a cup needs a tool_offset along z, and that and its tool_radius must be 0.02 m or more")
         if self.calibration:
             load_robot(self.robot, self.calibration)

@@ -52,10 +52,10 @@ def box_faces(corners: Array) -> Array:
 
 
 def link_facets(scene: Scene) -> list[Facets]:
-    """Of the base and the six links, each in its own frame. The last has the tool."""
+    """Of the base and the six links, each in its own frame. The last has the tool, but no cup's wall."""
     links = []
     for joints, shapes in enumerate(scene.robot.shapes):
-        rods = [(rod, looks.TOOL) for rod in scene.tool if joints == 6]
+        rods = [(looks.cup_bottom(scene) if scene.cup else rod, looks.TOOL) for rod in scene.tool if joints == 6]
         parts = []
         for piece, shape in enumerate(shapes):
             if isinstance(shape, Mesh):
@@ -69,6 +69,13 @@ def link_facets(scene: Scene) -> list[Facets]:
             parts.append(Facets.of(faces[~buried], colour))
         links.append(Facets.joined(parts))
     return links
+
+
+def cup_wall(scene: Scene) -> Facets:
+    """In `tool0`."""
+    (hull,) = scene.tool
+    wall = Facets.of(_rod_faces(hull), looks.CUP)
+    return Facets(*(column[np.abs(wall.normals[:, 2]) < 0.5] for column in wall))
 
 
 def _mesh_facets(mesh: Mesh) -> list[Facets]:

@@ -17,7 +17,7 @@ BLUE: Colour = (0.45, 0.68, 0.86, 1)
 STEEL: Colour = (0.8, 0.82, 0.84, 1)
 HOUSING: Colour = (0.52, 0.55, 0.59, 1)
 TOOL: Colour = (0.25, 0.27, 0.3, 1)
-CUP: Colour = (0.12, 0.42, 0.75, 0.55)
+CUP: Colour = (0.12, 0.42, 0.75, 0.35)
 """Translucent, so that the ball shows in it."""
 CAP_SHARE = 0.2
 CAPPED_ENDS = {(1, 0): 1, (2, 0): 1, (2, 2): 1, (3, 2): 0, (4, 0): 1, (5, 0): 0}
@@ -58,8 +58,14 @@ def tool_looks(scene: Scene) -> list[Solid]:
     """As the eye and a ball meet it: a cup is hollow."""
     if not scene.cup:
         return tool_solids(scene)
-    bottom = Rod("cylinder", np.array([(0, 0, 0), (0, 0, WALL_M)]), scene.tool_radius)
-    return [*_solids(bottom, TOOL), *(Solid("box", {"size": scene.cup.stave_size}, at, CUP) for at in scene.cup.stave_poses)]
+    return [
+        *_solids(cup_bottom(scene), TOOL),
+        *(Solid("box", {"size": scene.cup.stave_size}, at, CUP) for at in scene.cup.stave_poses),
+    ]
+
+
+def cup_bottom(scene: Scene) -> Rod:
+    return Rod("cylinder", np.array([(0, 0, 0), (0, 0, WALL_M)]), scene.tool_radius)
 
 
 def painted(rod: Rod, joints: int, piece: int) -> list[tuple[Rod, Colour]]:

@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.bodies import Body, crossed
-from ur10_reach_env.scene.facets import Facets, box_faces, link_facets
+from ur10_reach_env.scene.facets import Facets, box_faces, cup_wall, link_facets
+from ur10_reach_env.scene.looks import CUP
 from ur10_reach_env.scene.scene import Scene
 
 SIZE = (480, 360)
@@ -45,6 +46,7 @@ class Painter:
         self._focal_length = min(1.5 * self._pixels[0], 2 * self._pixels[1])
         self._line = max(1, round(self._focal_length / 720))
         self._base, *self._links = link_facets(scene)
+        self._cup = cup_wall(scene) if scene.cup else None
         room = np.array([(-ROOM, -ROOM, self._floor / self._length), (ROOM, ROOM, ROOM)]) * self._length
         boxes = [(np.clip(body.corners, *room), body) for body in scene.obstacles if body.shape == "box"]
         self._boxes = [(corners, body) for corners, body in boxes if (corners[0] < corners[1]).all()]
@@ -81,6 +83,8 @@ class Painter:
             if body.kind != "fixed" and self._depth(foot := np.array([*position[:2], self._floor])) > NEAREST_M:
                 draw.line(self._project(np.array([position, foot])).ravel().tolist(), _rgb(body.colour[:3]))
         strokes += self._faces(draw, Facets.joined(facets))
+        if self._cup:
+            strokes += self._glass(ImageDraw.Draw(image, "RGBA"), self._cup.moved(frames[5]))
         for _, paint, arguments in sorted(strokes, key=lambda stroke: -stroke[0]):
             paint(*arguments)
         return image.reduce(OVERSAMPLING)
@@ -98,6 +102,12 @@ class Painter:
         inks = (np.clip(colours * 255, 0, 255).astype(int) @ (1, 1 << 8, 1 << 16)).tolist()
         faces = zip(self._depth(centres).tolist(), outlines, inks, strict=True)
         return [(depth, draw.polygon, (outline, ink)) for depth, outline, ink in faces]
+
+    def _glass(self, draw: ImageDraw.ImageDraw, facets: Facets) -> Iterator[Stroke]:
+        """Both sides of a cup, so that a ball shows in it."""
+        for corners, normal, colour in zip(*facets, strict=True):
+            ink = _rgb([*colour * (0.8 + 0.3 * normal @ LIGHT), CUP[3]])
+            yield float(self._depth(corners).mean()), draw.polygon, (self._project(corners).ravel().tolist(), ink)
 
     def _sphere(self, draw: ImageDraw.ImageDraw, body: Body, position: Array) -> Iterator[Stroke]:
         """Discs that get smaller and brighter toward the light."""

@@ -47,7 +47,12 @@ def _body(body: Body) -> Element:
     _add_solids(link, solids if body.kind == "fixed" else [], solids, SURROUNDINGS)
     if free:
         moment = 2 / 3 * body.mass * body.half_size[0] ** 2
-        _add(SubElement(_add(SubElement(link, "inertial"), mass=body.mass), "inertia"), ixx=moment, iyy=moment, izz=moment)
+        _add(
+            SubElement(_add(SubElement(link, "inertial"), mass=body.mass), "inertia"),
+            ixx=moment,
+            iyy=moment,
+            izz=moment,
+        )
         _add_bouncing(link, solids, body.restitution)
     return model
 

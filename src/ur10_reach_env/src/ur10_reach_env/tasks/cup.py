@@ -150,10 +150,11 @@ class CupCatch(Task):
     def metrics(self, now: Situation) -> Mapping[str, np.ndarray]:
         if self.settings.rehearsal:
             return {}
-        names = ("contact_time", "contact_position", "impact_speed", "ball_speed")
+        names = ("contact_time", "contact_position", "contact_velocity", "impact_speed")
         return {name: getattr(self._keeping, name).copy() for name in names} | {
             "outcome": self._keeping.fate.copy(),
             "closest_approach": self._meeting.miss.copy(),
+            "time": self._time.copy(),
             "throw": self._number.copy(),
             "intercept": self._flights.intercept.copy(),
         }

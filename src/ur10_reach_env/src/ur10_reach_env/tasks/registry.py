@@ -18,7 +18,14 @@ from ur10_reach_env.tasks.cup import CupCatch
 from ur10_reach_env.tasks.pose import Pose
 from ur10_reach_env.tasks.reach import Reach, ReachEval
 
-TASKS: dict[str, type[Task]] = {"reach": Reach, "reach-eval": ReachEval, "catch": Catch, "pose": Pose, "avoid": Avoid, "cup": CupCatch}
+TASKS: dict[str, type[Task]] = {
+    "reach": Reach,
+    "reach-eval": ReachEval,
+    "catch": Catch,
+    "pose": Pose,
+    "avoid": Avoid,
+    "cup": CupCatch,
+}
 TRIALS: dict[type[Task], type[Task]] = {Catch: Thrown}
 """What `mode="evaluation"` puts in the place of a task that is not judged as it is trained."""
 ENVIRONMENTS = {

@@ -10,6 +10,7 @@ from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.judging.evaluation import play
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.tasks.balls.thrown import Thrown
+from ur10_reach_env.tasks.cup import CupCatch
 from ur10_reach_env.training.config import with_config
 from ur10_rl.defaults import of_a_policy
 from ur10_rl.options import options_for
@@ -26,9 +27,15 @@ _THE_POLICYS_OWN = (
     "observation",
     "action",
     "aim",
+    "rehearsal",
 )
 Options = options_for(
-    Thrown.Settings, ArmSettings, Cell, Perturbations, without=(*Thrown.without_effect, *_THE_POLICYS_OWN)
+    Thrown.Settings,
+    CupCatch.Settings,
+    ArmSettings,
+    Cell,
+    Perturbations,
+    without=(*Thrown.without_effect, *_THE_POLICYS_OWN),
 )
 
 
@@ -46,14 +53,15 @@ def catch(
     """Throw balls at a policy, without ROS and faster than real time.
 
     Args:
-        policy: A run folder, a policy file, or the shipped policy. It must be trained for the task catch.
+        policy: A run folder, a policy file, or a shipped policy: catch, or cup, which keeps the ball.
         episodes: How many throws. Each throw of a file is made once at most.
         seed: Picks the throws, which are the same on every kind of arm and in the demo.
         config: A YAML file of settings, such as a cell. Options override it.
         json: Print one JSON object.
-        report: Also write this HTML page, with Pereira's figures.
+        report: Also write this HTML page, with figures.
 
     Examples:
+        ur10-rl catch cup --ball lively --report cup.html
         ur10-rl catch --throws hard --report catch.html
         ur10-rl catch runs/mine --throws recording.csv --json
     """

@@ -40,16 +40,17 @@ class Keeping:
         assert rig.scene.cup
         self._rig, self._cup = rig, rig.scene.cup
         self.fate = np.full(count, NO_FATE)
-        self.contact_time, self.impact_speed, self.ball_speed, self._last_inside = np.full((4, count), np.inf)
-        self.contact_position = np.full((count, 3), np.inf)
+        self.contact_time, self.impact_speed, self._last_inside = np.full((3, count), np.inf)
+        self.contact_position, self.contact_velocity = np.full((2, count, 3), np.inf)
+        """The ball's, as it first touches the cup."""
         self.struck = np.zeros(count, dtype=bool)
         """Whether the ball has flown into the arm."""
         self._joints, self._flight = np.zeros((2, count, 6)), np.zeros((count, 2, 3))
 
     def reset(self, ids: NDArray[np.intp], joints: Array, flight: Array) -> None:
         self.fate[ids], self.struck[ids] = NO_FATE, False
-        for column in (self.contact_time, self.impact_speed, self.ball_speed, self._last_inside, self.contact_position):
-            column[ids] = np.inf
+        self.contact_time[ids] = self.impact_speed[ids] = self._last_inside[ids] = np.inf
+        self.contact_position[ids] = self.contact_velocity[ids] = np.inf
         self._joints[:, ids], self._flight[ids] = Reference.at_rest(joints), flight
 
     def update(self, arm: ArmState, flight: Array, time: Array, flying: np.ndarray, over: np.ndarray) -> None:
@@ -93,7 +94,7 @@ class Keeping:
         place = seen_from(poses, position)
         first = np.maximum(self._cup.distance(place[1:]), BALL_RADIUS_M).argmin(axis=0), np.arange(len(ids))
         self.impact_speed[ids] = length(np.diff(place, axis=0)[first]) * (INSTANTS - 1) / period
-        self.ball_speed[ids], self.contact_position[ids] = length(velocity[first]), position[first]
+        self.contact_position[ids], self.contact_velocity[ids] = position[first], velocity[first]
         self.contact_time[ids] = time - period + elapsed.ravel()[first[0]]
 
     def _strikes(self, ids: NDArray[np.intp], joints: Array, ball: Array) -> np.ndarray:

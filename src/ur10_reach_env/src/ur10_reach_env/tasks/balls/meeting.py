@@ -1,7 +1,7 @@
 """The cup's reward. It predicts from the ball's free flight whether the ball is kept, so it needs no contact physics.
 
-It pays for nearing the path and facing the ball, then for a clean and soft meeting. After that the ball is followed along
-the cup's axis alone, and it costs when it rises toward the mouth.
+It pays for nearing the path and facing the ball, then for a clean and soft meeting. After that the ball is followed
+along the cup's axis alone, and it costs when it rises toward the mouth.
 """
 
 from typing import NamedTuple
@@ -23,7 +23,7 @@ LAST_STRETCH_S = 0.45
 NEARING_PAY_PER_M, HALVING_PAY, FINEST_M = 2, 0.7, 0.015
 FACING_M = 0.15
 """How much of the way a cup at right angles to the ball counts as."""
-ENTRY_PAY, SOFTNESS_PAY, SPILL_COST = 4, 6, 3
+ENTRY_PAY, SOFTNESS_PAY, SPILL_COST = 2, 14, 5
 RESTITUTION = 0.33
 """A little more than the lively ball's."""
 SAFE_RISE_M = 0.03
@@ -69,7 +69,9 @@ class Meeting:
         passed = (np.vecdot(moment.offset, flight[:, 1]) > 0) & (time_to_end < LAST_STRETCH_S) & (flight[:, 1, 2] < 0)
         if len(ids := np.flatnonzero(passed & ~self.met)):
             left[ids] = self._meet(ids, Moment(*self._last[:, ids]), Moment(*(each[ids] for each in moment)), struck)
-        nearer = NEARING_PAY_PER_M * (self._left - left) + HALVING_PAY * np.log((self._left + FINEST_M) / (left + FINEST_M))
+        nearer = NEARING_PAY_PER_M * (self._left - left) + HALVING_PAY * np.log(
+            (self._left + FINEST_M) / (left + FINEST_M)
+        )
         self.reward += np.nan_to_num(nearer)
         self._left, self._last = left, np.array(moment)
 

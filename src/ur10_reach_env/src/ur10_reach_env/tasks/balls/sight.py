@@ -106,7 +106,9 @@ def cup_state(now: Situation) -> Array:
     """Where the cup opens to, where it is, and how it moves."""
     back = -now.arm.position[:, :1]
     place = np.concatenate([now.polar[0] / now.rig.size - 0.85, now.tool_position[:, 2:] / now.rig.size - 0.3], axis=1)
-    return np.concatenate([2 * turned(now.tool_pose[:, :3, 2], back), 3 * place, turned(now.tool_velocity, back) / 1.5], 1)
+    return np.concatenate(
+        [2 * turned(now.tool_pose[:, :3, 2], back), 3 * place, turned(now.tool_velocity, back) / 1.5], 1
+    )
 
 
 @term("share of the full speed")

@@ -1,0 +1,46 @@
+"""How lively a ball may be and still be kept: by the policy, and by a cup that stands still."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ur10_reach_env.arms.mujoco import MujocoArm
+from ur10_reach_env.envs.policy import Policy
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.scene.cup import seen_from
+from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.tasks.balls.keeping import KEEP_S
+
+RESTITUTIONS = np.linspace(0, 0.6, 7).round(1)
+UPRIGHT = np.array([0, -np.pi / 2, np.pi / 2, -np.pi / 2, np.pi / 2, 0])
+"""Joints at which the cup opens straight up. Wrist 1 tips it forward."""
+
+
+def kept_by_restitution(policy: Policy, settings: EnvSettings, episodes: int, seed: int) -> Array:
+    """On MuJoCo, for each of `RESTITUTIONS`: the share that the policy keeps, and that a standing cup does, (k, 2)."""
+    shares = []
+    for restitution in RESTITUTIONS:
+        changed = settings.on_mujoco().replace(restitution=restitution)
+        table = play(policy, changed, episodes, seed)
+        velocity = table["contact_velocity"][np.isfinite(table["contact_time"])]
+        standing = standing_cup_keeps(changed.scene, velocity).mean() if len(velocity) else np.nan
+        shares.append((table["is_success"].mean(), standing))
+    return np.array(shares)
+
+
+def standing_cup_keeps(scene: Scene, velocity: Array, period: float = 1 / 30) -> np.ndarray:
+    """For balls with these (n, 3) velocities at the mouth, each of which flies straight down its cup's axis."""
+    scene = replace(scene, cell=scene.cell.replace(boxes=(), joint_limits=None))
+    count, speed = len(velocity), np.linalg.norm(velocity, axis=1)
+    joints = UPRIGHT + np.arccos(-velocity[:, 2] / speed)[:, None] * np.eye(6)[3]
+    arm, poses = MujocoArm(scene, count, period), scene.robot.kinematics.tool_pose(joints)
+    arm.reset(np.arange(count), joints)
+    arm.throw(np.stack([poses[:, :3] @ [*scene.tool_offset, 1], -speed[:, None] * poses[:, :3, 2]], axis=1))
+    *_, last = (arm.step(Reference.at_rest(joints)) for _ in range(math.ceil(KEEP_S / period)))
+    assert last.ball
+    assert scene.cup
+    return scene.cup.holds(seen_from(poses, last.ball.position))
