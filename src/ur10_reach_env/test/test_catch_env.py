@@ -155,7 +155,7 @@ def test_a_rendering_shows_the_ball():
         ("UR10BallCatch-v0", {"mode": "eval"}, "did you mean 'evaluation'"),
         ("UR10BallCatch-v0", {"mode": "evaluation", "throws": "hrad"}, "neither a file nor"),
         ("UR10BallCatch-v0", {"mode": "evaluation", "min_samples": 2}, "min_samples"),
-        ("UR10Reach-v0", {"mode": "evaluation", "throws": "hard"}, "of the task catch, not of reach"),
+        ("UR10Reach-v0", {"mode": "evaluation", "throws": "hard"}, "of the task catch and cup, not of reach"),
     ],
 )
 def test_wrong_settings_are_named(env_id, settings, message):

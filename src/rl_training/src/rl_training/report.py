@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -40,7 +40,7 @@ def _uri(kind: str, data: io.BytesIO) -> str:
 Block = str | TextTable | Picture
 
 
-def write_page(path: Path, title: str, sections: dict[str, Sequence[Block]]) -> None:
+def write_page(path: Path, title: str, sections: Mapping[str, Sequence[Block]]) -> None:
     """Under each heading: paragraphs, tables and pictures. All text stays text."""
     source = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
     with atomic_write(path) as file:

@@ -122,7 +122,7 @@ class GazeboArm(PhysicsArm):
     def _start(self, arm: int) -> Gazebo:
         gui = self._gui and arm == 0
         markers = [model_name(body) for body in self.scene.markers.values()]
-        ball = self.scene.ball and model_name(self.scene.ball)
+        ball = model_name(self.scene.ball) if self.scene.ball else None
         server = Gazebo(
             self._world,
             MODEL,

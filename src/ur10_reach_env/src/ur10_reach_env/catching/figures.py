@@ -60,7 +60,7 @@ def landings(table: Table, area: CatchingArea) -> Picture:
 
 def animation(trace: Table, settings: EnvSettings) -> Picture:
     painter, stride = (
-        Painter(settings.scene, wide=not settings.scene.ball),
+        Painter(settings.scene, wide=settings.kind.wide),
         int(np.ceil(settings.task.action_cycle_rate / FRAME_RATE)),
     )
     scenes = zip(trace["joint_positions"], trace["target"], trace["ball_position"], strict=True)

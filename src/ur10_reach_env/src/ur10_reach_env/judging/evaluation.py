@@ -98,13 +98,14 @@ def summarize(table: Table, settings: EnvSettings) -> dict[str, Any]:
     summary |= {"hold": settings.task.held, "rule": settings.make_task().rule()}
     for name, mask in masks.items():
         summary |= {f"{name}_rate": float(mask.mean()), f"{name}_ci": clopper_pearson(int(mask.sum()), episodes)}
+    means = {name: float(table[name].mean()) for name in metric_names(settings.make_task(ARMS))}
     return summary | {
         "mean_return": by_outcome["all"]["mean_return"],
         "mean_steps": by_outcome["success"]["mean_steps"],
         "mean_final_distance": by_outcome["all"]["mean_final_distance"],
         "median_final_distance": float(np.median(table["distance"])),
         "by_outcome": by_outcome,
-        "metrics": {name: float(table[name].mean()) for name in metric_names(settings.make_task(ARMS))},
+        "metrics": {name: mean for name, mean in means.items() if np.isfinite(mean)},
     }
 
 

@@ -18,6 +18,8 @@ EYE, CENTRE = np.array([1.45, -2.55, 1.3]), np.array([0, 0, 0.3])
 """In lengths of the arm."""
 WIDE_EYE, WIDE_CENTRE = np.array([4.2, -6.4, 2.2]), np.array([1.1, 0, 0.15])
 """In m."""
+CUP_EYE, CUP_CENTRE = np.array([1.9, -2.5, 0.9]), np.array([0.5, 0, 0])
+"""In lengths of the arm. A cup works below the base too, and is seen from the front."""
 ROOM = 1.1
 """The floor and the boxes are drawn up to this many lengths of the arm from the base."""
 LIGHT = np.array([0.45, -0.55, 0.7])
@@ -37,7 +39,8 @@ class Painter:
         self._scene, self._floor = scene, -scene.mounting_height
         self._length = float(scene.robot.reach + scene.robot.lengths[0] + np.linalg.norm(scene.tool_offset) / 2)
         self._eye: Array
-        self._eye, centre = (WIDE_EYE, WIDE_CENTRE) if wide else (EYE * self._length, CENTRE * self._length)
+        near = np.array((CUP_EYE, CUP_CENTRE) if scene.cup else (EYE, CENTRE)) * self._length
+        self._eye, centre = (WIDE_EYE, WIDE_CENTRE) if wide else near
         ahead = (centre - self._eye) / np.linalg.norm(centre - self._eye)
         right = np.cross(ahead, (0, 0, 1))
         right /= np.linalg.norm(right)

@@ -50,8 +50,9 @@ class CupCatch(Task):
     }
     training = {
         "algo": "ppo",
-        "steps": 6_000_000,
+        "steps": 4_000_000,
         "gamma": 0.99,
+        "log_std_init": -1.0,
         "train_chain": 0,
         "train_max_steps": 180,
         "train_start_turn": 0.05,
@@ -65,7 +66,6 @@ class CupCatch(Task):
     reset_options = ("throw", "joints")
     without_effect = ("threshold", "hold")
     unseen_seed = 0
-    wide = True
 
     @classmethod
     def fill_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
