@@ -14,6 +14,7 @@ PARTS = [
     "guard cost",
     "agent_node",
     "robustness",
+    "export",
     "studies",
 ]
 

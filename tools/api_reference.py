@@ -5,7 +5,6 @@ import importlib
 import inspect
 import itertools
 import os
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -58,13 +57,27 @@ def page() -> str:
 
 
 def _entry(public: Any) -> list[str]:
-    (node,) = ast.parse(textwrap.dedent(inspect.getsource(public))).body
-    assert isinstance(node, ast.ClassDef | ast.FunctionDef)
+    node: Any = ast.parse(inspect.getsource(public))
+    node = node if inspect.ismodule(public) else node.body[0]
     source = os.path.relpath(inspect.getfile(public), PAGE.parent)
-    heading, text = f"### [`{node.name}`]({source})", ast.get_docstring(node) or ""
+    heading, text = f"### [`{public.__name__.rpartition('.')[2]}`]({source})", ast.get_docstring(node) or ""
     if isinstance(node, ast.FunctionDef):
         return [heading, f"`{_call(node)}`", text]
-    return [heading, text, _table(("Member", "Meaning"), list(_members(node)))]
+    members = _members(node) if isinstance(node, ast.ClassDef) else _contents(node)
+    return [heading, text, _table(("Member", "Meaning"), list(members))]
+
+
+def _contents(module: ast.Module) -> Iterator[tuple[str, str]]:
+    """What it declares with a docstring. Observation terms have a table of their own."""
+    for node, following in itertools.pairwise([*module.body, None]):
+        if isinstance(node, ast.Assign) and _text(following):
+            yield f"`{ast.unparse(node.targets[0])}`", _text(following)
+        elif isinstance(node, ast.ClassDef | ast.FunctionDef) and (text := ast.get_docstring(node)):
+            if isinstance(node, ast.ClassDef):
+                fields = [ast.unparse(each.target) for each in node.body if isinstance(each, ast.AnnAssign)]
+                yield f"`{node.name}({', '.join(fields)})`", _line(text)
+            elif not (node.name.startswith("_") or node.decorator_list):
+                yield f"`{_call(node)}`", _line(text)
 
 
 def _members(owner: ast.ClassDef) -> Iterator[tuple[str, str]]:
