@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import ur10_reach_env
+from ur10_reach_env import observations
 from ur10_reach_env.tasks.interface import KNOWN_TERMS
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 PUBLIC = {
     "ur10_reach_env": ["load_policy", "save_policy", *ur10_reach_env.__all__],
+    "ur10_reach_env.rewards": ur10_reach_env.rewards.__all__,
+    "ur10_reach_env.tasks.regions": ["Box", "Ring", "Dome"],
     "ur10_reach_env.envs.policy": ["Policy"],
     "ur10_reach_env.envs.export": ["export_policy"],
     "ur10_reach_env.training": ["train"],
@@ -47,6 +50,7 @@ def page() -> str:
         INTRODUCTION.rstrip(),
         _table(("Id", "Task"), [*environments, (f"`{OWN_ENVIRONMENT}`", "Your own, given as `task`")]),
         "## Observation terms",
+        f"`from ur10_reach_env import observations` gives those of the default preset. {inspect.getdoc(observations)}",
         _table(("Name", "Unit", "Holds"), terms),
     ]
     for module, names in PUBLIC.items():
@@ -57,27 +61,15 @@ def page() -> str:
 
 
 def _entry(public: Any) -> list[str]:
-    node: Any = ast.parse(inspect.getsource(public))
-    node = node if inspect.ismodule(public) else node.body[0]
+    if not callable(public):  # A constant, or a module whose names have a heading of their own.
+        return []
+    (node,) = ast.parse(inspect.getsource(public)).body
+    assert isinstance(node, ast.ClassDef | ast.FunctionDef)
     source = os.path.relpath(inspect.getfile(public), PAGE.parent)
-    heading, text = f"### [`{public.__name__.rpartition('.')[2]}`]({source})", ast.get_docstring(node) or ""
+    heading, text = f"### [`{node.name}`]({source})", ast.get_docstring(node) or ""
     if isinstance(node, ast.FunctionDef):
         return [heading, f"`{_call(node)}`", text]
-    members = _members(node) if isinstance(node, ast.ClassDef) else _contents(node)
-    return [heading, text, _table(("Member", "Meaning"), list(members))]
-
-
-def _contents(module: ast.Module) -> Iterator[tuple[str, str]]:
-    """What it declares with a docstring. Observation terms have a table of their own."""
-    for node, following in itertools.pairwise([*module.body, None]):
-        if isinstance(node, ast.Assign) and _text(following):
-            yield f"`{ast.unparse(node.targets[0])}`", _text(following)
-        elif isinstance(node, ast.ClassDef | ast.FunctionDef) and (text := ast.get_docstring(node)):
-            if isinstance(node, ast.ClassDef):
-                fields = [ast.unparse(each.target) for each in node.body if isinstance(each, ast.AnnAssign)]
-                yield f"`{node.name}({', '.join(fields)})`", _line(text)
-            elif not (node.name.startswith("_") or node.decorator_list):
-                yield f"`{_call(node)}`", _line(text)
+    return [heading, text, _table(("Member", "Meaning"), list(_members(node)))]
 
 
 def _members(owner: ast.ClassDef) -> Iterator[tuple[str, str]]:
