@@ -32,6 +32,7 @@ def examples(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     for command in examples(page):
         subprocess.run(command, cwd=tmp_path, env=os.environ | path, check=True, timeout=600)
 

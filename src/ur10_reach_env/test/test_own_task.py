@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from ur10_reach_env.envs.policy import SHIPPED
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.training import train
 from ur10_rl.cli import main
+from ur10_studies import catalogue
 
 EXAMPLE = Path(__file__).parents[3] / "examples/own_task.py"
 HEAD = "import numpy as np\nfrom ur10_reach_env import *\nclass Mine(Task):\n    "
@@ -118,6 +120,23 @@ def test_a_run_is_resumed_and_evaluated_with_its_task_named(capsys):
     assert main(["evaluate", "run", "--task", str(moved), "--episodes", "4", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["metrics"]["tilt_degrees"] > 0
     assert {"name": "gap", "unit": "m", "size": 1} in read_policy(run.policy)[1]["terms"]
+    moved.write_text(EXAMPLE.read_text().replace("[:, 2:] - PART", " - PART"))
+    assert "from before a change to its task" in refusal(["evaluate", "run", "--task", str(moved)], capsys)
+
+
+def test_a_study_finds_the_file_beside_it_and_keeps_the_tasks_observation_and_reward():
+    Path("lab").mkdir()
+    Path("lab/hover.py").write_bytes(EXAMPLE.read_bytes())
+    Path("lab/study.yaml").write_text("{settings: {task: hover.py, max_steps: 5}, agents: {short: {gamma: 0.9}}}")
+    study = catalogue.load(catalogue.find("lab/study.yaml"))
+    (trial,) = study.trials("smoke", 1).values()
+    assert trial["preset"] == "default" and Path(trial["task"]) == Path("lab/hover.py").resolve()
+    assert study.run_trial(trial)[0]["all_steps"] == 5
+
+
+def test_the_tutorial_quotes_the_example_as_it_is():
+    quoted = re.findall(r"^```py\n(.*?)^```", (EXAMPLE.parents[1] / "docs/own-task.md").read_text(), re.S | re.M)
+    assert quoted and all(part in EXAMPLE.read_text() for part in quoted)
 
 
 def test_the_example_is_short_and_learns():

@@ -142,14 +142,9 @@ def test_horizons_are_times_at_any_rate(task, rate):
 
 
 def test_imitating_ik_learns_without_any_reward(tmp_path):
-    short = {"task": "reach-eval", "algo": "ppo", "steps": 4096, "num_envs": 64, "n_steps": 512, "batch_size": 128}
-    short |= {
-        "evaluations": 1,
-        "eval_episodes": 50,
-        "max_steps": 30,
-        "threshold": 0.03,
-        "reward": lambda step: step.success * 0,
-    }
+    short = {"task": "reach-eval", "steps": 8192, "num_envs": 64, "learning_starts": 1024, "gradient_steps": 8}
+    short |= {"evaluations": 1, "eval_episodes": 50, "max_steps": 30, "threshold": 0.03, "algo": "td3"}
+    short["reward"] = lambda step: step.success * 0
     alone, taught = (train(tmp_path / str(weight), imitation=weight, **short).read_progress()[-1] for weight in (0, 1))
     assert alone["success_rate"] < 0.3 and taught["success_rate"] > 0.7
 

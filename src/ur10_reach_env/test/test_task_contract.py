@@ -171,6 +171,13 @@ def test_on_a_table_beside_a_wall_it_starts_free_and_aims_the_tools_tip(case):
     assert z.min() > 0 and not ((x > -0.6) & (x < -0.5)).any()
 
 
+def test_a_policy_that_has_learnt_among_boxes_runs_without_them():
+    far, none = (
+        make(OURS["pose"], boxes=boxes, observation=["boxes"]).reset(seed=0)[0] for boxes in ([(5, 5, 0, 6, 6, 1)], [])
+    )
+    np.testing.assert_array_equal(none, far)
+
+
 def test_a_calibration_moves_the_tip(case):
     numbers = np.array(load_robot("ur10e").kinematics.calibration)
     numbers[5, 1] += 0.003

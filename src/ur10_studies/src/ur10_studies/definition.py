@@ -10,6 +10,7 @@ from rl_base.settings import Settings, read_settings_file, unknown
 from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.envs.policy import FIXED
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.tasks.published import TASKS as PUBLISHED_TASKS
 from ur10_reach_env.training.config import OF_TRAINING
 from ur10_reach_env.training.recipes import Recipe
 from ur10_studies.metrics import metrics
@@ -47,7 +48,7 @@ class Tests(Settings):
 class Definition(Tests):
     question: str = ""
     settings: Values = Field({})
-    """What all agents share: any setting of `ur10-rl train`, over the published preset."""
+    """What all agents share: any setting of `ur10-rl train`, over the published preset if the task has one."""
     agents: dict[AgentName, Values] = Field(min_length=1, max_length=100)
     """What sets each apart. It may have `tests` of its own."""
     measure: Literal["episodes", "correlation", "grid"] = "episodes"
@@ -60,6 +61,10 @@ class Definition(Tests):
     @classmethod
     def read(cls, path: Path) -> Self:
         values = read_versioned(path)
+        agents = values.get("agents")
+        for each in (values.get("settings"), *(agents.values() if isinstance(agents, dict) else ())):
+            if isinstance(each, dict) and str(each.get("task")).endswith(".py"):  # A trial may run in any folder.
+                each["task"] = str((path.parent / Path(each["task"]).expanduser()).resolve())
         try:
             return cls.parse(values)
         except ValueError as error:
@@ -67,7 +72,8 @@ class Definition(Tests):
 
     def settings_of(self, agent: str) -> dict[str, Any]:
         own = {key: value for key, value in self.agents[agent].items() if key != "tests"}
-        shared = {"preset": "published"} | self.settings
+        is_his = (self.settings | own).get("task", "reach") in PUBLISHED_TASKS
+        shared = {"preset": "published" if is_his else "default"} | self.settings
         if (shared | own).get("algo") == RANDOM:
             shared = {key: value for key, value in shared.items() if key == "algo" or key not in OF_TRAINING}
         return shared | own

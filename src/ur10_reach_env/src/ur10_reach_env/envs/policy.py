@@ -135,7 +135,8 @@ def load_policy(name_or_path: str | Path, task: str | Path | type | None = None,
     settings = EnvSettings.parse(values)
     built, interface = checked_task(settings.kind, settings.task, settings.scene)
     if (network.inputs, network.outputs) != (len(interface.low), built.joints):
-        raise ValueError(f"{path} is damaged: its network does not fit the observation and action of {settings.name}")
+        cause = "is from before a change to its task" if is_own_task else "is damaged"
+        raise ValueError(f"{path} {cause}: its network does not fit the observation and action of {settings.name}")
     return Policy(network, settings, training)
 
 

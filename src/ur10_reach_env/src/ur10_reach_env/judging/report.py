@@ -15,6 +15,7 @@ from ur10_reach_env.judging.comparison import Contender
 from ur10_reach_env.judging.evaluation import OUTCOMES, how_trained, outcomes
 from ur10_reach_env.judging.tables import Summary, by_outcome, motion, overview
 from ur10_reach_env.judging.video import film
+from ur10_reach_env.tasks.checks import ARMS, first_moment
 
 COLOURS = {"success": "#3a9e6e", "collision": "#d1382f", "timeout": "#e9a23b"}
 ANIMATED_SECONDS_EACH = 5
@@ -66,8 +67,10 @@ def failure_map(table: Table, held: bool) -> Picture:
 
 
 def _animation(policy: Policy) -> Picture:
-    threshold = min(policy.settings.threshold, 0.005)
+    """An episode ends where the arm has arrived, unless it has a target to follow."""
+    threshold, goal = min(policy.settings.threshold, 0.005), first_moment(policy.trained.make_task(ARMS)).goal
     steps = round(ANIMATED_SECONDS_EACH * policy.settings.action_cycle_rate)
-    settings = EnvSettings.parse(policy.env_settings(threshold=threshold, hold=False, max_steps=steps))
+    hold, steps = goal.velocity is not None, min(steps, policy.settings.max_steps)
+    settings = EnvSettings.parse(policy.env_settings(threshold=threshold, hold=hold, max_steps=steps))
     frames = list(film([Contender("", policy, settings)], (WIDTH, HEIGHT), ANIMATION_RATE))
     return Picture.of_frames("The evaluation's first targets, in real time.", frames, ANIMATION_RATE)

@@ -9,6 +9,7 @@ from ur10_reach_env.tasks.observations import term
 from ur10_reach_env.tasks.rig import Rig
 from ur10_reach_env.tasks.situation import Situation, Step
 
+TASKS = ("reach", "reach-eval", "catch")
 SUCCESS_BONUS = 100
 COLLISION_COST = 400
 LOG_OFFSET_M = 0.1
