@@ -12,7 +12,6 @@ from ur10_reach_env.scene.distances import MAX_SPHERES, Spheres
 from ur10_reach_env.tasks import observations
 from ur10_reach_env.tasks.crossings import DICE, CrossingSettings, crossing
 from ur10_reach_env.tasks.pose import Pose, PoseSettings
-from ur10_reach_env.tasks.rewards import approach
 from ur10_reach_env.tasks.situation import Goal, Situation, Step
 from ur10_reach_env.tasks.stock import Rows
 
@@ -39,6 +38,8 @@ class Avoid(Pose):
     Settings = AvoidSettings
     training = Pose.training | {
         "train_hold": True,
+        "train_start_anywhere": 0.3,
+        "train_moving_share": 0.1,
         "train_sphere_noise": 0.003,
         "train_sphere_delay": 0.02,
         "train_sphere_scatter": 0.1,
@@ -88,7 +89,7 @@ class Avoid(Pose):
     def reward(self, step: Step) -> Array:
         depth = np.maximum(MARGIN_M - step.after.sphere_clearance, 0)
         crowding = MARGIN_COST_PER_METRE_SECOND * self.rig.limits.period * depth
-        return approach(step) - DODGING_COST * step.after.collision - crowding
+        return super().reward(step) - DODGING_COST * step.after.collision - crowding
 
     def metrics(self, now: Situation) -> Mapping[str, np.ndarray]:
         assert now.goal.spheres is not None

@@ -24,6 +24,8 @@ UNREST_COST = 0.003
 BOX_MARGIN_M = 0.02
 CROWDING_COST_PER_METRE_SECOND = 50
 CROWDING_FADES_M = 0.2
+CRASH_COST = 5
+"""Among boxes a collision costs this much more, so that the arm stops short of a target that it cannot get to."""
 
 
 def gain(before: Array, after: Array) -> Array:
@@ -70,7 +72,7 @@ def crowding(step: Step) -> Array:
         return np.zeros(len(step.success))
     depth = np.maximum(BOX_MARGIN_M - now.box_gaps.size.min(axis=(0, 1)), 0)
     fade = np.minimum(now.remaining / (CROWDING_FADES_M * now.rig.size), 1)
-    return CROWDING_COST_PER_METRE_SECOND * now.rig.limits.period * depth * fade
+    return CROWDING_COST_PER_METRE_SECOND * now.rig.limits.period * depth * fade + CRASH_COST * now.collision
 
 
 def named_reward(settings: TaskSettings) -> Reward | None:

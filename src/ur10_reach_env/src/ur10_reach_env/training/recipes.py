@@ -90,7 +90,8 @@ HORIZON_S = 1.6
 RETURN_S = 0.13
 TRAINING_EPISODE_S = 4
 FINE_THRESHOLD_M = 0.001
-STEPS_FACTOR_AMONG_OBSTACLES = 1.5
+AMONG_OBSTACLES = {"train_start_anywhere": 0.15, "train_chain": 0.6, "train_moving_share": 0.1}
+"""In a cell the way from target to target is what is hard, and a random pose often has none."""
 HARDENING = {"delay": (0, 0.05), "target_noise": 0.001, "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2)}
 """What the default preset trains under, with a payload of up to `PAYLOAD_KG_PER_NM` of the shoulder's torque."""
 PAYLOAD_KG_PER_NM = 5 / 330
@@ -165,8 +166,9 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
         "steps": 2_000_000,
     }
     values |= env.kind.training
-    factor = max(rate / usual_rate, 1) * (STEPS_FACTOR_AMONG_OBSTACLES if env.scene.obstacles else 1)
-    values["steps"] = round(values["steps"] * factor)
+    if env.scene.obstacles:
+        values |= {key: value for key, value in AMONG_OBSTACLES.items() if key in env.kind.training}
+    values["steps"] = round(values["steps"] * max(rate / usual_rate, 1))
     if given.get("target_speed") not in (None, 0, (0,), [0]):  # The user's moving targets are those to learn from.
         values |= {"train_target_speed": None, "train_moving_share": None}
     values |= {f"train_{key}": None for key in ("sphere_scatter", "sphere_noise", "sphere_delay") if key in given}
