@@ -90,7 +90,7 @@ class Ompl:
     rest_m, rest_s = 0.08, 1.5
     """The same for its end."""
     STEP_RAD = 0.03
-    BUDGET_S = {"fixed": 2.0, "moving": 0.1}
+    FIXED_BUDGET_S, MOVING_BUDGET_S = 2.0, 0.1
     """Of CPU time, for a search."""
 
     def __init__(self, rig: Rig) -> None:
@@ -163,7 +163,7 @@ class Ompl:
         setup.setGoal(wanted)
         setup.setPlanner(connect := geometric.RRTConnect(information))
         connect.setRange(1.0)
-        end = time.process_time() + self.BUDGET_S["fixed" if self._now.goal.spheres is None else "moving"]
+        end = time.process_time() + (self.FIXED_BUDGET_S if self._now.goal.spheres is None else self.MOVING_BUDGET_S)
         setup.solve(base.PlannerTerminationCondition(lambda: time.process_time() > end))
         if not setup.haveExactSolutionPath():
             return []
