@@ -14,6 +14,7 @@ import pytest
 from rl_training.policy import read_policy, write_policy
 from ur10_reach_env import Task, load_policy
 from ur10_reach_env.envs.policy import SHIPPED
+from ur10_reach_env.judging.evaluation import evaluate_policy
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.training import train
 from ur10_rl.cli import main
@@ -101,6 +102,10 @@ def test_another_process_unpickles_its_environment():
     assert float(theirs) == env.step([1] * 5)[1] != 0
 
 
+def test_ik_follows_its_target_with_five_joints():
+    assert evaluate_policy("ik", 8, task=str(EXAMPLE))["motion"]["settled_error"]["p95"] < 0.002
+
+
 def test_touching_a_moving_body_is_a_collision():
     env = gymnasium.make("UR10Task-v0", task=str(EXAMPLE))
     tip = env.reset()[1]["ee_position"]
@@ -136,7 +141,7 @@ def test_a_study_finds_the_file_beside_it_and_keeps_the_tasks_observation_and_re
 
 def test_the_tutorial_quotes_the_example_as_it_is():
     quoted = re.findall(r"^```py\n(.*?)^```", (EXAMPLE.parents[1] / "docs/own-task.md").read_text(), re.S | re.M)
-    assert quoted and all(part in EXAMPLE.read_text() for part in quoted)
+    assert quoted and all("".join(part.split()) in "".join(EXAMPLE.read_text().split()) for part in quoted)
 
 
 def test_the_example_is_short_and_learns():

@@ -52,6 +52,13 @@ def column(results, name):
     return np.array([info[name] for *_, info in results])
 
 
+def targets(env):
+    """Of the arms that have one a moment after the start: a ball has to be seen first."""
+    assert all(observation in env.observation_space for observation, *_ in roll(env, 6))
+    goal = env.episodes.now.goal
+    return goal.position if goal.waiting is None else goal.position[~goal.waiting]
+
+
 def takes(case, name):
     kind = EnvSettings.parse(case).kind
     return name in (*kind.reset_options, *kind.Settings.model_fields) and name not in kind.without_effect
@@ -167,7 +174,7 @@ def test_on_a_table_beside_a_wall_it_starts_free_and_aims_the_tools_tip(case):
     assert is_free(env.settings.scene, info["joint_positions"]).all() and not info["collision"].any()
     flange = load_robot("ur10e").kinematics.tool_pose(info["joint_positions"])
     np.testing.assert_allclose(info["ee_position"], flange[:, :3] @ (0, 0, 0.15, 1), atol=1e-9)
-    x, _, z = info["target"].T
+    x, _, z = targets(env).T
     assert z.min() > 0 and not ((x > -0.6) & (x < -0.5)).any()
 
 
@@ -191,11 +198,9 @@ def test_a_calibration_moves_the_tip(case):
 @pytest.mark.parametrize("robot", ROBOTS)
 @pytest.mark.parametrize("name", OURS)
 def test_every_robot_starts_free_with_targets_within_its_reach(name, robot):
-    env = make(OURS[name], 8, robot=robot)
+    env = make(OURS[name], 8, robot=robot, autoreset_mode="Disabled")
     assert not env.reset(seed=0)[1]["collision"].any()
-    results = roll(env, 2)
-    assert all(observation in env.observation_space for observation, *_ in results)
-    assert np.linalg.norm(column(results, "target"), axis=-1).max() < 1.1 * load_robot(robot).reach
+    assert np.linalg.norm(targets(env), axis=-1).max() < 1.1 * load_robot(robot).reach
 
 
 def assert_moves_as_on_mujoco(case, robot, **arm):

@@ -113,8 +113,10 @@ def _descend(now: Situation, joints: Array, rounds: int) -> Array:
         at = Situation(rig, now.arm._replace(position=joints, reference=Reference.at_rest(joints)), now.goal)
         jacobian, error = at.levers, at.way
         if now.goal.rotation is not None:
-            turn = at.swing + at.twist * at.tool_pose[:, :3, 2]
-            jacobian, error = np.concatenate([jacobian, at.axes], axis=-1), np.concatenate([error, turn], axis=-1)
+            turn, axes = at.swing + at.twist * at.axes[5], at.axes
+            if rig.joints < 6:  # The tool is then free to spin.
+                axes = axes - np.vecdot(axes, axes[5])[..., None] * axes[5]
+            jacobian, error = np.concatenate([jacobian, axes], axis=-1), np.concatenate([error, turn], axis=-1)
         jacobian = jacobian.transpose(1, 2, 0) * driven
         square = jacobian @ jacobian.mT + DAMPING * np.eye(error.shape[1])
         change = (jacobian.mT @ np.linalg.solve(square, error[..., None]))[..., 0]
