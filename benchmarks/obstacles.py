@@ -82,7 +82,7 @@ def main(policies: tuple[str, ...] = ("avoid",), /, episodes: int = 200, seed: i
     for name in policies:
         policy = load_policy(name)
         settings = policy.trained.replace(action="velocities")
-        makers = {
+        makers: dict[str, Callable[[Episodes], Controller]] = {
             "ours": partial(ours, policy),
             "ik": ik,
             "mink": lambda each: Mink(each.task.rig),

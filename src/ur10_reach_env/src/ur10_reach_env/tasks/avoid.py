@@ -37,8 +37,9 @@ class AvoidSettings(CrossingSettings, PoseSettings):
 class Avoid(Pose):
     Settings = AvoidSettings
     training = Pose.training | {
+        "steps": 5_000_000,
+        "evaluations": 4,
         "train_hold": True,
-        "train_start_anywhere": 0.3,
         "train_moving_share": 0.1,
         "train_sphere_noise": 0.003,
         "train_sphere_delay": 0.02,
