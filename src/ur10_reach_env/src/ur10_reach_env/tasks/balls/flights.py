@@ -19,7 +19,7 @@ FOLLOW_THROUGH_S = 0.25
 """This long after a ball is expected at the plane, the arm has no target any more."""
 OVERRUN_S = 0.35
 LAST_CHORD_S = 0.03
-NO_BALL = np.array([1, 0, 0, -5, 0, -5, *GRAVITY, 1])
+NO_BALL = np.array([0.3, 0, 0.3, -5, 0, -5, *GRAVITY, 1])
 """Stands in while no ball is expected, so that everything stays finite."""
 AHEAD_PER_ARM, MAX_AHEAD = 8, 1000
 REUSES = 8
