@@ -11,6 +11,7 @@ PARTS = [
     "commands",
     "prediction",
     "catching --demo 100",
+    "cup --gazebo 500 --demo 100 --bounces 200",
     "guard cost",
     "agent_node",
     "robustness",

@@ -42,19 +42,19 @@ def main(policy: str = "catch", mujoco: int = 2000, gazebo: int = 0, demo: int =
             rows.append(_row(name, sim, summary, time.perf_counter() - start))
     if demo:
         start = time.perf_counter()
-        summary = _run_demo(policy, demo)
+        summary = run_demo(policy, demo)
         rows.append(_row("published", "demo", summary, time.perf_counter() - start))
     TextTable(f"{policy}, seed {SEED}", HEADER, rows).print()
     grid = reach_grid(load_policy(policy))
     print(f"Grid: {grid.reached} of {len(grid.targets)} targets reached, {grid.in_time} in time")
 
 
-def _run_demo(policy: str, episodes: int) -> Summary:
+def run_demo(policy: str, episodes: int) -> Summary:
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder, "result.json")
         arguments = {"policy": policy, "episodes": episodes, "seed": SEED, "rviz": "false", "result": result}
         command = ["roslaunch", "ball_catch", "demo.launch", *(f"{key}:={value}" for key, value in arguments.items())]
-        subprocess.run(command, check=True, timeout=120 + 10 * episodes)
+        subprocess.run(command, check=True, timeout=120 + 20 * episodes)
         return json.loads(result.read_bytes())
 
 

@@ -9,14 +9,14 @@ import pytest
 
 from ur10_reach_env.arms.gazebo import GazeboArm
 from ur10_reach_env.arms.mujoco import MujocoArm
-from ur10_reach_env.catching.bouncing import UPRIGHT, standing_cup_keeps
+from ur10_reach_env.catching.bouncing import UPRIGHT, dropped_restitution, standing_cup_keeps
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.motion import Limits, Reference
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.cup import WALL_M, seen_from
 from ur10_reach_env.scene.scene import Scene
 
-PERIOD, G, RADIUS = 1 / 30, 9.8, 0.033
+PERIOD, RADIUS = 1 / 30, 0.033
 FIRST, STILL = np.arange(1), Reference.at_rest(UPRIGHT[None])
 
 
@@ -45,11 +45,7 @@ def throw(arm, offset, velocity):
 
 @pytest.mark.parametrize("height", [0.8, 1.0, 1.3, 2.5])
 def test_a_dropped_ball_rises_as_high_as_its_restitution_says(arm, height):
-    lying = throw(arm, (0, 0, height), (0, 0, 0))
-    while not (ball := arm.step(STILL).ball).touched[0]:
-        assert ball.position[0, 2] > lying[2] - 0.003
-    apex = ball.position[0, 2] - lying[2] + ball.velocity[0, 2] ** 2 / (2 * G)
-    assert np.sqrt(apex / height) == pytest.approx(arm.scene.ball.restitution, abs=0.03)
+    assert dropped_restitution(arm, height) == pytest.approx(arm.scene.ball.restitution, abs=0.03)
 
 
 def test_a_ball_comes_to_lie_on_the_bottom_and_is_no_collision(arm):

@@ -78,8 +78,11 @@ class Arm(ABC):
     def show(self, marker: str, positions: Array) -> None:  # noqa: B027
         """Puts one of the scene's `markers` at (n, 3) in `base_link`, where the arm has a view of its own."""
 
-    def throw(self, flight: Array) -> None:  # noqa: B027
-        """Gives the free ball an (n, 2, 3) position and velocity, unless it has touched something since the reset."""
+    def throw(self, flight: Array, anew: bool = False) -> None:  # noqa: B027
+        """Gives the free ball an (n, 2, 3) position and velocity.
+
+        One that has touched something is left to itself, until it is thrown `anew` or its arm is reset.
+        """
 
     def close(self) -> None:  # noqa: B027
         pass

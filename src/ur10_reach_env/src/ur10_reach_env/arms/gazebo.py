@@ -85,7 +85,8 @@ class GazeboArm(PhysicsArm):
         self._reference = reference
         return self._state(lost)
 
-    def throw(self, flight: Array) -> None:
+    def throw(self, flight: Array, anew: bool = False) -> None:
+        self._touched &= not anew
         for arm in np.flatnonzero(~self._touched):
             self._flight[arm] = flight[arm]
             try:

@@ -97,9 +97,9 @@ class MujocoArm(PhysicsArm):
         state = self._state()
         return state._replace(ball=self._balls.step(state)) if self._balls else state
 
-    def throw(self, flight: Array) -> None:
+    def throw(self, flight: Array, anew: bool = False) -> None:
         if self._balls:
-            self._balls.throw(flight)
+            self._balls.throw(flight, anew)
 
     def _follow(self, reference: Reference) -> None:
         """One tick. The set point is a ramp with the reference's slope and mean, plus the position's feedback."""

@@ -57,7 +57,8 @@ class MujocoBalls:
         self._joints = np.array([arm.position, arm.velocity])
         return self._ball()
 
-    def throw(self, flight: Array) -> None:
+    def throw(self, flight: Array, anew: bool = False) -> None:
+        self._touched &= not anew
         self._flight[~self._touched] = flight[~self._touched]
 
     def step(self, arm: ArmState) -> Ball:

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from ball_trajectory.ballistics import GRAVITY
+from ur10_reach_env.arms.base import Arm
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import play
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.scene.cup import seen_from
+from ur10_reach_env.scene.cup import WALL_M, seen_from
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.balls.keeping import KEEP_S
 
@@ -44,3 +46,18 @@ def standing_cup_keeps(scene: Scene, velocity: Array, period: float = 1 / 30) ->
     assert last.ball
     assert scene.cup
     return scene.cup.holds(seen_from(poses, last.ball.position))
+
+
+def dropped_restitution(arm: Arm, height: float) -> float:
+    """As a drop into the upright cup of one arm shows it: the root of the rebound's height over the fall's."""
+    assert arm.scene.ball
+    state = arm.reset(np.arange(1), UPRIGHT[None])
+    lying = arm.kinematics.tool_position(UPRIGHT[None])[0] + (0, 0, WALL_M + arm.scene.ball.half_size[0])
+    arm.throw(np.array([[lying + np.array([0, 0, height]), np.zeros(3)]]))
+    while state.ball and not state.ball.touched[0]:
+        state = arm.step(state.reference)
+        if state.ball and state.ball.position[0, 2] < lying[2] - height:
+            return math.nan  # It fell through.
+    assert state.ball
+    apex = state.ball.position[0, 2] - lying[2] - state.ball.velocity[0, 2] ** 2 / (2 * GRAVITY[2])
+    return math.sqrt(max(apex, 0) / height)

@@ -21,6 +21,7 @@ from ur10_reach_env.tasks.balls.settings import TrackingSettings
 from ur10_reach_env.tasks.balls.sight import SIGHT
 from ur10_reach_env.tasks.base import Task, Verdict
 from ur10_reach_env.tasks.catch import CatchSettings, catching_area
+from ur10_reach_env.tasks.regions import Region
 from ur10_reach_env.tasks.situation import Flags, Goal, Situation, Step
 
 RESTITUTION = {"soft": 0.1, "lively": 0.3}
@@ -50,7 +51,7 @@ class CupCatch(Task):
     }
     training = {
         "algo": "ppo",
-        "steps": 4_000_000,
+        "steps": 5_000_000,
         "gamma": 0.99,
         "log_std_init": -1.0,
         "train_chain": 0,
@@ -92,6 +93,9 @@ class CupCatch(Task):
         self._number, self._time = np.zeros(count, dtype=int), np.zeros(count)
         self._meeting, self._keeping = Meeting(scene.cup, count, self.rig.limits.period), Keeping(self.rig, count)
         self.seed(np.random.default_rng(0))
+
+    def own_region(self) -> Region:
+        return self.scenario.area
 
     def rule(self) -> str:
         ball = self.settings.ball if self.settings.restitution is None else "own"

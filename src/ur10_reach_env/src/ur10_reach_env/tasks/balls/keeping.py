@@ -1,4 +1,4 @@
-"""What becomes of the physical ball. Evaluations and the demo's judge both decide here."""
+"""What becomes of the physical ball."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference, interpolate
 from ur10_reach_env.scene.cup import seen_from
+from ur10_reach_env.scene.distances import Beads
 from ur10_reach_env.tasks.balls.meeting import BALL_RADIUS_M
 from ur10_reach_env.tasks.geometry import TINY, length
 from ur10_reach_env.tasks.rig import Rig
@@ -31,6 +32,13 @@ class Fate(TextEnum):
     HIT_THE_ARM = 5
     NOT_AT_REST = 6
     COLLISION = 7
+    UNSEEN = 8
+    """A tracker lost the ball before its fate was clear."""
+
+
+def how_lost(stayed: Array) -> np.ndarray:
+    """For balls that were last in the cup so many seconds after the first contact, which is infinite for never."""
+    return np.select([np.isinf(stayed), stayed < BOUNCE_S], [Fate.RIM, Fate.BOUNCED_OUT], Fate.SPILT)
 
 
 class Keeping:
@@ -56,7 +64,8 @@ class Keeping:
     def update(self, arm: ArmState, flight: Array, time: Array, flying: np.ndarray, over: np.ndarray) -> None:
         """After each cycle, with the (n, 2, 3) free `flight`: which balls are still on it, and for which it is over."""
         if len(ids := np.flatnonzero(flying & (length(flight[:, 0]) < self._rig.range))):
-            self.struck[ids] |= self._strikes(ids, arm.position[ids], flight[ids, 0])
+            frames = np.array([self._rig.kinematics.frames(each[ids]) for each in (self._joints[0], arm.position)])
+            self.struck[ids] |= strikes(self._rig.beads, frames, np.array([self._flight[ids, 0], flight[ids, 0]]))
         if arm.ball:
             if len(ids := np.flatnonzero(arm.ball.touched & np.isinf(self.contact_time))):
                 self._note_contact(ids, Reference(arm.position[ids], arm.velocity[ids]), time[ids])
@@ -70,18 +79,16 @@ class Keeping:
         self._last_inside = np.where(inside & touched, time, self._last_inside)
         fallen = arm.ball.position[:, 2] < BALL_RADIUS_M - self._rig.scene.mounting_height
         due = time >= self.contact_time + KEEP_S
-        lost = touched & ~inside & (due | fallen)
-        fates = {
-            Fate.COLLISION: arm.collision,
-            Fate.HIT_THE_ARM: self.struck & over,
-            Fate.NOT_REACHED: ~touched & over,
-            Fate.RIM: lost & np.isinf(self._last_inside),
-            Fate.BOUNCED_OUT: lost & (self._last_inside < self.contact_time + BOUNCE_S),
-            Fate.SPILT: lost,
-            Fate.NOT_AT_REST: due & (np.abs(arm.velocity).max(axis=1) > RESTING_RAD_S),
-            Fate.KEPT: due,
-        }
-        return np.select(list(fates.values()), list(fates), NO_FATE)
+        stayed = self._last_inside - np.where(touched, self.contact_time, 0)
+        rules = (
+            (arm.collision, Fate.COLLISION),
+            (self.struck & over, Fate.HIT_THE_ARM),
+            (~touched & over, Fate.NOT_REACHED),
+            (touched & ~inside & (due | fallen), how_lost(stayed)),
+            (due & (np.abs(arm.velocity).max(axis=1) > RESTING_RAD_S), Fate.NOT_AT_REST),
+            (due, Fate.KEPT),
+        )
+        return np.select([holds for holds, _ in rules], [fate for _, fate in rules], NO_FATE)
 
     def _note_contact(self, ids: NDArray[np.intp], end: Reference, time: Array) -> None:
         """Finds the instant in the last cycle at which the free flight met the cup."""
@@ -97,11 +104,12 @@ class Keeping:
         self.contact_position[ids], self.contact_velocity[ids] = position[first], velocity[first]
         self.contact_time[ids] = time - period + elapsed.ravel()[first[0]]
 
-    def _strikes(self, ids: NDArray[np.intp], joints: Array, ball: Array) -> np.ndarray:
-        """Whether the last cycle took the ball through the beads that enclose the arm."""
-        beads, frames = self._rig.beads, self._rig.kinematics.frames
-        before = self._flight[ids, 0].T[:, None] - beads.centres(frames(self._joints[0, ids]))
-        way = ball.T[:, None] - beads.centres(frames(joints)) - before
-        nearest = before + way * np.clip(-(before * way).sum(axis=0) / ((way * way).sum(axis=0) + TINY), 0, 1)
-        hits = (nearest * nearest).sum(axis=0) < (beads.radius + BALL_RADIUS_M) ** 2
-        return hits[beads.part <= LAST_LINK_IN_THE_WAY].any(axis=0)
+
+def strikes(beads: Beads, frames: Array, ball: Array) -> np.ndarray:
+    """Whether n balls pass through the beads of their arms, from one moment's (6, n, 4, 4) frames and (n, 3) places to
+    the next one's. Each argument holds both moments."""
+    before, after = (place.T[:, None] - beads.centres(links) for links, place in zip(frames, ball, strict=True))
+    way = after - before
+    nearest = before + way * np.clip(-(before * way).sum(axis=0) / ((way * way).sum(axis=0) + TINY), 0, 1)
+    hits = (nearest * nearest).sum(axis=0) < (beads.radius + BALL_RADIUS_M) ** 2
+    return hits[beads.part <= LAST_LINK_IN_THE_WAY].any(axis=0)

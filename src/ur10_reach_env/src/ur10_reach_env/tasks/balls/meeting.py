@@ -14,7 +14,6 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.cup import Cup
 from ur10_reach_env.tasks.balls.sight import approach
 from ur10_reach_env.tasks.geometry import TINY, length
-from ur10_reach_env.tasks.rewards import COLLISION_COST
 from ur10_reach_env.tasks.situation import Flags, Situation
 
 BALL_RADIUS_M = 0.033
@@ -23,15 +22,19 @@ LAST_STRETCH_S = 0.45
 NEARING_PAY_PER_M, HALVING_PAY, FINEST_M = 2, 0.7, 0.015
 FACING_M = 0.15
 """How much of the way a cup at right angles to the ball counts as."""
-ENTRY_PAY, SOFTNESS_PAY, SPILL_COST = 2, 45, 1
-"""Softness is the share of the ball's speed that giving way takes off. It pays by its square, and so more and more."""
+ENTRY_PAY, SOFTNESS_PAY, SPILL_COST, COLLISION_COST = 5, 45, 3, 20
+ENOUGH_SOFTNESS = 0.54
+"""Softness is the share of the ball's speed that giving way takes off. It pays by its square up to here. Beyond, the
+arm would tip the cup over for it."""
 GRAZING_M = 0.005
 """A ball that overlaps the rim by this much is as likely to get in as not."""
 RESTITUTION = 0.3
 """The lively ball's."""
 SAFE_RISE_M = 0.04
 UNREST_COST_PER_S = 2
-LEAST_UPRIGHTNESS = 0.5
+LEAST_UPRIGHTNESS, LEANING_COST_PER_S = 0.5, 30
+FOLDED_RAD, FOLDING_COST_PER_RAD_S = 2.6, 40
+"""A little past this angle of the elbow, the wrist meets the upper arm."""
 JERK_COST_PER_S = 1.0
 """For joints whose acceleration changes by its limit in every cycle."""
 STAND_RADIUS_M, STAND_TOP_M, STAND_COST_PER_M_S = 0.35, 0.2, 60
@@ -104,7 +107,7 @@ class Meeting:
         return error
 
     def _land(self, ids: NDArray[np.intp], at: Moment) -> None:
-        softness = np.maximum(1 - length(at.velocity) / length(at.velocity + at.cup_velocity), 0)
+        softness = np.clip(1 - length(at.velocity) / length(at.velocity + at.cup_velocity), 0, ENOUGH_SOFTNESS)
         self._paid[ids] = ENTRY_PAY + SOFTNESS_PAY * softness * (softness + 0.1)
         self.reward[ids] += self._entry[ids] * self._paid[ids]
         self._landed[ids], self._rise[ids] = True, 0
@@ -122,15 +125,16 @@ class Meeting:
         excess = np.maximum(np.array([before, self._highest]) - SAFE_RISE_M, 0)
         danger = np.diff(excess / (excess + self._cup.depth), axis=0)[0]
         unrest = np.abs(now.arm.reference.velocity / now.rig.limits.speed).mean(axis=1)
-        leaning = 6 * np.maximum(LEAST_UPRIGHTNESS - moment.axis[:, 2], 0)
-        costs = (self._paid + SPILL_COST) * danger + UNREST_COST_PER_S * self._period * (unrest + leaning)
+        leaning = LEANING_COST_PER_S * np.maximum(LEAST_UPRIGHTNESS - moment.axis[:, 2], 0)
+        costs = (self._paid + SPILL_COST) * danger + self._period * (UNREST_COST_PER_S * unrest + leaning)
         return self._entry * self._landed * costs
 
     def _manners(self, now: Situation) -> Array:
-        """The costs of jerking, and of coming near the stand."""
+        """The costs of jerking, of folding up, and of coming near the stand."""
         speed = now.arm.reference.velocity
         change = (speed - self._speed) / (now.rig.limits.acceleration * self._period)
         jerk, self._speed, self._change = (change - self._change)[:, :5], speed.copy(), change
         x, y, z = np.array([now.frames[3, :, :3, 3], now.tool_position]).T / now.rig.size
         depth = np.maximum(np.minimum(STAND_RADIUS_M - np.hypot(x, y), STAND_TOP_M - z), 0).max(axis=1)
-        return self._period * (JERK_COST_PER_S * (jerk * jerk).mean(axis=1) + STAND_COST_PER_M_S * depth)
+        folding = FOLDING_COST_PER_RAD_S * np.maximum(np.abs(now.arm.position[:, 2]) - FOLDED_RAD, 0)
+        return self._period * (JERK_COST_PER_S * (jerk * jerk).mean(axis=1) + STAND_COST_PER_M_S * depth + folding)
