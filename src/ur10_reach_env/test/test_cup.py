@@ -33,7 +33,7 @@ def test_the_shipped_policies_keep_the_ball_and_give_way_to_it(robot, throws, ba
     summary = evaluate_catching("cup", 48, robot=robot, throws=throws, ball=ball)
     assert summary["catch_rate"] > 0.9
     assert summary["collision_rate"] == 0
-    assert summary["impact_share"]["median"] < 0.75
+    assert summary["impact_share"]["median"] < 0.6
 
 
 def test_gazebo_keeps_the_same_balls_at_the_same_impacts():
