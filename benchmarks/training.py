@@ -1,62 +1,119 @@
 """What `ur10-rl train` costs and what comes of it: `python -m benchmarks.training`."""
 
+import math
 import shlex
 import tempfile
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import tyro
 
 from benchmarks.process import UR10_RL, run
 from rl_base.tables import TextTable
 from rl_training.run import Run
-from ur10_reach_env.judging.evaluation import evaluate_policy
+from ur10_reach_env import load_policy
+from ur10_reach_env.judging.evaluation import actor, evaluate_policy, play
 
 TARGETS = 2000
 TARGET_SEED = 6113
 LEVELS = (0.97, 0.995)
-CATCH_STEPS = 36  # 1.2 s
+GRIPPER = "--robot ur10e --tool-offset 0 0 0.15 --tool-radius 0.04"
+ANYWHERE = {"start_anywhere": 1, "chain": 0}
+CASES: dict[str, dict[str, dict[str, Any]]] = {
+    "reach": {
+        "within 0.1 m": {},
+        "within 0.01 m, held": {"hold": True, "threshold": 0.01},
+        "within 0.1 m, from any free start": ANYWHERE,
+    },
+    "catch": {"within 0.1 m in 1.2 s": {"max_steps": 36}, "within 0.01 m, held": {"hold": True, "threshold": 0.01}},
+    "pose": {
+        "within 1 mm and 0.5°": {"threshold": 0.001, "angle_threshold": math.radians(0.5)},
+        "within 5 mm and 1°, from any free start": ANYWHERE,
+    },
+}
+"""The first of each task is the one that is timed."""
+
+
+def rates(policy: Path | str, episodes: int = TARGETS, **settings: Any) -> tuple[float, float]:
+    """Of success and of collision."""
+    table = play(*actor(policy, **settings), episodes, TARGET_SEED)
+    return table["is_success"].mean(), table["collision"].mean()
+
+
+def judge(policy: Path | str, task: str, episodes: int = TARGETS) -> dict[str, str]:
+    figures = {
+        name: "{:.2%}; {:.2%} collide".format(*rates(policy, episodes, **settings))
+        for name, settings in CASES[task].items()
+    }
+    motion = evaluate_policy(policy, episodes // 8, TARGET_SEED, hold=True)["motion"]
+    figures |= {
+        "median settled error": f"{motion['settled_error']['median'] * 1000:.3f} mm",
+        "time to 1 cm over ik's, median": f"{motion['time_over_straight']['median']:.2f}",
+        "speed at rest, 95th percentile": f"{motion['resting_speed']['p95']:.5f} rad/s",
+    }
+    for speed in () if task == "catch" else (0.1, 0.2):
+        behind = evaluate_policy(policy, episodes // 16, TARGET_SEED, hold=True, target_speed=speed)["motion"]
+        figures[f"behind a target at {speed} m/s, RMS"] = f"{behind['settled_error']['rms'] * 1000:.1f} mm"
+    if task == "reach":
+        figures["1.35 to 1.8 m away on a UR10"] = beyond_reach(policy, episodes // 4)
+    return figures
+
+
+def beyond_reach(policy: Path | str, count: int) -> str:
+    loaded = load_policy(policy)
+    rng = np.random.default_rng(TARGET_SEED)
+    directions = loaded.task.region.sample(rng, count)
+    targets = (
+        directions * (rng.uniform(1.35, 1.8, count) * loaded.task.size / np.linalg.norm(directions, axis=1))[:, None]
+    )
+    with closing(loaded.make_vec(count, hold=True, autoreset_mode="Disabled")) as env:
+        observation, _ = env.reset(seed=0, options={"target": targets})
+        collided = np.zeros(count, dtype=bool)
+        for _ in range(loaded.settings.max_steps):
+            observation, *_, info = env.step(loaded(observation))
+            collided |= info["collision"]
+    resting = np.abs(info["joint_velocities"]).max(axis=1) < 0.01
+    return f"{collided.mean():.2%} collide; {resting.mean():.1%} rest"
 
 
 def measure(task: str, seed: int, options: list[str], folder: Path) -> dict[str, str]:
     cost = run(UR10_RL, "train", task, "--seed", seed, "--out", folder, *options)
-    in_time = {"max_steps": CATCH_STEPS} if task == "catch" else {}
     figures = {"whole command": f"{cost.seconds:.0f} s", "peak memory": f"{cost.peak_mb:.0f} MB"}
-
-    saved = [Run(folder).snapshot(int(row["steps"])) for row in Run(folder).read_progress()[1:]]
     reached: dict[float, str] = {}
-    for policy in saved:
-        success = evaluate_policy(policy, TARGETS, TARGET_SEED, **in_time)["success_rate"]
-        reached = {
-            level: f"{policy.stat().st_mtime - cost.began:.1f} s" for level in LEVELS if success >= level
-        } | reached
+    for row in Run(folder).read_progress()[1:]:
+        policy = Run(folder).snapshot(int(row["steps"]))
+        success, _ = rates(policy, **next(iter(CASES[task].values())))
+        seconds = f"{policy.stat().st_mtime - cost.began:.1f} s"
+        reached = {level: seconds for level in LEVELS if success >= level} | reached
         if len(reached) == len(LEVELS):
             break
-    figures |= {f"time to {level:.1%}": reached.get(level, "never") for level in LEVELS}
-
-    touched = evaluate_policy(folder, TARGETS, TARGET_SEED, **in_time)
-    held = evaluate_policy(folder, TARGETS, TARGET_SEED, hold=True, threshold=0.01)
-    return figures | {
-        "within 0.1 m" + (" in 1.2 s" if in_time else ""): f"{touched['success_rate']:.2%}",
-        "within 0.01 m, held": f"{held['success_rate']:.2%}",
-        "median settled error": f"{held['median_final_distance'] * 1000:.2f} mm",
-        "collisions, held": f"{held['collision_rate']:.2%}",
-        "mean steps to 0.1 m": f"{touched['mean_steps'] or float('nan'):.1f}",
-    }
+    return figures | {f"time to {level:.1%}": reached.get(level, "never") for level in LEVELS} | judge(folder, task)
 
 
-def main(tasks: tuple[str, ...] = ("reach", "catch"), seeds: tuple[int, ...] = (11, 12, 13), options: str = "") -> None:
+def main(
+    tasks: tuple[str, ...] = tuple(CASES),
+    seeds: tuple[int, ...] = (11, 12, 13),
+    options: str | None = None,
+    keep: Path | None = None,
+) -> None:
     """Trains with each seed, then judges the saved policies on 2,000 unseen targets.
 
     Args:
         tasks: What to train.
         seeds: Of the trainings.
-        options: More options for the command, such as --options='--algo ppo'.
+        options: More options for the command, such as --options='--algo ppo'. By default pose gets a UR10e and a tool.
+        keep: A folder to leave the runs in.
     """
     for task in tasks:
-        with tempfile.TemporaryDirectory() as folder:
-            columns = [measure(task, seed, shlex.split(options), Path(folder, str(seed))) for seed in seeds]
+        given = (GRIPPER if task == "pose" else "") if options is None else options
+        with tempfile.TemporaryDirectory() as scratch:
+            columns = [
+                measure(task, seed, shlex.split(given), Path(keep or scratch, f"{task}-{seed}")) for seed in seeds
+            ]
         rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-        TextTable(f"ur10-rl train {task} {options}", ["", *(f"seed {seed}" for seed in seeds)], rows).print()
+        TextTable(f"ur10-rl train {task} {given}", ["", *(f"seed {seed}" for seed in seeds)], rows).print()
 
 
 if __name__ == "__main__":
