@@ -45,6 +45,8 @@ class Task:
     """Settings that hold for the episodes that a training learns from, and for no others."""
     episode_s: ClassVar[float] = 10
     """Gives `max_steps`, at any rate."""
+    horizon_s: ClassVar[float] = 1.6
+    """How far ahead the learner looks at full speed. It gives the discount, at any speed and rate."""
     mounting_height: ClassVar[float] = 0
     """Where the cell gives none."""
     start: ClassVar[Sequence[float]] = (0, -1.7, 1.7, -1.57, -1.57, 0)

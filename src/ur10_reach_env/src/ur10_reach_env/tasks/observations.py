@@ -21,6 +21,8 @@ FINEST_M = 0.001
 """Below this distance, speeds are magnified no further."""
 CLOSE_M = 0.01
 """The gap behind a moving target is measured by this."""
+LEADING_SHARE = 0.6
+"""The way leads to a point ahead of a moving target, so that what is learnt on still ones carries over."""
 LEAD_S = 0.05
 """The command delay that is observed as 1 at the allowed speed."""
 FELT_M = 0.15
@@ -70,7 +72,8 @@ def bearings(now: Situation) -> Array:
 @term("share of what is left")
 def way(now: Situation) -> Array:
     """The way to the target as the turning base sees it, and how each joint's motion would shorten it."""
-    share = now.way / (now.scale + TINY)
+    lead = 0 if now.goal.velocity is None else LEADING_SHARE * now.rig.look_ahead * now.goal.velocity
+    share = (now.way + lead) / (now.scale + TINY)
     pulls = np.vecdot(now.levers[: now.rig.joints], share).T * (2 / now.rig.size)
     return np.concatenate([turned(share, -now.arm.position[:, :1]), pulls], axis=1)
 
@@ -125,6 +128,18 @@ def heights(now: Situation) -> Array:
         np.concatenate([now.frames[2:5, :, 2, 3].T, now.tool_position[:, 2:]], axis=1) + now.rig.scene.mounting_height
     )
     return np.log(np.maximum(above / now.rig.size, 0.02)) + 1
+
+
+@term("logarithm of reach")
+def folding(now: Situation) -> Array:
+    """How far wrist 2, the flange and the tip are from the arm's own shoulder, upper arm and forearm."""
+    ends, radii = now.rig.tubes
+    placed = now.frames[:3, :, :3] @ ends
+    start, along = placed[..., 0], placed[..., 1] - placed[..., 0]
+    offset = np.stack([now.frames[4, :, :3, 3], now.tool_pose[:, :3, 3], now.tool_position])[:, None] - start
+    share = np.minimum(np.maximum(np.vecdot(offset, along) / (np.vecdot(along, along) + TINY), 0), 1)
+    gaps = length(offset - share[..., None] * along) - radii
+    return np.log(np.maximum(gaps.reshape(9, -1).T / now.rig.size, 0.02)) + 1.5
 
 
 @term("share")
@@ -187,7 +202,7 @@ def joint_pulls(now: Situation, forces: Array) -> Array:
     return np.arcsinh(torque.T * (2 / now.rig.size))
 
 
-POSITION = (places, bearings, way, remaining, posture, heights, joint_room, command)
+POSITION = (places, bearings, way, remaining, posture, heights, folding, joint_room, command)
 """What an arm needs to bring its tip to a point."""
 ORIENTATION = (turn, orientations)
 CELL = (whereabouts, boxes)

@@ -36,6 +36,7 @@ class Pose(MovingTask):
         "train_target_speed": (0.02, 0.3),
         "train_moving_share": 0.25,
     }
+    horizon_s = 1.1
     joints = 6
     slow_radius = (0.08, 0.08, 0.08, 0.05, 0.05, 0.05)
     observation = (*observations.POSITION, *observations.ORIENTATION, observations.target_motion)

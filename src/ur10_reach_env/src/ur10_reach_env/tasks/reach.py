@@ -21,10 +21,9 @@ class Reach(MovingTask, PointTask):
     training = {
         "steps": 1_200_000,
         "train_start_turn": 5,
-        "train_start_anywhere": 0.7,
-        "train_chain": 0.3,
-        "train_target_speed": (0.02, 0.25),
-        "train_moving_share": 0.2,
+        "train_start_anywhere": 0.6,
+        "train_target_speed": (0.02, 0.2),
+        "train_moving_share": 0.12,
     }
     episode_s = 24
     mounting_height = 0.1

@@ -55,6 +55,15 @@ class Rig:
         bodies = self.scene.obstacles or [Body("nothing", "sphere", 1, OUT_OF_SIGHT)]
         return np.transpose([body.position for body in bodies])[..., None, None], *extent(bodies)
 
+    @cached_property
+    def tubes(self) -> tuple[Array, Array]:
+        """The longest capsule of shoulder, upper arm and forearm: their ends as columns (3, 1, 4, 2), and radii."""
+        capsules = self.scene.robot.capsules
+        lengths = np.linalg.norm(np.diff(capsules.ends, axis=1), axis=(1, 2))
+        longest = [np.where(capsules.link == link, lengths, -1).argmax() for link in range(3)]
+        ends = np.pad(capsules.ends[longest], ((0, 0), (0, 0), (0, 1)), constant_values=1)
+        return ends.mT[:, None], capsules.radius[longest][:, None]
+
     def tip_position(self, joints: Array) -> Array:
         return self.kinematics.tool_pose(joints)[:, :3] @ self.tip_point
 

@@ -82,11 +82,10 @@ DEFAULT: dict[str, dict[str, Any]] = {
         "n_epochs": 3,
         "gae_lambda": 0.92,
         "log_std_init": -0.7,
-        "bound_penalty": 0.01,
+        "bound_penalty": 0.003,
     },
 }
 # Times at full speed, in s. A slower arm gets longer ones.
-HORIZON_S = 1.6
 RETURN_S = 0.13
 TRAINING_EPISODE_S = 4
 FINE_THRESHOLD_M = 0.001
@@ -154,7 +153,7 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
     cycles_per_s = rate / task.speed_scale
     values = DEFAULT[algo] | {
         "num_envs": arm.parallel_arms * (2 if (algo, arm.sim) == ("ppo", "mujoco") else 1),
-        "gamma": round(math.exp(-1 / (HORIZON_S * cycles_per_s)), 5),
+        "gamma": round(math.exp(-1 / (env.kind.horizon_s * cycles_per_s)), 5),
         "return_steps": min(max(round(RETURN_S * cycles_per_s), 1), 100),
         "train_action_cycle_rate": rate,
         "train_max_steps": max(
