@@ -15,6 +15,8 @@ class Cost(NamedTuple):
     """On the clock of files' modification times."""
     seconds: float
     peak_mb: float
+    cpu_seconds: float
+    """Of the command and its children. Other work on the machine changes it little."""
 
 
 def run(*command: object) -> Cost:
@@ -23,4 +25,4 @@ def run(*command: object) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
-    return Cost(began, time.time() - began, usage.ru_maxrss / 1024)
+    return Cost(began, time.time() - began, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)

@@ -16,6 +16,7 @@ from ur10_reach_env.tasks.situation import Situation
 from ur10_reach_env.tasks.version_1 import version_1
 
 KNOWN_TERMS = (*observations.ALL, *published.ALL, version_1)
+LEADING_SHARE = 0.4
 
 
 class Interface:
@@ -23,7 +24,8 @@ class Interface:
 
     def __init__(self, task: Task, example: Situation) -> None:
         """`example` shows how wide each term is."""
-        self.terms = _terms(task)
+        self.terms = terms_of(task)
+        self._sees_motion = observations.target_motion in self.terms or task.settings.preset == "published"
         self._command = ACTIONS[task.settings.action]
         self.widths = [_width(term, example) for term in self.terms]
         bounds = (
@@ -33,19 +35,27 @@ class Interface:
         self.low, self.high = np.concatenate(columns, axis=1, dtype=np.float32)
 
     def observe(self, now: Situation) -> NDArray[np.float32]:
+        now = self._led(now)
         values = np.concatenate([term.observe(now) for term in self.terms], axis=1, dtype=np.float32)
         return np.minimum(np.maximum(values, self.low), self.high)
 
     def command(self, now: Situation, action: Array) -> Reference:
         """The limited reference for (n, joints) actions between -1 and 1."""
-        moving = self._command(now, action)
+        moving = self._command(self._led(now), action)
         if now.goal.waiting is None:
             return moving
         braking = now.rig.limits.advance(now.arm.reference, np.zeros(6))
         return Reference(*np.where(now.goal.waiting[:, None], braking, moving))
 
+    def _led(self, now: Situation) -> Situation:
+        """A policy that does not see how the target moves is shown a still one, a little ahead of it."""
+        if now.goal.velocity is None or self._sees_motion:
+            return now
+        ahead = now.target + LEADING_SHARE * now.rig.look_ahead * now.goal.velocity
+        return now.toward(now.goal._replace(position=ahead, velocity=None))
 
-def _terms(task: Task) -> Sequence[Term]:
+
+def terms_of(task: Task) -> Sequence[Term]:
     settings = task.settings
     if settings.observation is None:
         if settings.preset == "published":

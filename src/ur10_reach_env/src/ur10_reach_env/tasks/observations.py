@@ -21,8 +21,6 @@ FINEST_M = 0.001
 """Below this distance, speeds are magnified no further."""
 CLOSE_M = 0.01
 """The gap behind a moving target is measured by this."""
-LEADING_SHARE = 0.6
-"""The way leads to a point ahead of a moving target, so that what is learnt on still ones carries over."""
 LEAD_S = 0.05
 """The command delay that is observed as 1 at the allowed speed."""
 FELT_M = 0.15
@@ -72,8 +70,7 @@ def bearings(now: Situation) -> Array:
 @term("share of what is left")
 def way(now: Situation) -> Array:
     """The way to the target as the turning base sees it, and how each joint's motion would shorten it."""
-    lead = 0 if now.goal.velocity is None else LEADING_SHARE * now.rig.look_ahead * now.goal.velocity
-    share = (now.way + lead) / (now.scale + TINY)
+    share = now.way / (now.scale + TINY)
     pulls = np.vecdot(now.levers[: now.rig.joints], share).T * (2 / now.rig.size)
     return np.concatenate([turned(share, -now.arm.position[:, :1]), pulls], axis=1)
 

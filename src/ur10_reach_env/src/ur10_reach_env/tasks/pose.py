@@ -29,10 +29,10 @@ class Pose(MovingTask):
     defaults = {"action_cycle_rate": 25, "speed_scale": 0.5, "threshold": 0.005, "hold": True, "chain": 0.5}
     training = {
         "algo": "ppo",
-        "steps": 3_500_000,
+        "steps": 4_000_000,
         "train_angle_threshold": 0.005,
-        "train_start_anywhere": 0.7,
-        "train_chain": 0.3,
+        "train_start_anywhere": 0.8,
+        "train_chain": 0.25,
         "train_target_speed": (0.02, 0.3),
         "train_moving_share": 0.25,
     }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks import observations, regions
+from ur10_reach_env.tasks import regions
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.moving import MovingTask
 from ur10_reach_env.tasks.situation import Flags
@@ -18,17 +18,10 @@ class PointTask(Task):
 
 class Reach(MovingTask, PointTask):
     defaults = {"action_cycle_rate": 12.5, "speed_scale": 0.2}
-    training = {
-        "steps": 1_200_000,
-        "train_start_turn": 5,
-        "train_start_anywhere": 0.6,
-        "train_target_speed": (0.02, 0.2),
-        "train_moving_share": 0.12,
-    }
+    training = {"steps": 1_200_000, "train_start_turn": 5, "train_start_anywhere": 0.6}
     episode_s = 24
     mounting_height = 0.1
     start = (0, -2.5, 1.5, 0, -1.4, 0)
-    observation = (*observations.POSITION, observations.target_motion)
 
     def own_region(self) -> regions.Region:
         return regions.Dome(0.3 * self.size, self.scene.robot.reach)

@@ -19,7 +19,7 @@ GAIN_PER_METRE = 2
 FINEST_GAIN_M = 0.003
 """Halving the distance pays alike down to about here."""
 COLLISION_COST = 5
-FOLLOWING_PAY_PER_RAD = 3
+FOLLOWING_PAY_PER_RAD = 4
 """For the time in which the base could turn by 1 rad, so that it weighs the same against the gain at any speed."""
 UNREST_COST = 0.003
 BOX_MARGIN_M = 0.02
@@ -54,7 +54,13 @@ def following(step: Step) -> Array:
     if now.goal.velocity is None:
         return np.zeros(len(step.success))
     closeness = CLOSE_M / (CLOSE_M + now.remaining)
-    return FOLLOWING_PAY_PER_RAD * now.rig.limits.speed[0] * now.rig.limits.period * closeness * now.goal.velocity.any(axis=1)
+    return (
+        FOLLOWING_PAY_PER_RAD
+        * now.rig.limits.speed[0]
+        * now.rig.limits.period
+        * closeness
+        * now.goal.velocity.any(axis=1)
+    )
 
 
 def unrest(step: Step) -> Array:

@@ -11,6 +11,8 @@ from rl_base.settings import Range, Settings
 from rl_training.learners import LEARNERS, Algo, LearnerSettings
 from ur10_reach_env.arms.perturbations import PHYSICAL, Perturbations
 from ur10_reach_env.envs.settings import EnvSettings, refuse_unknown, with_mounting_height
+from ur10_reach_env.tasks.interface import terms_of
+from ur10_reach_env.tasks.observations import target_motion
 from ur10_reach_env.tasks.registry import find_task
 
 
@@ -89,6 +91,7 @@ DEFAULT: dict[str, dict[str, Any]] = {
 RETURN_S = 0.13
 TRAINING_EPISODE_S = 4
 FINE_THRESHOLD_M = 0.001
+MOVING_SHARE, STEPS_FOR_MOVING_TARGETS = 0.35, 3_500_000
 AMONG_OBSTACLES = {"train_start_anywhere": 0.15, "train_chain": 0.6, "train_moving_share": 0.1}
 """In a cell the way from target to target is what is hard, and a random pose often has none."""
 HARDENING = {"delay": (0, 0.05), "target_noise": 0.001, "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2)}
@@ -116,6 +119,8 @@ class Recipe:
         refuse_unknown(given, [*EnvSettings.keys(kind), *of_training], kind)
         env = EnvSettings.parse({key: value for key, value in given.items() if key not in of_training})
         own = kind.training if env.task.preset == "default" else {}
+        if env.task.preset == "default" and _target_speed(env):
+            env, own = _seeing_motion(env), own | {"algo": "ppo"}  # TD3 does not learn to follow closely.
         procedure = Procedure.among((own | given).items())
         learner = LEARNERS[procedure.algo]
         for key in given.keys() & of_training:
@@ -145,6 +150,16 @@ class Recipe:
         return self.env.replace(**changes, **dict(self.perturbations))
 
 
+def _target_speed(env: EnvSettings) -> float:
+    return getattr(env.task, "target_speed", (0,))[-1]
+
+
+def _seeing_motion(env: EnvSettings) -> EnvSettings:
+    if env.task.observation is not None:
+        return env
+    return env.replace(observation=[term.name for term in dict.fromkeys((*terms_of(env.make_task()), target_motion))])
+
+
 def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Of the default preset. Its horizons and its budget are times, so their steps follow the rate."""
     task, arm, usual_rate = env.task, env.arm, env.kind.fill_in({"task": env.name})["action_cycle_rate"]
@@ -168,8 +183,9 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
     if env.scene.obstacles:
         values |= {key: value for key, value in AMONG_OBSTACLES.items() if key in env.kind.training}
     values["steps"] = round(values["steps"] * max(rate / usual_rate, 1))
-    if given.get("target_speed") not in (None, 0, (0,), [0]):  # The user's moving targets are those to learn from.
-        values |= {"train_target_speed": None, "train_moving_share": None}
+    if fastest := _target_speed(env):  # It learns slower and still ones too.
+        values |= {"train_target_speed": (fastest / 10, min(fastest * 1.2, 2)), "train_moving_share": MOVING_SHARE}
+        values["steps"] = max(values["steps"], STEPS_FOR_MOVING_TARGETS)
     values |= {f"train_{key}": None for key in ("sphere_scatter", "sphere_noise", "sphere_delay") if key in given}
     if arm.sim == "ros_control" or (arm.sim == "remote" and arm.allow_exploration):  # The arm may be real.
         return values | {"train_start_turn": 0, "train_start_anywhere": 0}
