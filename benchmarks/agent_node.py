@@ -20,10 +20,11 @@ from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
-from ur10_reach_env.robots.ur10 import nominal_kinematics
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.ros.testing import by_joint
 from ur10_reach_env.tasks.base import UNSEEN_SEED
 
+UR10 = load_robot("ur10")
 LAST_SECOND = slice(-125, None)
 
 
@@ -42,7 +43,7 @@ def measure(policy: str, targets: int, seconds_each: float) -> None:
     ):
         aim.publish(stamped_point(target, rospy.Time()))
         rospy.sleep(seconds_each)
-        tool = nominal_kinematics().tool_position(by_joint(states[-1], "position")[None])
+        tool = UR10.kinematics.tool_position(by_joint(states[-1], "position")[None])
         misses.append(np.linalg.norm(tool - target))
         speeds.append(np.abs([state.velocity for state in states[LAST_SECOND]]).max())
     simulated, wall = rospy.get_time() - start, time.monotonic() - wall_start

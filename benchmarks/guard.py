@@ -16,22 +16,25 @@ from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.robots.joints import JOINT_RANGE
+from ur10_reach_env.robots.model import RobotName, load_robot
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE
-from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.base import UNSEEN_SEED
 
 Sim = Literal["gazebo", "mujoco"]
 AS_TRAINED = RealArmSettings(simulator="robot_server")
-CELL = RealArmSettings(
-    max_tool_speed=1.5,
-    max_joint_acceleration=10,
-    mounting_height=0.1,
-    tool_offset=(0, 0, 0.15),
-    tool_radius=0.05,
-    boxes=((-1, -2, -1, -0.99, 2, 2), (0.6, 0.3, -0.1, 1.2, 0.9, 0.3)),
+BRISK = RealArmSettings(max_tool_speed=1.5, max_joint_acceleration=10)
+BOXES = np.array(
+    [(-0.77, -1.5, -0.7, -0.76, 1.5, 1.5), (0.45, 0.25, 0, 0.9, 0.7, 0.25), (0.5, -0.5, 0, 0.55, -0.45, 1)]
 )
+"""A thin wall, a crate and a post, in shares of the robot's reach."""
+
+
+def cell(robot: RobotName) -> dict[str, Any]:
+    reach = load_robot(robot).reach
+    tool = {"tool_offset": (0, 0, 0.12 * reach), "tool_radius": 0.04 * reach}
+    return {"task": "pose", "robot": robot, "boxes": (BOXES * reach).tolist(), **tool}
 
 
 class TimedGuard(Guard):
@@ -51,38 +54,35 @@ class TimedGuard(Guard):
 
 
 def abuse(sim: Sim = "gazebo", cycles: int = 25_000, only: str | None = None) -> None:
-    """Random and bang-bang actions at full speed: `cycles` in each of four set-ups, with no reset."""
-    setups = {
-        "reach": (AS_TRAINED, "reach"),
-        "catch": (AS_TRAINED, "catch"),
-        "cell": (CELL, "reach-eval"),
-        "cautious": (RealArmSettings(), "reach"),
+    """Random and bang-bang actions at full speed: `cycles` in each of six set-ups, with no reset."""
+    setups: dict[str, tuple[RealArmSettings, dict[str, Any]]] = {
+        "reach": (AS_TRAINED, {"task": "reach"}),
+        "catch": (AS_TRAINED, {"task": "catch"}),
+        "cell": (BRISK, cell("ur10")),
+        "cautious": (RealArmSettings(), {"task": "reach", "mounting_height": 0}),
+        "ur3e": (AS_TRAINED, cell("ur3e")),
+        "ur20": (AS_TRAINED, cell("ur20")),
     }
-    for seed, (name, (settings, task_name)) in enumerate(setups.items()):
+    for seed, (name, (settings, values)) in enumerate(setups.items()):
         if only not in (None, name):
             continue
-        rng, task = np.random.default_rng(seed), EnvSettings.parse({"task": task_name}).make_task()
-        period = task.rig.limits.period
-        guard = TimedGuard(settings, period, task.mounting_height)
-        ground = max(guard.mounting_height, 0.001)  # The base itself must not touch it.
+        rng, task = np.random.default_rng(seed), EnvSettings.parse(values).make_task()
+        scene, period, full_speed = task.scene, task.rig.limits.period, task.scene.robot.speed
+        guard = TimedGuard(settings, scene, period)
         states: list[ArmState] = []
         hindered = 0
-        with closing(
-            GuardedArm(make_arm(ArmSettings(sim=sim), Scene.of(Cell(mounting_height=ground)), 1, period), guard)
-        ) as arm:
+        with closing(GuardedArm(make_arm(ArmSettings(sim=sim), scene, 1, period), guard)) as arm:
             state = arm.reset(np.arange(1), np.array([task.start_pose]))
             while len(states) < cycles:
                 action = rng.uniform(-1, 1, (1, 6))
-                velocity = FULL_SPEED * (np.sign(action) if rng.random() < 0.5 else action)
+                velocity = full_speed * (np.sign(action) if rng.random() < 0.5 else action)
                 for _ in range(min(rng.choice([1, 1, 3, 10, 60]), cycles - len(states))):
                     states.append(state := arm.step(Reference(state.position, velocity)))
                     hindered += bool(guard.obstacle)
         position, velocity = np.array([(state.position[0], state.velocity[0]) for state in states]).swapaxes(0, 1)
         commanded = np.array([state.reference.velocity[0] for state in states])
         tool, soon = (guard.kinematics.tool_pose(position + ahead * velocity) for ahead in (0, 1e-5))
-        tool_speed = (
-            np.linalg.norm((soon - tool) @ np.array([[0, 0, 0, 1], [*settings.tool_offset, 1]]).T, axis=1) / 1e-5
-        )
+        tool_speed = np.linalg.norm((soon - tool) @ np.array([[0, 0, 0, 1], [*scene.tool_offset, 1]]).T, axis=1) / 1e-5
         gaps = np.array([guard.clearance.distances(joints) for joints in position])
         usual = guard.clearance.wanted == settings.clearance
         print(
@@ -90,8 +90,8 @@ def abuse(sim: Sim = "gazebo", cycles: int = 25_000, only: str | None = None) ->
             f"{sum(state.collision[0] for state in states)} contacts\n"
             f"  least gap {gaps[:, usual].min():.4f} m, between neighbours {gaps[:, ~usual].min():.4f} m; "
             f"to a joint's end {(JOINT_RANGE - np.abs(position)).min():.4f} rad\n"
-            f"  share of the limit, commanded (measured): joint speed {np.abs(commanded / FULL_SPEED).max():.4f} "
-            f"({np.abs(velocity / FULL_SPEED).max():.4f}), acceleration "
+            f"  share of the limit, commanded (measured): joint speed {np.abs(commanded / full_speed).max():.4f} "
+            f"({np.abs(velocity / full_speed).max():.4f}), acceleration "
             f"{np.abs(np.diff(commanded, axis=0)).max() / period / guard.acceleration:.4f} "
             f"({np.abs(np.diff(velocity, axis=0)).max() / period / guard.acceleration:.4f}), "
             f"tool speed ({tool_speed.max() / guard.tool_speed:.4f})\n  {guard.timing()}"
@@ -104,7 +104,9 @@ def play(name: str, settings: RealArmSettings | None, sim: Sim, episodes: int, *
     with closing(UR10VectorEnv(1, autoreset_mode="Disabled", **values)) as env:
         guard = None
         if settings:
-            guard = TimedGuard(settings, env.episodes.arm.period, policy.task.scene.mounting_height)
+            scene = env.episodes.arm.scene
+            on_a_table = Scene.of(scene.cell.replace(mounting_height=0), scene.bodies)
+            guard = TimedGuard(settings, scene if settings.simulator else on_a_table, env.episodes.arm.period)
             env.episodes.arm = GuardedArm(env.episodes.arm, guard)
         return run_episodes(env, policy, episodes, UNSEEN_SEED), guard
 

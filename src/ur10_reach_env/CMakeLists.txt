@@ -5,7 +5,7 @@ find_package(catkin REQUIRED)
 catkin_python_setup()
 catkin_package()
 
-catkin_install_python(PROGRAMS scripts/preview scripts/robot_description scripts/robot_server scripts/train
+catkin_install_python(PROGRAMS scripts/cell scripts/preview scripts/robot_description scripts/robot_server scripts/train
   DESTINATION ${CATKIN_PACKAGE_BIN_DESTINATION})
 install(DIRECTORY config launch rviz DESTINATION ${CATKIN_PACKAGE_SHARE_DESTINATION})
 

@@ -17,17 +17,18 @@ from std_srvs.srv import Trigger
 
 from ball_trajectory.scenarios import load_scenario
 from rl_base.ros.testing import record, wait_until
-from ur10_reach_env.robots.ur10 import nominal_kinematics
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.ros.messages import joint_state
 from ur10_reach_env.tasks.registry import TASKS
 
+UR10 = load_robot("ur10")
 START = np.array(TASKS["catch"].start)
 FOLDED = np.array([0, -1, 3.05, 0, 0, 0])
 
 
 def pose_at(point):
     def miss(joints):
-        return nominal_kinematics().tool_position(np.array([[*joints, *START[3:]]]))[0] - point
+        return UR10.kinematics.tool_position(np.array([[*joints, *START[3:]]]))[0] - point
 
     return np.array([*least_squares(miss, START[:3]).x, *START[3:]])
 

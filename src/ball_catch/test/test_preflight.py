@@ -1,13 +1,18 @@
 import pytest
 
-from ball_catch.preflight import command_delay
+check = pytest.importorskip("ball_catch.preflight").check
 
-USUAL = ["policy=catch", "throws=published", "sim=gazebo", "ball=thrown", "seed=0", "episodes=20", "delay="]
+USUAL = ["policy=catch", "throws=published", "sim=gazebo", "ball=thrown", "seed=0", "episodes=20", "delay=unset"]
 
 
 @pytest.mark.parametrize(("words", "delay"), [("", 0), ("throws=hard", 0.035), ("throws=hard delay=0.01", 0.01)])
 def test_the_delay_is_that_of_the_throws_unless_it_is_given(words, delay):
-    assert command_delay(USUAL + words.split()) == delay
+    assert check(USUAL + words.split()).delay == delay
+
+
+def test_the_area_rises_where_the_arm_stands_on_a_table():
+    assert check(USUAL).area == [0.3, 1.3, 0]
+    assert check([*USUAL, "mounting_height=0"]).area[2] == pytest.approx(0.35)
 
 
 @pytest.mark.parametrize(
@@ -25,4 +30,4 @@ def test_the_delay_is_that_of_the_throws_unless_it_is_given(words, delay):
 )
 def test_arguments_that_do_not_fit_are_named(words, message):
     with pytest.raises(ValueError, match=message):
-        command_delay(USUAL + words.split())
+        check(USUAL + words.split())

@@ -13,9 +13,10 @@ from std_srvs.srv import Trigger
 
 from rl_base.ros.frames import stamped_point
 from rl_base.ros.testing import wait_until
-from ur10_reach_env.robots.ur10 import FULL_SPEED
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.ros.testing import ArmTest, switch
 
+UR10 = load_robot("ur10")
 PERIOD = 1 / 30
 SETTINGS = {"policy": "catch", "max_tool_speed": 5, "max_joint_acceleration": 14, "mounting_height": 1}
 
@@ -40,7 +41,7 @@ class RealArm(ArmTest):
         self.aim(near)
         wait_until(lambda: np.linalg.norm(self.tool - near) < 0.02 and self.base_speed < 0.1)
         self.aim(far)
-        self.assert_stops(cause, 0.9 * FULL_SPEED[0], PERIOD)
+        self.assert_stops(cause, 0.9 * UR10.speed[0], PERIOD)
         self.assertGreater(np.linalg.norm(self.tool - far), 0.1)
 
     def test_a_killed_node_leaves_a_standing_arm(self):

@@ -23,10 +23,14 @@ from trajectory_msgs.msg import JointTrajectory
 from rl_base.ros.frames import stamped_point
 from rl_base.ros.testing import record, wait_until
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
-from ur10_reach_env.robots.ur10 import nominal_kinematics, urdf
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.ros.messages import ControllerState
 from ur10_reach_env.ros.testing import ArmTest, switch
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.scene.urdf import describe_robot
 
+UR10 = load_robot("ur10")
 # The long lead keeps commands in time on a busy machine.
 CELL = "joint_prefix: left_\nmounting_height: 0.1\ncommand_lead: 0.2\nboxes: [[0.85, -2, -0.1, 0.9, 2, 2]]\n"
 SIDES = np.array([[0.3, 0.6, 0.8], [0.3, -0.6, 0.8]])
@@ -107,7 +111,7 @@ class Stops(ArmTest):
     def tool_speed(self):
         states = self.states[-10:]
         times, joints = self.since(states[0].header.stamp.to_sec(), "position", states)
-        return np.linalg.norm(np.subtract(*nominal_kinematics().tool_position(joints[[0, -1]]))) / np.ptp(times)
+        return np.linalg.norm(np.subtract(*UR10.kinematics.tool_position(joints[[0, -1]]))) / np.ptp(times)
 
     @contextmanager
     def standing(self):
@@ -116,7 +120,7 @@ class Stops(ArmTest):
         start = self.let_pass(0.3)
         yield
         self.let_pass(1.5)
-        tool = nominal_kinematics().tool_position(self.since(start, "position")[1])
+        tool = UR10.kinematics.tool_position(self.since(start, "position")[1])
         self.assertLess(np.linalg.norm(tool - tool[0], axis=1).max(), 1e-3)
 
     def assert_commanded_within_limits(self, since, set_points=None):
@@ -125,7 +129,7 @@ class Stops(ArmTest):
         joints = np.array([state.desired.positions for state in states])
         steps = np.diff(times)[:, None]
         accelerations = np.diff(np.diff(joints, axis=0) / steps, axis=0) / ((steps[1:] + steps[:-1]) / 2)
-        speeds = np.linalg.norm(np.diff(nominal_kinematics().tool_position(joints), axis=0) / steps, axis=1)
+        speeds = np.linalg.norm(np.diff(UR10.kinematics.tool_position(joints), axis=0) / steps, axis=1)
         self.assertLessEqual(np.abs(accelerations).max(), 5)
         self.assertLessEqual(speeds.max(), 0.25)
 
@@ -223,7 +227,7 @@ class Stops(ArmTest):
             self.assertIn(fact, answer)
         (self.folder / "empty.yaml").touch()
         node = self.start("__ns:=other", cell="empty.yaml", stderr=subprocess.PIPE)
-        self.assertIn("holds no settings", node.communicate(timeout=120)[1])
+        self.assertIn("is empty", node.communicate(timeout=120)[1])
 
     def test_the_arm_stands_still_at_its_target_and_before_a_wall(self):
         self.enable()
@@ -269,7 +273,7 @@ class Stops(ArmTest):
 
 
 def prefixed_description():
-    return urdf().replace('name="', 'name="left_').replace('link="', 'link="left_')
+    return describe_robot(Scene.of(Cell())).replace('name="', 'name="left_').replace('link="', 'link="left_')
 
 
 if __name__ == "__main__":

@@ -18,16 +18,19 @@ from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
 from ur10_reach_env.guard.interlock import ArmStoppedError
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.robots.joints import JOINTS
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS, urdf
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.testing import ArmTest, switch
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.scene.urdf import describe_robot
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
 from ur10_reach_env.tasks.registry import TASKS
 
+UR10 = load_robot("ur10")
 PERIOD = 0.08
 POSE = np.array(TASKS["catch"].start)
 BRISK = {"max_tool_speed": 5, "max_joint_acceleration": 14, "mounting_height": 1, "reset_speed": 1}
@@ -39,7 +42,9 @@ def enable():
 
 
 def make_arm(**settings):
-    return closing(RosControlArm(RealArmSettings(**settings), Scene.of(Cell(mounting_height=1)), 1, PERIOD))
+    return closing(
+        RosControlArm(RealArmSettings.among(settings.items()), Scene.of(Cell.among(settings.items())), 1, PERIOD)
+    )
 
 
 class Stops(ArmTest):
@@ -47,7 +52,7 @@ class Stops(ArmTest):
 
     def setUp(self):
         self.arm = self.enterContext(make_arm(**BRISK))
-        self.velocity = np.array([[FULL_SPEED[0] * (-1 if self.joints[0] > 0 else 1), 0, 0, 0, 0, 0]])
+        self.velocity = np.array([[UR10.speed[0] * (-1 if self.joints[0] > 0 else 1), 0, 0, 0, 0, 0]])
         self.done = threading.Event()
         enable()
         self.turning = self.enterContext(ThreadPoolExecutor()).submit(self.turn)
@@ -58,7 +63,7 @@ class Stops(ArmTest):
             self.arm.step(Reference(POSE[None], self.velocity))
 
     def check(self, cause, reason):
-        self.assert_stops(cause, 0.95 * FULL_SPEED[0], PERIOD)
+        self.assert_stops(cause, 0.95 * UR10.speed[0], PERIOD)
         self.assert_reported(reason)
 
     def check_fault(self, cause, reason):
@@ -163,28 +168,28 @@ class Routes(ArmTest):
             start, goal = self.now(), self.joints + np.array([1.5, 0, 0, 0, 0, 0])
             np.testing.assert_allclose(arm.reset(FIRST, goal[None]).position[0], goal, atol=2e-3)
             fastest = np.percentile(self.since(start, "velocity")[1][:, 0], 90)
-            self.assertTrue(0.3 < fastest / FULL_SPEED[0] < 0.42, fastest)
+            self.assertTrue(0.3 < fastest / UR10.speed[0] < 0.42, fastest)
             slide(0.0)
             self.assert_reported("paused")
 
     def test_another_robot_is_refused(self):
-        self.addCleanup(rospy.set_param, "robot_description", urdf())
-        rospy.set_param("robot_description", urdf().replace("0.612", "0.425"))
-        self.assertRaisesRegex(ValueError, "no UR10", make_arm)
+        self.addCleanup(rospy.set_param, "robot_description", describe_robot(Scene.of(Cell())))
+        rospy.set_param("robot_description", describe_robot(Scene.of(Cell(robot="ur10e"))))
+        self.assertRaisesRegex(ValueError, "is of a UR10e", make_arm)
 
     def test_only_the_named_simulator_goes_without_an_enable(self):
-        with make_arm(simulator="robot_server") as arm:
+        with make_arm(mounting_height=1, simulator="robot_server") as arm:
             self.assertEqual((arm.enabled, arm.real), (True, False))
         driver = rospy.Publisher("joint_states", JointState, queue_size=1)
         self.addCleanup(driver.unregister)
         self.assertRaisesRegex(ConnectionError, "may be real", make_arm, simulator="robot_server")
 
     def test_a_simulated_arm_that_still_brakes_is_waited_for(self):
-        with make_arm(simulator="robot_server", max_joint_acceleration=1) as arm:
+        with make_arm(mounting_height=1, simulator="robot_server", max_joint_acceleration=1) as arm:
             velocity = np.array([[-np.sign(self.joints[0]) or 1, 0, 0, 0, 0, 0]])
             while self.base_speed < 0.9:
                 arm.step(Reference(POSE[None], velocity))
-        with make_arm(simulator="robot_server") as arm:
+        with make_arm(mounting_height=1, simulator="robot_server") as arm:
             self.assertTrue(arm.enabled)
 
     def test_exploration_needs_its_flag(self):

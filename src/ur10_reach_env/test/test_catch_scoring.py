@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env.catching.summary import summarize
-from ur10_reach_env.robots.ur10 import nominal_kinematics
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.tasks.balls.scoring import Motion, Outcome, score
 from ur10_reach_env.tasks.registry import TASKS
 
-KINEMATICS = nominal_kinematics()
+UR10 = load_robot("ur10")
+KINEMATICS = UR10.kinematics
 START = np.array(TASKS["catch"].start)
 TOOL = KINEMATICS.tool_position(START[None])[0]
 TIMES = np.arange(41) / 30

@@ -10,8 +10,9 @@ from scipy.stats import ks_2samp
 from rl_training.sb3 import SB3VecEnv
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import evaluate_policy, play
-from ur10_reach_env.robots.ur10 import nominal_kinematics
+from ur10_reach_env.robots.model import load_robot
 
+UR10 = load_robot("ur10")
 REACH = "ur10_reach_env:UR10Reach-v0"
 
 
@@ -43,7 +44,7 @@ def test_the_published_observation_is_equation_3_3(frame):
     observation, *_, info = env.step(np.full(5, 0.3))
     (r, polar, azimuth), joints = observation[:3], info["joint_positions"]
     point = [r * np.sin(polar) * np.cos(azimuth), r * np.sin(polar) * np.sin(azimuth), r * np.cos(polar), 1]
-    pose = np.eye(4) if frame == "base" else nominal_kinematics().tool_pose(joints[None])[0]
+    pose = np.eye(4) if frame == "base" else UR10.kinematics.tool_pose(joints[None])[0]
     np.testing.assert_allclose((pose @ point)[:3], target, atol=1e-5)
     np.testing.assert_allclose(observation[3:8] * np.pi * [2, 2, 1, 2, 2], joints[:5], atol=1e-5)
     np.testing.assert_allclose(observation[8:], info["joint_velocities"][:5], atol=1e-5)

@@ -13,8 +13,8 @@ from ur10_reach_env.arms.gazebo import GazeboArm
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.robots.joints import JOINT_RANGE
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import JOINT_RANGE
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 

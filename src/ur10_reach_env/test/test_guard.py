@@ -6,18 +6,21 @@ from hypothesis import strategies as st
 from ur10_reach_env import load_policy
 from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
-from ur10_reach_env.guard.description import Description
+from ur10_reach_env.guard.description import as_described
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.region import Region
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.robots.joints import JOINT_RANGE
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINT_RANGE, nominal_kinematics, urdf
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.scene.urdf import describe_robot
 from ur10_reach_env.tasks.registry import TASKS
 
+UR10 = load_robot("ur10")
 PERIOD = 0.04
 OVER_TABLE = np.array(TASKS["reach-eval"].start)
 FAST = {"max_tool_speed": 20, "max_joint_acceleration": 14, "mounting_height": 0.1}
@@ -25,10 +28,14 @@ DOWN = np.array([0, 1.0, 0, 0, 0, 0])
 TURN = np.array([1.0, 0, 0, 0, 0, 0])
 
 
+def guard_of(region=None, **values):
+    return Guard(RealArmSettings.among(values.items()), Scene.of(Cell.among(values.items())), PERIOD, region)
+
+
 class Rig:
-    def __init__(self, pose=OVER_TABLE, description=None, **values):
-        self.guard = Guard(RealArmSettings(**values), PERIOD, 0.1, description)
-        self.arm = GuardedArm(make_arm(ArmSettings(), Scene.of(Cell(mounting_height=0.1)), 1, PERIOD), self.guard)
+    def __init__(self, pose=OVER_TABLE, guard=None, **values):
+        self.guard = guard or guard_of(**values)
+        self.arm = GuardedArm(make_arm(ArmSettings(), self.guard.scene, 1, PERIOD), self.guard)
         self.states = [self.arm.reset(np.arange(1), pose[None])]
 
     def step(self, velocity, cycles=1):
@@ -48,7 +55,7 @@ class Rig:
         return np.concatenate([state.position for state in self.states])
 
     def tool_path(self, offset=(0, 0, 0)):
-        return (nominal_kinematics().tool_pose(self.path()) @ [*offset, 1])[:, :3]
+        return (self.guard.kinematics.tool_pose(self.path()) @ [*offset, 1])[:, :3]
 
 
 @settings(max_examples=12, derandomize=True, deadline=None)
@@ -58,12 +65,12 @@ def test_bang_bang_actions_touch_nothing_and_keep_every_limit(seed, tool_speed, 
     limits = {"max_tool_speed": tool_speed, "max_joint_acceleration": acceleration}
     rig = Rig(**FAST | limits, tool_offset=tip, tool_radius=0.03)
     for _ in range(15):
-        rig.step(2 * FULL_SPEED * rng.choice([-1, 1], 6), rng.choice([1, 5, 40]))
+        rig.step(2 * UR10.speed * rng.choice([-1, 1], 6), rng.choice([1, 5, 40]))
     velocity = np.concatenate([state.reference.velocity for state in rig.states])
     assert not rig.touched
     assert np.ptp(rig.path(), axis=0).max() > 0.2
     assert (np.abs(rig.path()) < JOINT_RANGE).all()
-    assert (np.abs(velocity) <= FULL_SPEED).all()
+    assert (np.abs(velocity) <= UR10.speed).all()
     assert np.abs(np.diff(velocity, axis=0)).max() <= acceleration * PERIOD
     assert rig.tool_path(tip)[:, 2].min() > -0.1 + 0.03
     for offset in ((0, 0, 0), tip):
@@ -88,7 +95,7 @@ def test_a_motion_that_is_slowed_keeps_its_direction():
 
 def test_full_speed_ends_before_a_thin_wall_and_the_arm_can_leave_it():
     rig = Rig(**FAST, boxes=[(-2, 0.7, -1, 2, 0.701, 2)], pose=OVER_TABLE + np.array([-1.5, 0.4, -0.5, 0, 0, 0]))
-    rig.step(FULL_SPEED * TURN, 40)
+    rig.step(UR10.speed * TURN, 40)
     assert max(state.velocity[0, 0] for state in rig.states) > 2
     assert 0.5 < rig.tool_path()[:, 1].max() < 0.68
     assert "box 1" in rig.guard.obstacle
@@ -96,7 +103,7 @@ def test_full_speed_ends_before_a_thin_wall_and_the_arm_can_leave_it():
 
 
 def test_an_arm_that_starts_too_near_can_leave_but_not_come_nearer():
-    height = nominal_kinematics().tool_position(OVER_TABLE[None])[0, 2]
+    height = UR10.kinematics.tool_position(OVER_TABLE[None])[0, 2]
     rig = Rig(**FAST, boxes=[(0.4, -1, 0, 1, 1, height - 0.01)])
     rig.step(DOWN, 10)
     assert rig.tool_path()[:, 2].min() > height - 1e-3
@@ -109,7 +116,7 @@ def test_an_arm_that_starts_too_near_can_leave_but_not_come_nearer():
     [((np.nan, 0, 1), "not finite"), ((1.5, 0, 0.1), "out of reach"), ((1, 0, 0), "floor"), ((0, 1, 0.5), "box 1")],
 )
 def test_an_unreachable_target_is_named(target, reason):
-    guard = Guard(RealArmSettings(boxes=[(-1, 0.9, 0, 1, 1.1, 1)]), PERIOD, 1)
+    guard = guard_of(boxes=[(-1, 0.9, 0, 1, 1.1, 1)])
     with pytest.raises(ValueError, match=reason):
         guard.check_target(np.array(target))
 
@@ -135,21 +142,22 @@ def test_a_bent_tool_is_kept_from_the_wrist():
 def test_a_target_outside_the_policy_s_region_is_refused(target, reason):
     region = Region.around(load_policy("reach").task.region.sample(np.random.default_rng(0), 4096))
     with pytest.raises(ValueError, match=reason):
-        Guard(RealArmSettings(mounting_height=1), PERIOD, 1, region=region).check_target(np.array(target))
+        guard_of(region, mounting_height=1).check_target(np.array(target))
 
 
 def test_limits_below_the_policy_s_are_named():
     trained = load_policy("catch").task.rig.limits
-    assert "is 5 rad/s^2, not 14" in Guard(RealArmSettings(max_tool_speed=4), PERIOD, 1).shortfall(trained)
-    assert "max_tool_speed is 0.25" in Guard(RealArmSettings(max_joint_acceleration=14), PERIOD, 1).shortfall(trained)
-    assert not Guard(RealArmSettings(**FAST), PERIOD, 1).shortfall(trained)
+    assert "is 5 rad/s^2, not 14" in guard_of(max_tool_speed=4).shortfall(trained)
+    assert "max_tool_speed is 0.25" in guard_of(max_joint_acceleration=14).shortfall(trained)
+    assert not guard_of(**FAST).shortfall(trained)
 
 
 @pytest.mark.parametrize("name", ["reach", "reach-eval", "catch", "pose"])
-def test_a_simulator_s_guard_allows_the_whole_task(name):
-    task = EnvSettings.parse({"task": name}).make_task()
+@pytest.mark.parametrize("robot", ["ur10", "ur3e", "ur30"])
+def test_a_simulator_s_guard_allows_the_whole_task(name, robot):
+    task = EnvSettings.parse({"task": name, "robot": robot}).make_task()
     region = Region.around(task.region.sample(np.random.default_rng(1), 4096))
-    guard = Guard(RealArmSettings(simulator="robot_server"), PERIOD, task.mounting_height, region=region)
+    guard = Guard(RealArmSettings(simulator="robot_server"), task.scene, PERIOD, region)
     guard.check_pose(np.array(task.start_pose))
     for target in task.region.sample(np.random.default_rng(0), 500):
         guard.check_target(target)
@@ -162,7 +170,7 @@ def test_a_reset_goes_around_a_box_and_ends_at_rest_on_its_pose():
     move_to(rig.guard, goal, rig.reference, rig.step)
     np.testing.assert_allclose(rig.reference, [goal, np.zeros(6)], atol=1e-5)
     assert min(rig.guard.clearance.distances(joints).min() for joints in rig.path()) > 0
-    assert max(np.abs(state.velocity / FULL_SPEED).max() for state in rig.states) < 0.21
+    assert max(np.abs(state.velocity / UR10.speed).max() for state in rig.states) < 0.21
 
 
 @pytest.mark.parametrize(
@@ -183,7 +191,7 @@ def test_the_shipped_policy_arrives_at_the_cautious_defaults():
     policy = load_policy("reach")
     with policy.make_env(max_steps=750, threshold=0.01) as env:
         episodes = env.unwrapped.episodes
-        episodes.arm = GuardedArm(episodes.arm, Guard(RealArmSettings(), episodes.arm.period, 0.1))
+        episodes.arm = GuardedArm(episodes.arm, Guard(RealArmSettings(), Scene.of(Cell()), episodes.arm.period))
         for target in ((0.8, 0.3, 0.2), (-0.4, -0.7, 0.6)):
             (observation, info), ended = env.reset(options={"target": target}), False
             while not ended:
@@ -193,21 +201,23 @@ def test_the_shipped_policy_arrives_at_the_cautious_defaults():
 
 
 def test_a_user_s_description_gives_kinematics_and_joint_limits():
-    own = urdf().replace("0.612", "0.613").replace('upper="6.28318530718"', 'upper="0.5"')
+    own = describe_robot(Scene.of(Cell(joint_limits=[(-3, 0.5)] + [(-3, 3)] * 5))).replace("0.612", "0.613")
     own = own.replace('name="', 'name="left_').replace('link="', 'link="left_')
-    description = Description.parse(own, "left_")
-    moved = description.kinematics.tool_position(OVER_TABLE[None]) - nominal_kinematics().tool_position(
-        OVER_TABLE[None]
-    )
+    scene = as_described(Scene.of(Cell(mounting_height=0.1)), own, "left_")
+    moved = scene.robot.kinematics.tool_position(OVER_TABLE[None]) - UR10.kinematics.tool_position(OVER_TABLE[None])
     assert np.linalg.norm(moved) == pytest.approx(0.001)
-    rig = Rig(description=description, **FAST)
-    rig.step(FULL_SPEED * TURN, 30)
+    rig = Rig(guard=Guard(RealArmSettings.among(FAST.items()), scene, PERIOD))
+    rig.step(UR10.speed * TURN, 30)
     assert 0.3 < rig.path()[:, 0].max() < 0.5
 
 
-def test_a_ur10e_is_refused():
-    with pytest.raises(ValueError, match="no UR10"):
-        Description.parse(urdf().replace("0.1273", "0.1807"))
+def test_a_description_of_another_model_is_refused():
+    urdf = describe_robot(Scene.of(Cell(robot="ur10e")))
+    assert as_described(Scene.of(Cell(robot="ur12e")), urdf).robot.name == "ur12e"
+    with pytest.raises(ValueError, match="is of a UR10e or UR12e, but the policy or the cell is for a UR10:"):
+        as_described(Scene.of(Cell()), urdf)
+    with pytest.raises(ValueError, match="no UR model"):
+        as_described(Scene.of(Cell(robot="ur10e")), urdf.replace("0.1807", "0.2"))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ STILL, MOVING = np.zeros(6), np.ones(6)
 
 @pytest.fixture
 def interlock():
-    interlock = Interlock()
+    interlock = Interlock(np.full(6, np.pi))
     interlock.measure(0.85, STILL, STILL)
     interlock.measure(1.0, STILL, STILL)
     interlock.note("stale", "")
@@ -23,7 +23,7 @@ def interlock():
 
 def test_it_cannot_be_enabled_before_it_sees_the_arm():
     with pytest.raises(ArmStoppedError, match="no joint states"):
-        Interlock().enable()
+        Interlock(np.full(6, np.pi)).enable()
 
 
 @pytest.mark.parametrize(

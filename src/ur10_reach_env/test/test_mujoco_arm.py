@@ -5,11 +5,12 @@ from ur10_reach_env import load_policy
 from ur10_reach_env.arms.delayed import DelayedArm
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.robots.joints import JOINT_RANGE
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Limits, Reference
-from ur10_reach_env.robots.ur10 import FULL_SPEED
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 
+UR10 = load_robot("ur10")
 UPRIGHT = [0, -1.5, 0.5, -1.5, -1, 0]
 
 
@@ -55,7 +56,7 @@ def test_the_tool_stays_within_5_mm_of_physics_at_1_ms(name):
 def test_a_delayed_arm_is_where_its_reference_was_that_long_ago(delay):
     arm, limits = (
         DelayedArm(MujocoArm(Scene.of(Cell(mounting_height=1)), 1, 0.08), delay),
-        Limits(FULL_SPEED, 14, 0.08, -JOINT_RANGE, JOINT_RANGE),
+        Limits(UR10.speed, 14, 0.08, -JOINT_RANGE, JOINT_RANGE),
     )
     state = arm.reset(np.arange(1), np.array([UPRIGHT], dtype=float))
     for _ in range(12):

@@ -20,13 +20,14 @@ from ur10_reach_env.arms.wire import Empty
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Limits, Reference
-from ur10_reach_env.robots.ur10 import urdf
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Body, Scene
+from ur10_reach_env.scene.urdf import describe_robot
 from ur10_reach_env.server.messages import Action, State, Success
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
 
+UR10 = load_robot("ur10")
 ENV = "ur10_reach_env:UR10Reach-v0"
 START = np.array([[0, -2.5, 1.5, 0, -1.4, 0]])
 UR10 = load_robot("ur10")
@@ -88,7 +89,7 @@ def real_arm(monkeypatch):
 
     class Real(MujocoArm):
         real, enabled, resets = True, True, 0
-        kinematics = Kinematics.from_urdf(urdf().replace("0.1273", "0.1293"))
+        kinematics = Kinematics.from_urdf(describe_robot(Scene.of(Cell())).replace("0.1273", "0.1293"))
 
         def reset(self, ids, joints):
             self.resets += 1

@@ -6,7 +6,7 @@ from ur10_reach_env.driver.simulated import SimulatedDriver
 from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
-from ur10_reach_env.robots.ur10 import JOINTS
+from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.registry import TASKS

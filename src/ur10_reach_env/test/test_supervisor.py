@@ -15,10 +15,12 @@ from ur10_reach_env.guard.patience import Patience
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.guard.supervisor import Supervisor
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS, nominal_kinematics
+from ur10_reach_env.robots.joints import JOINTS
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 
+UR10 = load_robot("ur10")
 POSE = np.array([0, -1.2, 1.4, -1.8, -1.6, 0])
 TURN = np.eye(6)[0]
 
@@ -26,11 +28,11 @@ TURN = np.eye(6)[0]
 class Rig:
     """Commands take `transit` control cycles on their way. The caller wishes for `wish`, unless that is None."""
 
-    def __init__(self, period=0.08, slider=1.0, scaled=True, transit=0, **settings):
-        arm = MujocoArm(Scene.of(Cell(mounting_height=1)), 1, CONTROL_PERIOD_S)
+    def __init__(self, period=0.08, slider=1.0, scaled=True, transit=0, tick=CONTROL_PERIOD_S, **settings):
+        arm, self.tick = MujocoArm(Scene.of(Cell(mounting_height=1)), 1, tick), tick
         self.driver = SimulatedDriver(arm, POSE, 0.035, slider)
         self.driver.scaled, self.transit, self.wish = scaled, transit, None
-        self.guard = Guard(RealArmSettings(mounting_height=1, **settings), period, 1)
+        self.guard = Guard(RealArmSettings(**settings), arm.scene, period)
         self.supervisor = Supervisor(self.guard, self._send, scaled)
         self.interlock = self.supervisor.interlock
         self.commanded, self._on_their_way = [], deque()
@@ -50,7 +52,7 @@ class Rig:
 
     def run(self, seconds):
         driver, supervisor = self.driver, self.supervisor
-        for _ in range(round(seconds / CONTROL_PERIOD_S)):
+        for _ in range(round(seconds / self.tick)):
             while self._on_their_way and self._on_their_way[0][0] <= len(self.commanded):
                 stamp, points = self._on_their_way.popleft()[1]
                 with suppress(ValueError):
@@ -74,17 +76,17 @@ class Rig:
         """Of the tool, in m."""
         start = len(self.commanded)
         self.run(seconds)
-        tool = nominal_kinematics().tool_position(np.array([self.driver.state.position[0], *self.commanded[start:]]))
+        tool = UR10.kinematics.tool_position(np.array([self.driver.state.position[0], *self.commanded[start:]]))
         return np.ptp(tool, axis=0).max()
 
     def assert_within_limits(self, since=0):
         joints = np.array(self.commanded[since:])
-        assert np.abs(np.diff(joints, 2, axis=0)).max() <= self.guard.acceleration * CONTROL_PERIOD_S**2
-        steps = np.linalg.norm(np.diff(nominal_kinematics().tool_position(joints), axis=0), axis=1)
-        assert steps.max() <= self.guard.tool_speed * CONTROL_PERIOD_S
+        assert np.abs(np.diff(joints, 2, axis=0)).max() <= self.guard.acceleration * self.tick**2
+        steps = np.linalg.norm(np.diff(UR10.kinematics.tool_position(joints), axis=0), axis=1)
+        assert steps.max() <= self.guard.tool_speed * self.tick
 
 
-@pytest.mark.parametrize("tool_speed", [0.25, 1])
+@pytest.mark.parametrize(("tool_speed", "tick"), [(0.25, 0.008), (1, 0.008), (1, 0.002)])
 @pytest.mark.parametrize(
     ("cause", "halted", "running", "scaled"),
     [
@@ -95,8 +97,10 @@ class Rig:
         ("controller_started", False, True, True),
     ],
 )
-def test_nothing_moves_after_a_stop_and_its_removal_until_the_next_enable(cause, halted, running, scaled, tool_speed):
-    rig = Rig(scaled=scaled, max_tool_speed=tool_speed).moving()
+def test_nothing_moves_after_a_stop_and_its_removal_until_the_next_enable(
+    cause, halted, running, scaled, tool_speed, tick
+):
+    rig = Rig(scaled=scaled, tick=tick, max_tool_speed=tool_speed).moving()
     setattr(rig.driver, cause, halted)
     rig.run(1.2)
     assert rig.interlock.fault
@@ -108,8 +112,9 @@ def test_nothing_moves_after_a_stop_and_its_removal_until_the_next_enable(cause,
     rig.assert_within_limits(start)
 
 
-def test_a_pause_that_ends_at_once_leaves_no_plan_either():
-    rig = Rig().moving()
+@pytest.mark.parametrize("tick", [0.008, 0.002])
+def test_a_pause_that_ends_at_once_leaves_no_plan_either(tick):
+    rig = Rig(tick=tick).moving()
     rig.driver.slider = 0
     while not rig.interlock.fault:
         rig.run(CONTROL_PERIOD_S)
@@ -157,9 +162,9 @@ def test_commands_that_a_stopped_controller_drops_cause_no_lunge(gap, period):
     rig.assert_within_limits()
 
 
-@pytest.mark.parametrize("phase", range(10))
-def test_a_reset_of_the_controller_is_a_fault_whenever_it_strikes(phase):
-    rig = Rig(transit=1).moving()
+@pytest.mark.parametrize(("phase", "tick"), [*((phase, 0.008) for phase in range(10)), (1, 0.002), (6, 0.002)])
+def test_a_reset_of_the_controller_is_a_fault_whenever_it_strikes(phase, tick):
+    rig = Rig(transit=1, tick=tick).moving()
     rig.run(phase * CONTROL_PERIOD_S)
     rig.driver.reset_controller()
     rig.run(2 * CONTROL_PERIOD_S)
@@ -181,12 +186,12 @@ def test_an_unscaled_controller_is_refused_under_a_low_slider():
 
 
 @pytest.mark.parametrize("slider", [1, 0.3, 0.1])
-@pytest.mark.parametrize("rate", [12.5, 30, 125])
-def test_plans_join_within_the_limits_at_any_slider_however_late_the_caller(rate, slider):
-    rng, rig = np.random.default_rng(0), Rig(1 / rate, slider, max_tool_speed=2, max_joint_acceleration=14)
+@pytest.mark.parametrize(("rate", "tick"), [(12.5, 0.008), (30, 0.008), (125, 0.008), (25, 0.002)])
+def test_plans_join_within_the_limits_at_any_slider_however_late_the_caller(rate, tick, slider):
+    rng, rig = np.random.default_rng(0), Rig(1 / rate, slider, tick=tick, max_tool_speed=2, max_joint_acceleration=14)
     rig.enable()
     for _ in range(6):
-        rig.wish = FULL_SPEED * rng.choice([-1, 1], 6)
+        rig.wish = UR10.speed * rng.choice([-1, 1], 6)
         rig.run(0.4)
         rig.wish = None
         rig.run(rng.integers(12) * CONTROL_PERIOD_S / slider)

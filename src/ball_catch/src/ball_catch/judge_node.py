@@ -19,16 +19,16 @@ from std_srvs.srv import Trigger
 from ball_catch.referee import FlightRecorder, Referee
 from ball_catch.tally import Tally, describe
 from ball_trajectory.flight import MAX_GAP_S, Flight
+from ball_trajectory.ros.area import shared_area
 from ball_trajectory.ros.tracker import ball_position, subscribe_to_tracker
-from ball_trajectory.scenarios import load_scenario
+from ball_trajectory.settings import ThrowSettings
 from rl_base.ros.frames import FrameListener
 from rl_base.ros.node import given_parameters, run_node
 from rl_base.settings import Settings
 from rl_base.transforms import BASE_FRAME
-from ur10_reach_env.robots.ur10 import JOINTS
+from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.ros import topics
-from ur10_reach_env.ros.control_arm import robot_description
-from ur10_reach_env.tasks.catch import Catch
+from ur10_reach_env.ros.deployment import agent_task
 
 REST_S = 0.5
 """The arm stands this long before a ball is thrown."""
@@ -46,8 +46,9 @@ class Parameters(Settings):
     episodes: int = Field(default=20, ge=0)
     """0 goes on until the node is stopped."""
     ball: Literal["thrown", "tracker"] = "thrown"
-    mounting_height: float = Field(default=Catch.mounting_height, ge=0, le=5)
-    joint_prefix: str = ""
+    mounting_height: float | None = None
+    joint_prefix: str | None = None
+    """These two are by default the agent's."""
     timeout: float = Field(default=120, gt=0)
     """For each thing that the judge waits for, in s of the wall clock."""
     result: Path | None = None
@@ -55,10 +56,11 @@ class Parameters(Settings):
 
 class Judge:
     def __init__(self, parameters: Parameters) -> None:
-        self._parameters, prefix = parameters, parameters.joint_prefix
-        scenario = load_scenario(parameters.throws)
+        self._parameters = parameters
+        task, prefix = agent_task("catch", parameters.model_dump(include={"mounting_height", "joint_prefix"}))
+        scenario = ThrowSettings(throws=parameters.throws).scenario(shared_area())
         radius, self._area = parameters.catch_radius or scenario.catch_radius, scenario.area
-        self._referee = Referee(robot_description(prefix).kinematics, parameters.mounting_height, radius)
+        self._referee = Referee(task.rig, radius)
         self._tracked = parameters.ball == "tracker"
         self._thrown, self._set_size = 0, None if self._tracked else scenario.size
         self._tally = Tally(parameters.result, "tracked" if self._tracked else parameters.throws, radius)

@@ -1,51 +1,64 @@
-"""Checks demo.launch's arguments before it starts a node, and tells it the command delay of the throws."""
+"""Checks demo.launch's arguments before it starts a node, and tells it the throws' command delay or the area."""
 
 import sys
-from typing import Literal, Self
+from dataclasses import astuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import Field, model_validator
+import rosgraph
+from pydantic import Field
 
+from rl_base.ros.node import without_unset
 from rl_base.settings import Settings
 from ur10_reach_env.catching.evaluation import catch_settings
-from ur10_reach_env.envs.policy import load_policy
+from ur10_reach_env.ros.deployment import SIMULATOR, deploy, robot_description
+from ur10_reach_env.tasks.catch import catching_area
+
+OF_THE_AGENT = ("policy", "config", "robot", "task", "mounting_height", "max_tool_speed", "joint_prefix")
+PLANE_TOLERANCE_M = 0.1
+"""A policy is trained for one plane, and a flight ends this far below it."""
 
 
 class Arguments(Settings):
-    policy: str
     sim: Literal["gazebo", "mujoco", "ros_control"]
     ball: Literal["thrown", "tracker"]
     seed: int = Field(ge=0)
     episodes: int = Field(ge=0)
     gui: bool = False
-    plane_z: float = Field(default=0, ge=-0.1, le=0.1)
-    """Policies are trained for the plane z = 0, and a flight ends 0.1 m below it."""
-    mounting_height: float | None = Field(default=None, ge=0, le=5)
-    max_tool_speed: float | None = Field(default=None, gt=0)
-
-    @model_validator(mode="after")
-    def _fit_the_arm(self) -> Self:
-        if self.sim == "ros_control" and None in (self.mounting_height, self.max_tool_speed):
-            raise ValueError(
-                "to catch with a real arm, state mounting_height:= (of its base above the floor, in m) and "
-                "max_tool_speed:= (in m/s; start at 0.25)"
-            )
-        if self.gui and self.sim != "gazebo":
-            raise ValueError("gui needs sim 'gazebo'")
-        return self
+    plane_z: float | None = None
 
 
-def command_delay(words: list[str]) -> float:
-    """For words of the form name=value, in which an empty value is not given."""
-    given = {name: value for name, _, value in (word.partition("=") for word in words) if value}
-    arguments = Arguments.among(given.items())
-    if arguments.sim == "ros_control" and "delay" in given:
+class Findings(NamedTuple):
+    delay: float
+    area: list[float]
+
+
+def check(words: list[str]) -> Findings:
+    """For words of the form name=value."""
+    given: dict[str, Any] = without_unset({name: value for name, _, value in (word.partition("=") for word in words)})
+    arguments, agent = Arguments.among(given.items()), {name: given.pop(name) for name in OF_THE_AGENT if name in given}
+    real = arguments.sim == "ros_control"
+    if arguments.gui and arguments.sim != "gazebo":
+        raise ValueError("gui needs sim 'gazebo'")
+    if real and "delay" in given:
         raise ValueError("delay is for a simulated arm")
-    others = {name: value for name, value in given.items() if name not in Arguments.model_fields}
-    return catch_settings(load_policy(arguments.policy), **others).perturbations.delay[0]
+    urdf = robot_description() if real and rosgraph.is_master_online() else None
+    policy, env = deploy(agent if real else agent | {"simulator": SIMULATOR}, urdf=urdf)
+    assert policy
+    if real and None in (env.cell.mounting_height, env.arm.max_tool_speed):
+        raise ValueError(
+            "to catch with a real arm, state mounting_height:= (of its base above the floor, in m) and "
+            "max_tool_speed:= (in m/s; start at 0.25)"
+        )
+    throws = catch_settings(policy, **{name: given[name] for name in given.keys() - Arguments.model_fields.keys()})
+    area = catching_area(env.scene, dict(env.task).get("plane_z"))
+    if arguments.plane_z is not None and abs(arguments.plane_z - area.plane_z) > PLANE_TOLERANCE_M:
+        raise ValueError(f"plane_z must be within {PLANE_TOLERANCE_M} m of the policy's, which is {area.plane_z:g}")
+    return Findings(throws.perturbations.delay[0], [float(number) for number in astuple(area)])
 
 
 def main() -> None:
+    """Prints the finding that the first word names."""
     try:
-        print(command_delay(sys.argv[1:]))
+        print(getattr(check(sys.argv[2:]), sys.argv[1]))
     except (ValueError, OSError) as error:
         sys.exit(f"demo.launch: {error}")

@@ -12,12 +12,10 @@ from ball_trajectory.replay import replay
 from ball_trajectory.stream import BallStream
 from ball_trajectory.throws import DEPTH_M
 from rl_training.evaluation import Table
-from ur10_reach_env.arms.mujoco import MujocoArm
-from ur10_reach_env.robots.kinematics import Kinematics
-from ur10_reach_env.robots.ur10 import Array
-from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.scene.contacts import is_free
 from ur10_reach_env.tasks.balls.scoring import Motion, score
+from ur10_reach_env.tasks.rig import Rig
 
 QUIET_S = 0.3
 """A ball that was below the plane and is not seen for this long has ended its flight."""
@@ -65,10 +63,8 @@ class FlightRecorder:
 
 
 class Referee:
-    def __init__(self, kinematics: Kinematics, base_height: float, catch_radius: float) -> None:
-        self._kinematics, self._catch_radius = kinematics, catch_radius
-        # A real arm reports no contacts, so the measured poses are tried on the model.
-        self._model = MujocoArm(Scene.of(Cell(mounting_height=base_height)), CHECKED_POSES, 1.0)
+    def __init__(self, rig: Rig, catch_radius: float) -> None:
+        self._rig, self._catch_radius = rig, catch_radius
         self._states: deque[Array] = deque(maxlen=_KEPT_STATES)
 
     @property
@@ -92,5 +88,6 @@ class Referee:
         throw = replay([flight], area)
         motion = Motion(states[:, 0] - start, states[:, None, 1:7], states[:, None, 7:])
         poses = motion.at(np.linspace(0, throw.end_time, CHECKED_POSES))[:, 0]
-        collision = np.array([self._model.reset(np.arange(CHECKED_POSES), poses).collision.any()])
-        return score(throw, motion, collision, self._catch_radius, self._kinematics.tool_position)
+        # A real arm reports no contacts, so the measured poses are tried on the model.
+        collision = np.array([not is_free(self._rig.scene, poses).all()])
+        return score(throw, motion, collision, self._catch_radius, self._rig.tip_position)

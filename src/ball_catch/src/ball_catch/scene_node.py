@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,14 @@ from geometry_msgs.msg import Point, PointStamped
 from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ball_trajectory.area import CATCHING_AREA
 from ball_trajectory.prediction import is_position
+from ball_trajectory.ros.area import shared_area
 from ball_trajectory.ros.tracker import ball_position, subscribe_to_tracker
 from rl_base.ros.frames import FrameListener
-from rl_base.ros.node import run_node
+from rl_base.ros.node import given_parameters, run_node
 from rl_base.transforms import BASE_FRAME, position_of
-from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.ros.deployment import agent_task
 from ur10_reach_env.ros.messages import marker
 
 FRAME_RATE = 60
@@ -49,10 +51,11 @@ def _arc(radius: float, angle: float) -> Array:
 
 
 def _room(base_height: float) -> list[Marker]:
-    inner, outer = _arc(CATCHING_AREA.inner_radius, np.pi), _arc(CATCHING_AREA.outer_radius, np.pi)
+    inner_radius, outer_radius, plane_z = astuple(shared_area())
+    inner, outer = (_arc(radius, np.pi) + np.array([0, 0, plane_z]) for radius in (inner_radius, outer_radius))
     triangles = np.stack([inner[:-1], outer[:-1], outer[1:], inner[:-1], outer[1:], inner[1:]], axis=1)
     stand = marker("stand", Marker.CYLINDER, (0, 0, -base_height / 2), 0.22, STAND)
-    stand.scale.z = base_height
+    stand.scale.z = max(base_height, 0.001)
     along = [(x, y) for y in np.linspace(-2, 2, 9) for x in (-1, 6)]
     across = [(x, y) for x in np.linspace(-1, 6, 15) for y in (-2, 2)]
     floor = _shape(
@@ -71,8 +74,10 @@ def _room(base_height: float) -> list[Marker]:
 
 class Scene:
     def __init__(self) -> None:
-        self._frames = FrameListener(rospy.get_param("~frame", BASE_FRAME))
-        self._room = _room(rospy.get_param("~mounting_height"))
+        given = given_parameters()
+        task, prefix = agent_task("catch", {"mounting_height": given.get("mounting_height")})
+        self._frames = FrameListener(given.get("frame", prefix + BASE_FRAME))
+        self._room = _room(task.scene.mounting_height)
         self._lock = threading.Lock()
         self._trail: deque[tuple[float, Array]] = deque()
         self._intercept: PointStamped | None = None

@@ -9,6 +9,7 @@ from pydantic import Field
 from std_srvs.srv import Trigger, TriggerRequest, TriggerResponse
 
 from ball_trajectory.playback import Playback
+from ball_trajectory.ros.area import shared_area
 from ball_trajectory.settings import ThrowSettings
 from rl_base.ros.frames import stamped_point
 from rl_base.ros.node import given_parameters, run_node
@@ -30,7 +31,7 @@ class Parameters(ThrowSettings):
 class ObjectsController:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
-        self._playback = Playback(parameters.scenario(), parameters.seed, parameters.episodes)
+        self._playback = Playback(parameters.scenario(shared_area()), parameters.seed, parameters.episodes)
         self._lock = threading.Lock()
         self._position = rospy.Publisher("ball/position", PointStamped, queue_size=_QUEUE, tcp_nodelay=True)
         self._truth = rospy.Publisher("ball/truth", PointStamped, queue_size=_QUEUE, tcp_nodelay=True)

@@ -15,9 +15,10 @@ from visualization_msgs.msg import Marker
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import MIN_SAMPLES, Prediction, Status
 from ball_trajectory.predictors import PredictorName
+from ball_trajectory.ros.area import shared_area
 from ball_trajectory.ros.state import to_message
 from ball_trajectory.ros.tracker import ball_position, subscribe_to_tracker
-from ball_trajectory.scenarios import load_scenario
+from ball_trajectory.settings import ThrowSettings
 from ball_trajectory.stream import BallStream
 from ball_trajectory.tracker_check import TrackerCheck
 from rl_base.ros.frames import FrameListener, stamped_point
@@ -46,7 +47,7 @@ class Parameters(Settings):
 class TrajectoryPrediction:
     def __init__(self, parameters: Parameters) -> None:
         calibration = Calibration.load(parameters.calibration.expanduser()) if parameters.calibration else None
-        scenario = load_scenario(parameters.throws or "hard")
+        scenario = ThrowSettings(throws=parameters.throws or "hard").scenario(shared_area())
         area = scenario.area if parameters.plane_z is None else replace(scenario.area, plane_z=parameters.plane_z)
         predictor = parameters.predictor or ("filter" if calibration else scenario.predictor)
         self._stream = BallStream(predictor, area, parameters.min_samples, calibration)

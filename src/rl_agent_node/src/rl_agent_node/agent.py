@@ -1,26 +1,48 @@
-"""From an arm's state and a goal to the policy's command, by the code that it was trained with."""
+"""From an arm's state and a target to the policy's command, by the code that it was trained with."""
 
 import numpy as np
 
-from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.tasks import observations
 from ur10_reach_env.tasks.checks import checked_task
 from ur10_reach_env.tasks.situation import Goal, Situation
 
+ARM = np.arange(1)
+
 
 class Agent:
-    def __init__(self, policy: Policy, action_cycle_rate: float | None = None) -> None:
-        overrides = {} if action_cycle_rate is None else {"action_cycle_rate": action_cycle_rate}
-        self._policy, self._env = policy, EnvSettings.parse(policy.env_settings(**overrides))
-        self.settings = self._env.task
-        self.task, self._interface = checked_task(self._env.kind, self.settings, self._env.scene)
+    """Whatever else its task draws for an episode is drawn once, and is the same at every start."""
 
-    def command(self, arm: ArmState, target: Array, kinematics: Kinematics) -> Reference:
-        if kinematics is not self.task.rig.kinematics:
-            self.task = self._env.make_task(1, kinematics)
-        now = Situation(self.task.rig, arm, Goal(target[None]))
+    def __init__(self, policy: Policy, env: EnvSettings, scene: Scene | None = None) -> None:
+        """`scene` is the one that a real arm describes."""
+        self._policy, self._rng = policy, np.random.default_rng(0)
+        self.task, self._interface = checked_task(env.kind, env.task, scene or env.scene)
+        self.task.seed(self._rng)
+        self.task.deal(ARM, {})
+        self.heeds_spheres = heeds_spheres(policy)
+        self.takes_rotation = "rotation" in self.task.drawn
+        self.rotation = self.task.rig.kinematics.tool_pose(self.task.start_pose[None])[0, :3, :3]
+        """For a target that has none: the last that was given, and at first the start pose's."""
+
+    def begin(self, joints: Array) -> None:
+        """An episode, at (1, 6) joints."""
+        self.task.begin(ARM, joints, self._rng)
+
+    def goal(self, target: Array, rotation: Array | None, time: float) -> Goal:
+        """`time` seconds into an episode for which the task had drawn this target."""
+        self.task.drawn["target"] = target[None]
+        if self.takes_rotation:
+            self.rotation = self.rotation if rotation is None else rotation
+            self.task.drawn["rotation"] = self.rotation[None]
+        return self.task.goal(np.array([time]))
+
+    def command(self, now: Situation) -> Reference:
         return self._interface.command(now, self._policy(self._interface.observe(now)).astype(np.float64))
+
+
+def heeds_spheres(policy: Policy) -> bool:
+    return any(term.name in (policy.settings.observation or ()) for term in observations.SPHERES)

@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from ur10_reach_env.robots.ur10 import Array
+from ur10_reach_env.robots.joints import Array
 
 REACHED_M = 0.01
+"""With an orientation, 2.9° count as much."""
 SETTLING_S, PATIENCE_S = 0.5, 3.0
 """So long without progress is an arrival within REACHED_M, and being stuck beyond it."""
 NEW_GROUND_M = 0.05
@@ -18,25 +19,34 @@ Outcome = Literal["moving", "reached", "stuck"]
 
 
 class Approach:
-    """Progress is coming nearer than before or, as the way may lead round the base, getting to a new place."""
+    """Progress is coming nearer than before or, as the way may lead round the base, getting to a new place.
+
+    A place is a point in m, with further coordinates where the orientation counts.
+    """
 
     def __init__(self, target: Array) -> None:
         self.target = target
         self.outcome: Outcome = "moving"
+        self.is_there = False
+        """Whether it has arrived, or is as near to a target at which it cannot rest."""
         self._best = math.inf
-        self._visited = np.empty((0, 3))
+        self._visited = np.empty((0, len(target)))
         self._progress_at = 0.0
 
     def serves(self, target: Array) -> bool:
         """Whether it can go on for this target. One that is sent again and again must not start it anew."""
         return math.dist(target, self.target) <= (SAME_POINT_M if self.outcome == "reached" else REACHED_M)
 
-    def follow(self, time: float, tool: Array, target: Array) -> None:
+    def follow(self, time: float, tool: Array, target: Array, moves: bool = False, crowded: bool = False) -> None:
+        """There is no arrival at a target that `moves`. An arm that is `crowded` by spheres is not stuck either."""
         distance = math.dist(tool, target)
         if self._best - distance > min(max(GAIN_SHARE * distance, LEAST_GAIN_M), SURE_GAIN_M):
             self._best, self._progress_at = distance, time
         if (np.linalg.norm(self._visited - tool, axis=1) > NEW_GROUND_M).all():
             self._visited, self._progress_at = np.vstack([self._visited, tool]), time
         near = distance <= REACHED_M
+        if restless := crowded or (moves and near):
+            self._progress_at = time
         if time - self._progress_at >= (SETTLING_S if near else PATIENCE_S):
             self.target, self.outcome = target, "reached" if near else "stuck"
+        self.is_there = near and (restless or self.outcome == "reached")

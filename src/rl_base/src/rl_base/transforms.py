@@ -23,6 +23,14 @@ def position_of(message: Any) -> np.ndarray:
     return np.array([message.x, message.y, message.z])
 
 
+def rotation_in(message: Any) -> np.ndarray:
+    """Of a stamped pose, as a matrix."""
+    turn = message.pose.orientation
+    if not abs(math.hypot(*(xyzw := [turn.x, turn.y, turn.z, turn.w])) - 1) < 0.01:
+        raise ValueError(f"the orientation must be a unit quaternion x, y, z, w, not {xyzw}")
+    return _matrix((0, 0, 0), xyzw)[:3, :3]
+
+
 class FrameTree:
     def __init__(self) -> None:
         self._poses: dict[str, list[_Pose]] = {}
@@ -47,11 +55,15 @@ class FrameTree:
 
     def transform(self, point: np.ndarray, source: str, target: str, time: float | None = None) -> np.ndarray:
         """A point of `source` in `target`, at a time or with the latest poses. Raises ValueError if that is unknown."""
+        if source and source.lstrip("/") == target.lstrip("/"):
+            return point
+        return self.matrix(source, target, time)[:3] @ np.append(point, 1.0)
+
+    def matrix(self, source: str, target: str, time: float | None = None) -> np.ndarray:
+        """The same for any point, as a 4 by 4 transform."""
         source, target = source.lstrip("/"), target.lstrip("/")
         if not source:
             raise ValueError(f"the point names no frame; set its frame_id, for instance to '{target}'")
-        if source == target:
-            return point
         above_target = {frame: rest for frame, *rest in self._ancestors(target, time)}
         for frame, matrix, stale in self._ancestors(source, time):
             if frame in above_target:
@@ -60,7 +72,7 @@ class FrameTree:
                     raise ValueError(
                         f"the transform of '{stale or target_stale}' is more than {MAX_AGE_S} s off in time"
                     )
-                return np.linalg.solve(np.asarray(target_matrix), matrix @ np.append(point, 1.0))[:3]
+                return np.linalg.solve(np.asarray(target_matrix), matrix)
         raise ValueError(f"no transform from '{source}' to '{target}'; publish one on /tf_static or /tf")
 
     def _ancestors(self, frame: str, time: float | None) -> Iterator[tuple[str, np.ndarray, str]]:

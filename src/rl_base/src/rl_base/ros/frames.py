@@ -10,7 +10,7 @@ from geometry_msgs.msg import Point, PointStamped
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from rl_base.transforms import BASE_FRAME, FrameTree, position_of
+from rl_base.transforms import BASE_FRAME, FrameTree, position_of, rotation_in
 
 UNREAD_MESSAGES = 2000
 
@@ -31,18 +31,30 @@ class FrameListener:
         self._lock = threading.Lock()
         # /tf is busy with the arm's own links, and decoding those would hold up the node's real work.
         self._unread: deque[rospy.AnyMsg] = deque(maxlen=UNREAD_MESSAGES)
-        rospy.Subscriber("/tf_static", TFMessage, self._on_static)
-        rospy.Subscriber("/tf", rospy.AnyMsg, self._unread.append)
+        self._subscribers = [
+            rospy.Subscriber("/tf_static", TFMessage, self._on_static),
+            rospy.Subscriber("/tf", rospy.AnyMsg, self._unread.append),
+        ]
 
     def position(self, message: Any) -> np.ndarray:
         """Of a stamped point, pose or transform, in `frame`. Raises a ValueError that says why it is unknown."""
-        header = message.header
-        with self._lock:  # as in tf, a stamp of zero asks for the latest transform
-            while self._unread and header.frame_id != self.frame:
-                add_transforms(self._tree, TFMessage().deserialize(self._unread.popleft()._buff), static=False)
-            return self._tree.transform(
-                position_of(message), header.frame_id, self.frame, header.stamp.to_sec() or None
-            )
+        with self._lock:
+            return self._tree.transform(position_of(message), *self._asked(message.header))
+
+    def rotation(self, message: Any) -> np.ndarray:
+        """Of a stamped pose, as a matrix."""
+        with self._lock:
+            return self._tree.matrix(*self._asked(message.header))[:3, :3] @ rotation_in(message)
+
+    def close(self) -> None:
+        for subscriber in self._subscribers:
+            subscriber.unregister()
+
+    def _asked(self, header: Header) -> tuple[str, str, float | None]:
+        """From which frame, to which, and when. As in tf, a stamp of zero asks for the latest transform."""
+        while self._unread and header.frame_id != self.frame:
+            add_transforms(self._tree, TFMessage().deserialize(self._unread.popleft()._buff), static=False)
+        return header.frame_id, self.frame, header.stamp.to_sec() or None
 
     def _on_static(self, message: TFMessage) -> None:
         with self._lock:

@@ -2,28 +2,22 @@
 
 import os
 import sys
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import rospy
 
-from rl_base.settings import read_settings_file
+UNSET = "unset"
+"""The default of a launch argument that leaves the choice to the node. roslaunch would call an empty one required."""
 
 
-def given_parameters() -> dict[str, Any]:
-    """The node's private parameters. A launch argument that was left empty counts as not given."""
-    return {name: value for name, value in rospy.get_param("~", {}).items() if value != "" and name != "directory"}
+def without_unset(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, "", UNSET)}
 
 
-def configured_parameters() -> dict[str, Any]:
-    """The given parameters, over those in the YAML file that `config` names."""
-    given = given_parameters()
-    if not (config := given.pop("config", None)):
-        return given
-    if not (from_file := read_settings_file(Path(config).expanduser())):
-        raise ValueError(f"{config} holds no settings: describe the cell in it, or leave config out")
-    return from_file | given
+def given_parameters(node: str = "~") -> dict[str, Any]:
+    """A node's private parameters, by default this one's."""
+    return {name: value for name, value in without_unset(rospy.get_param(node, {})).items() if name != "directory"}
 
 
 def run_node(name: str, body: Callable[[], None], **options: Any) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.scene.distances import Spheres
 from ur10_reach_env.scene.scene import Scene
 
 
@@ -74,6 +75,9 @@ class Arm(ABC):
 
     def aim(self, targets: Array) -> None:  # noqa: B027
         """Tells where the next steps lead, (n, 3) in `base_link`. A guarded arm holds still if it may not go there."""
+
+    def heed(self, spheres: Spheres | None) -> None:  # noqa: B027
+        """Tells where a task's moving obstacles are seen now. A guarded arm does not move into them."""
 
     def show(self, marker: str, positions: Array) -> None:  # noqa: B027
         """Puts one of the scene's `markers` at (n, 3) in `base_link`, where the arm has a view of its own."""

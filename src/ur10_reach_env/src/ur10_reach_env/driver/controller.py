@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import JOINTS, Array
 
 STOP_S = 0.5
 MAX_POINTS = 20_000

@@ -160,6 +160,7 @@ class Episodes:
         self._observation = None
         if (seen := self.task.seen(goal, self._rng)) is not goal:
             self.measured = self.now.toward(seen)
+        self.arm.heed(seen.spheres)
         if self._perturbed:  # The tool's place follows from the noisy joints, as it would on a robot.
             joint_noise, target_noise = self._perturbed.noise
             if target_noise is not None:

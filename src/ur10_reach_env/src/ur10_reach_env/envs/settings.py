@@ -45,6 +45,11 @@ class ArmSettings(RealArmSettings):
         return self
 
     @property
+    def real(self) -> bool:
+        """A driver's arm is taken for a real one, unless the same launch has started its simulator."""
+        return self.sim == "ros_control" and self.simulator is None
+
+    @property
     def addresses(self) -> list[str]:
         return [address.strip() for address in (self.address or "").split(",")]
 
@@ -76,10 +81,7 @@ class EnvSettings:
             kind = TRIALS.get(kind, kind)
         refuse_unknown([*kind.defaults, *values], cls.keys(kind), kind)
         items = kind.fill_in(values).items()
-        of_the_arm = (
-            items if values.get("sim") == "ros_control" else [i for i in items if i[0] not in Cell.model_fields]
-        )
-        parts = kind.Settings.among(items), Cell.among(items), ArmSettings.among(of_the_arm), Perturbations.among(items)
+        parts = kind.Settings.among(items), Cell.among(items), ArmSettings.among(items), Perturbations.among(items)
         return cls(kind, *parts)
 
     def __post_init__(self) -> None:
@@ -121,8 +123,7 @@ class EnvSettings:
         """A real arm stands on a table unless its cell says otherwise. A simulated one stands where the task has it."""
         cell = self.cell
         if cell.mounting_height is None:
-            real = self.arm.sim == "ros_control" and self.arm.simulator is None
-            cell = cell.replace(mounting_height=0 if real else self.kind.mounting_height)
+            cell = cell.replace(mounting_height=0 if self.arm.real else self.kind.mounting_height)
         return Scene.of(cell, self.kind.bodies_for(self.task))
 
     def make_task(self, count: int = 1, kinematics: Kinematics | None = None) -> Task:

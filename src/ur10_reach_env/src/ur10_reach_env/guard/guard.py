@@ -8,17 +8,16 @@ import math
 
 import numpy as np
 
-from ur10_reach_env.guard.clearance import Clearance, Obstruction
-from ur10_reach_env.guard.description import Description
+from ur10_reach_env.guard.clearance import Clearance
 from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.guard.region import Region
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.guard.spheres import Encounter, SphereClearance
+from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Limits, Reference
-from ur10_reach_env.robots.ur10 import FULL_SPEED, JOINTS, MOVING, Array
+from ur10_reach_env.scene.distances import Spheres
+from ur10_reach_env.scene.scene import Scene
 
-SHOULDER = np.array([0, 0, 0.1273])
-REACH = 1.32
-"""Of the flange from the shoulder, in m. The last 8 cm beyond it would need every joint stretched out."""
 JOINT_MARGIN = 0.02
 ATTEMPTS = 4
 SPEED_SAMPLE_S = 0.02
@@ -28,32 +27,31 @@ JOINT_SPEED_SHARE, ACCELERATION_SHARE = 0.985, 0.98
 AIMED_SPEED, ALLOWED_SPEED = 0.94, 0.97
 SLIDING_CLEARANCE = 1.25
 """A motion along an obstacle aims for this multiple of the clearance, so that a curve does not end it."""
+INTO_A_SPHERE = "the arm would come too near a sphere"
 
 
 class Guard:
-    def __init__(
-        self,
-        settings: RealArmSettings,
-        period: float,
-        base_height: float,
-        description: Description | None = None,
-        region: Region | None = None,
-    ) -> None:
-        """`base_height` counts only for a simulator's arm: a real one's must be stated as `mounting_height`."""
-        real = settings.simulator is None
-        self.settings, self.period, self.region = settings, period, region
+    def __init__(self, settings: RealArmSettings, scene: Scene, period: float, region: Region | None = None) -> None:
+        real, robot = settings.simulator is None, scene.robot
+        self.settings, self.scene, self.period, self.region = settings, scene, period, region
         self.acceleration = settings.max_joint_acceleration or (5.0 if real else 14.0)
         self.tool_speed = settings.max_tool_speed or (0.25 if real else math.inf)
-        self.reset_speed = FULL_SPEED * (settings.reset_speed or (0.2 if real else 1.0))
-        self.mounting_height = 0.0 if real else base_height
-        if settings.mounting_height is not None:
-            self.mounting_height = settings.mounting_height
-        self.kinematics, lower, upper = description or Description.nominal()
-        self.lower, self.upper = lower + JOINT_MARGIN, upper - JOINT_MARGIN
-        self.clearance = Clearance(settings, self.mounting_height)
+        self.reset_speed = robot.speed * (settings.reset_speed or (0.2 if real else 1.0))
+        self.kinematics, self._full_speed = robot.kinematics, robot.speed
+        self.lower, self.upper = scene.lower + JOINT_MARGIN, scene.upper - JOINT_MARGIN
+        self.clearance = Clearance(scene, settings.clearance)
+        self.spheres: Spheres | None = None
+        """The moving obstacles of one arm, as they are at the start of the next command."""
         self.obstacle = ""
         """What stood in the way of the last command, if anything."""
-        self._tool_points = np.array([[0, 0, 0, 1], [*settings.tool_offset, 1]], dtype=float).T
+        self._sphere_clearance = SphereClearance(scene, settings.clearance)
+        self._tool_points = np.array([[0, 0, 0, 1], [*scene.tool_offset, 1]], dtype=float).T
+        d1, a2, a3, d4, d5, d6 = np.abs(robot.lengths)
+        # The rest of the flange's length would need every joint stretched out.
+        self._shoulder, self._reach = (
+            (0, 0, d1),
+            math.hypot(a2 + a3 + d5, d4) + d6 / 10 + math.hypot(*scene.tool_offset),
+        )
 
     def admit(self, start: Reference, velocity: Array) -> Plan | None:
         """The plan from `start` that comes nearest to `velocity`, or None if the arm has to go on braking.
@@ -71,25 +69,37 @@ class Guard:
                 velocity = plan.end.velocity * (AIMED_SPEED / share)
             elif obstruction := self.clearance.along_plan(plan):
                 self.obstacle = self.clearance.describe(obstruction.pair)
-                velocity = self._within_speed(start.position, self._along(plan, obstruction))
+                slope, wanted = self.clearance.slope(obstruction), self.clearance.wanted[obstruction.pair]
+                velocity = self._along(plan, slope, obstruction.distance, wanted)
+            elif encounter := self._encounter(plan):
+                self.obstacle = INTO_A_SPHERE
+                velocity = self._along(plan, encounter.slope, encounter.distance, self.settings.clearance)
             else:
                 return plan
         return None
 
-    def check_target(self, target: Array) -> None:
-        """Raises a ValueError if the flange may not go to this point of `base_link`."""
-        margin = self.settings.clearance
-        low, high = np.reshape(self.settings.boxes, (-1, 2, 3)).swapaxes(0, 1)
-        inside = ((low - margin < target) & (target < high + margin)).all(axis=1)
+    def in_the_way(self, start: Array, goal: Array, spare: float = 1) -> str:
+        """What blocks a straight line in joint space, if anything. Spheres count where they are now."""
+        if obstruction := self.clearance.along_line(start, goal, spare):
+            return self.clearance.describe(obstruction.pair)
+        if self.spheres:
+            line, standing = goal - start, self.spheres._replace(velocity=self.spheres.velocity * 0)
+            if self._sphere_clearance.along(lambda way: start + way[:, None] * line, 1, np.abs(line), standing):
+                return INTO_A_SPHERE
+        return ""
+
+    def check_target(self, target: Array, rotation: Array | None = None) -> None:
+        """Raises a ValueError if the tool may not go to this point of `base_link`, or not so turned."""
+        margin, height = self.settings.clearance, self.scene.mounting_height
         if not np.isfinite(target).all():
             reason = "is not finite"
-        elif math.dist(target, SHOULDER) > REACH:
+        elif math.dist(target, self._shoulder) > self._reach:
             reason = "is out of reach"
-        elif target[2] < margin - self.mounting_height:
-            reason = f"is too near the floor, or below it, at a mounting_height of {self.mounting_height:g} m"
-        elif inside.any():
-            reason = f"is in box {inside.argmax() + 1}, or too near it"
-        elif self.region and (objection := self.region.objection(target)):
+        elif target[2] < margin - height:
+            reason = f"is too near the floor, or below it, at a mounting_height of {height:g} m"
+        elif near := [body.name for body in self.scene.obstacles if body.distance(target) < margin]:
+            reason = f"is in {near[0]}, or too near it"
+        elif self.region and (objection := self.region.objection(target, rotation)):
             reason = f"is out of the policy's reach: {objection}"
         else:
             return
@@ -100,34 +110,35 @@ class Guard:
         if not (inside := (self.lower <= joints) & (joints <= self.upper)).all():
             reason = f"{JOINTS[inside.argmin()]} would leave its range"
         elif (near := self.clearance.distances(joints) < self.clearance.wanted).any():
-            reason = f"{self.clearance.describe(int(near.argmax()))} (mounting_height is {self.mounting_height:g} m)"
+            height = self.scene.mounting_height
+            reason = f"{self.clearance.describe(int(near.argmax()))} (mounting_height is {height:g} m)"
         else:
             return
         raise ValueError(f"the guard refuses the pose {joints.round(3).tolist()}: {reason}")
 
     def summary(self) -> str:
         """The cell and the limits in force, for whoever is about to let the arm move."""
-        settings = self.settings
-        tool = f"a tool to {list(settings.tool_offset)} of radius {settings.tool_radius:g} m"
+        scene = self.scene
+        tool = f"a tool to {scene.tool_offset.tolist()} of radius {scene.tool_radius:g} m"
         return (
-            f"{tool if settings.tool_radius else 'no tool'}, boxes: {len(settings.boxes)}, "
-            f"mounting_height {self.mounting_height:g} m, clearance {settings.clearance:g} m, "
+            f"a {scene.robot.title}, {tool if scene.tool_radius else 'no tool'}, boxes: {len(scene.obstacles)}, "
+            f"mounting_height {scene.mounting_height:g} m, clearance {self.settings.clearance:g} m, "
             f"max_tool_speed {self.tool_speed:g} m/s, max_joint_acceleration {self.acceleration:g} rad/s^2"
         )
 
     def shortfall(self, trained: Limits) -> str:
         """A warning if the limits are below those that a policy was trained with."""
-        fastest_tool = trained.speed[0] * REACH
+        fastest_tool = trained.speed[0] * self._reach
         lower = []
         if self.acceleration < trained.acceleration:
             lower.append(f"max_joint_acceleration is {self.acceleration:g} rad/s^2, not {trained.acceleration:g}")
         if self.tool_speed < fastest_tool:
             lower.append(f"max_tool_speed is {self.tool_speed:g} m/s, where the base alone gave {fastest_tool:.2f}")
-        effect = "It will take longer, and miss balls that it could catch"
+        effect = "It will take longer, and be late for what moves"
         return f"the guard's limits are below the policy's: {'; '.join(lower)}. {effect}" if lower else ""
 
     def _within_speed(self, position: Array, velocity: Array) -> Array:
-        share = (np.abs(velocity) / FULL_SPEED).max() / JOINT_SPEED_SHARE
+        share = (np.abs(velocity) / self._full_speed).max() / JOINT_SPEED_SHARE
         if self.tool_speed < math.inf:
             step = self._longest_tool_step(np.array([position, position + INSTANT_S * velocity]))
             share = max(share, step / (INSTANT_S * self.tool_speed * AIMED_SPEED))
@@ -155,13 +166,20 @@ class Guard:
         before, after = (self.kinematics.tool_pose(pairs.reshape(-1, 6)) @ self._tool_points).reshape(2, -1, 4, 2)
         return math.sqrt(np.square(after - before).sum(axis=1).max())
 
-    def _along(self, plan: Plan, obstruction: Obstruction) -> Array:
+    def _encounter(self, plan: Plan) -> Encounter | None:
+        if not self.spheres:
+            return None
+        speed = np.maximum(np.abs(plan.start.velocity), np.abs(plan.end.velocity))
+        return self._sphere_clearance.along(plan.positions, plan.duration, speed, self.spheres)
+
+    def _along(self, plan: Plan, slope: Array, gap: float, wanted: float) -> Array:
         """The plan's velocity, with no more of an approach than there is room for."""
-        velocity, slope = plan.end.velocity, self.clearance.slope(obstruction)
-        slope[MOVING:] = 0
-        room = obstruction.distance - SLIDING_CLEARANCE * self.clearance.wanted[obstruction.pair]
-        excess = -room / (plan.duration + self.period) - slope @ velocity
+        velocity = plan.end.velocity
+        slope[5] *= velocity[5] != 0  # Many policies leave wrist 3 alone, and would never turn it back.
+        excess = (SLIDING_CLEARANCE * wanted - gap) / (plan.duration + self.period) - slope @ velocity
         if excess <= 0 or slope @ slope < 1e-4:
-            return velocity / 2
-        along = velocity + slope * (excess / (slope @ slope))
-        return along * min(1, np.linalg.norm(velocity) / (np.linalg.norm(along) or 1))
+            along = velocity / 2
+        else:
+            along = velocity + slope * (excess / (slope @ slope))
+            along *= min(1, math.hypot(*velocity) / (math.hypot(*along) or 1))
+        return self._within_speed(plan.start.position, along)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur10_reach_env.robots.ur10 import FULL_SPEED, Array
+from ur10_reach_env.robots.joints import Array
 
 RESTING_SPEED = 0.02
 STILL_S = 0.1
@@ -14,7 +14,6 @@ RESET_GAP_S = 0.1
 """After so long without data from the robot, the driver resets its controllers."""
 FROZEN_MESSAGES = 3
 JUMP_RAD = 0.05
-PLAUSIBLE_SPEED = 2 * FULL_SPEED
 PAUSED_SCALING = 0.01
 ROBOT_MODE_RUNNING = 7
 SAFETY_NORMAL, SAFETY_REDUCED, SAFETY_PROTECTIVE_STOP = 1, 2, 3
@@ -34,7 +33,8 @@ class Measurement(NamedTuple):
 
 
 class Interlock:
-    def __init__(self, scaled: bool = True) -> None:
+    def __init__(self, full_speed: Array, scaled: bool = True) -> None:
+        self._plausible_speed = 2 * full_speed
         self.scaled = scaled
         """Whether the controller's clock follows the speed scaling."""
         self.enabled = False
@@ -113,8 +113,10 @@ class Interlock:
         """Takes in a joint state, and tells whether it can be acted on."""
         last = self.latest or Measurement(stamp, 0.0, position, np.zeros(6))
         elapsed, moved, speed = stamp - last.stamp, np.abs(position - last.position), np.abs(velocity)
-        if not ((speed <= PLAUSIBLE_SPEED).all() and np.isfinite(position).all()):
-            self.note("implausible", "the joint states are implausible: a NaN, or a speed that no UR10 has")
+        if not ((speed <= self._plausible_speed).all() and np.isfinite(position).all()):
+            self.note(
+                "implausible", "the joint states are implausible: a NaN, or a speed that this robot does not have"
+            )
             return False
         # A driver that has lost its robot goes on publishing the last values.
         same = not moved.any() and np.array_equal(velocity, last.velocity)
@@ -127,7 +129,7 @@ class Interlock:
         if elapsed < 0:
             self.trip("the joint states' clock jumped back")
             self._recent.clear()
-        elif (moved > JUMP_RAD + PLAUSIBLE_SPEED * elapsed).any():
+        elif (moved > JUMP_RAD + self._plausible_speed * elapsed).any():
             self.trip(f"the joint states are implausible: a jump of {moved.max():.2f} rad")
         elif elapsed >= RESET_GAP_S and self._has_moved():
             self.trip(f"the joint states were stale for {elapsed:.2f} s, after which the driver resets its controller")

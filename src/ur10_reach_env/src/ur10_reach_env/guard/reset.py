@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ur10_reach_env.guard.guard import Guard
+from ur10_reach_env.guard.guard import SLIDING_CLEARANCE, Guard
+from ur10_reach_env.guard.route import find_route
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import Array
 
-DETOURS = 300
 BRAKING_SHARE = 0.9
 ARRIVED_RAD = 1e-6
 
@@ -34,17 +34,12 @@ def move_to(guard: Guard, goal: Array, start: Reference, step: Callable[[Array],
 
 
 def _route(guard: Guard, start: Array, goal: Array) -> list[Array]:
-    """The ends of straight lines in joint space: one if that is free, or else the shortest detour that is found."""
-    blocked = guard.clearance.along_line
-    if not (obstruction := blocked(start, goal)):
+    """The ends of straight lines in joint space. A detour leaves room to spare, so that the guard does not bend it."""
+    if not (cause := guard.in_the_way(start, goal)):
         return [goal]
-    rng = np.random.default_rng(0)
-    corners = (start + goal) / 2 + rng.normal(size=(DETOURS, 6)) * np.linspace(0.1, 2, DETOURS)[:, None]
-    corners[:, 5] = goal[5]
-    for corner in np.clip(corners, guard.lower, guard.upper):
-        if not blocked(goal, corner) and not blocked(start, corner):
-            return [corner, goal]
-    cause = guard.clearance.describe(obstruction.pair)
+    lower, upper = guard.lower, guard.upper
+    if route := find_route(start, goal, lower, upper, lambda a, b: not guard.in_the_way(a, b, SLIDING_CLEARANCE)):
+        return route
     raise OSError(f"found no free way to the pose {goal.round(3).tolist()}, as {cause}: move the arm by hand")
 
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.plan import Plan
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import Array
 
 CONTROL_PERIOD_S = 0.008
+"""Of a CB3 controller. The margins that follow from it serve an e-Series one too, which is four times as fast."""
 LONGEST_DELAY_S = 0.2
 FOLLOWING_ERROR_RAD = 0.05
 ROUNDING_S = 1e-5

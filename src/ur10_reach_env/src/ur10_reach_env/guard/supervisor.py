@@ -14,8 +14,8 @@ from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.interlock import STILL_S, ArmStoppedError, Interlock, Measurement
 from ur10_reach_env.guard.patience import Patience
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S, FOLLOWING_ERROR_RAD, LONGEST_DELAY_S, Sent, Stream
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import Array
 
 FRESH_S = 0.1
 """No command follows from an older joint state, or from an older state of the controller."""
@@ -53,7 +53,7 @@ class Supervisor:
     def __init__(self, guard: Guard, send: Callable[[Trajectory], None], scaled: bool = True) -> None:
         """`scaled` tells whether the controller's clock follows the speed scaling."""
         self.guard, self._send = guard, send
-        self.interlock = Interlock(scaled)
+        self.interlock = Interlock(guard.scene.robot.speed, scaled)
         self.controller_reports = False
         """Whether the controller publishes its state. Without that, only the joints tell what it does."""
         self.refusal = ""

@@ -1,4 +1,4 @@
-"""A UR10 behind a trajectory controller: the real one, or a simulator that looks like it.
+"""An arm behind a trajectory controller: the real one, or a simulator that looks like it.
 
 The supervisor decides what is sent. This waits for it, and reports what it says.
 """
@@ -13,19 +13,22 @@ import rospy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from numpy.typing import NDArray
 
+from rl_base.ros.frames import FrameListener
+from rl_base.transforms import BASE_FRAME
 from ur10_reach_env.arms.base import Arm, ArmState
-from ur10_reach_env.guard.description import Description
+from ur10_reach_env.guard.description import as_described
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.interlock import PAUSED_SCALING, ArmStoppedError
 from ur10_reach_env.guard.region import Region
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import LONGEST_DELAY_S
-from ur10_reach_env.robots.kinematics import Kinematics
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import Array
 from ur10_reach_env.ros import topics
+from ur10_reach_env.ros.deployment import robot_description
 from ur10_reach_env.ros.driver_link import POLL_S, STALLED_SIMULATION_S, DriverLink, join_ros
+from ur10_reach_env.ros.obstacles import Obstacles
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.base import Task
 
@@ -36,17 +39,25 @@ LEVELS = {"enabled": DiagnosticStatus.OK, "fault": DiagnosticStatus.ERROR}
 
 class RosControlArm(Arm):
     def __init__(
-        self, settings: RealArmSettings, scene: Scene, count: int, period: float, task: Task | None = None
+        self,
+        settings: RealArmSettings,
+        scene: Scene,
+        count: int,
+        period: float,
+        task: Task | None = None,
+        needs_obstacles: bool = False,
     ) -> None:
-        """`task` is what the policy was trained for, where that is known."""
+        """`task` is the policy's, where that is known. An arm that `needs_obstacles` holds until they come."""
         if count != 1:
             raise ValueError(f"sim 'ros_control' is one arm, not {count}")
-        super().__init__(scene, count, period)
         join_ros()
+        urdf = robot_description()
+        super().__init__(as_described(scene, urdf, settings.joint_prefix) if urdf else scene, count, period)
         self.real = settings.simulator is None
-        region = policy_region(task) if task else None
-        self.guard = Guard(settings, period, scene.mounting_height, robot_description(settings.joint_prefix), region)
-        self._link = DriverLink(self.guard)
+        self.guard = Guard(settings, self.scene, period, policy_region(task) if task else None)
+        self.frames = FrameListener(settings.joint_prefix + BASE_FRAME)
+        self.obstacles = Obstacles(self.frames, settings.command_lead, needs_obstacles)
+        self._link = DriverLink(self.guard, self.obstacles.forget_the_silent)
         self._supervisor, self._interlock = self._link.supervisor, self._link.supervisor.interlock
         if task and (shortfall := self.guard.shortfall(task.rig.limits)):
             rospy.logwarn("%s", shortfall)
@@ -59,10 +70,6 @@ class RosControlArm(Arm):
         self._diagnostics = rospy.Publisher("/diagnostics", DiagnosticArray, queue_size=10, latch=True)
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
         self._watchdog.start()
-
-    @property
-    def kinematics(self) -> Kinematics:
-        return self.guard.kinematics
 
     @property
     def enabled(self) -> bool:
@@ -82,16 +89,28 @@ class RosControlArm(Arm):
         if len(ids):
             self.guard.check_pose(joints[0])
             stops = self._begin()
-            move_to(self.guard, joints[0], self._supervisor.stream.reference, lambda wish: self._cycle(wish, stops))
+
+            def step(wish: Array) -> Reference:
+                if problem := self.obstacles.problem():
+                    raise ArmStoppedError(problem)
+                return self._cycle(wish, stops)
+
+            self.guard.spheres = self.obstacles.spheres()
+            move_to(self.guard, joints[0], self._supervisor.stream.reference, step)
             arrived = self._supervisor.stream.due
             self._await(lambda: self.time > arrived + LONGEST_DELAY_S or self._rests_at(joints[0]), stops)
         return self.state()
 
-    def step(self, reference: Reference) -> ArmState:
-        """Takes the reference's velocity as a wish, and returns when the next command is wanted."""
+    def step(self, reference: Reference, meanwhile: Callable[[], object] = lambda: None) -> ArmState:
+        """Takes the reference's velocity as a wish, and returns when the next command is wanted.
+
+        `meanwhile` is called once the command is out.
+        """
         if not (np.isfinite(reference.position).all() and np.isfinite(reference.velocity).all()):
             self._trip("a command holds NaN or infinity")
-        self._cycle(np.zeros(6) if self._supervisor.refusal else reference.velocity[0], self._begin())
+        stops = self._begin()
+        holds = self._supervisor.refusal or self.obstacles.problem()
+        self._cycle(np.zeros(6) if holds else reference.velocity[0], stops, meanwhile)
         return self.state()
 
     def state(self) -> ArmState:
@@ -117,6 +136,8 @@ class RosControlArm(Arm):
             self._closed.set()
             self._watchdog.join()
             self._link.close()
+            self.obstacles.close()
+            self.frames.close()
             if not rospy.core.is_shutdown_requested():
                 self._report("disabled", "the arm is closed")
 
@@ -130,12 +151,13 @@ class RosControlArm(Arm):
             self._supervisor.require_enabled()
             return self.stops
 
-    def _cycle(self, velocity: Array, stops: int) -> Reference:
-        supervisor = self._supervisor
+    def _cycle(self, velocity: Array, stops: int, meanwhile: Callable[[], object] = lambda: None) -> Reference:
+        supervisor, self.guard.spheres = self._supervisor, self.obstacles.spheres()
         with self._link.changed:
             self._await(self._link.may_command, stops)
             supervisor.command(rospy.get_time(), velocity)
         self._latencies.append(time.perf_counter() - self._observed)
+        meanwhile()
         self._await(supervisor.wants_command, stops)
         self._observed = time.perf_counter()
         return supervisor.stream.reference
@@ -162,6 +184,8 @@ class RosControlArm(Arm):
             with self._link.changed:
                 self._link.watch()
                 status = self._supervisor.status(rospy.get_time())
+            if status[0] in ("enabled", "holding") and (problem := self.obstacles.problem()):
+                status = "holding", problem
             if status != said or time.monotonic() - when > REPORT_S:
                 if status[0] != said[0]:
                     rospy.logwarn("arm %s", _text(*status))  # Lower levels go to standard output, the caller's.
@@ -177,7 +201,7 @@ class RosControlArm(Arm):
             "speed_scaling": self._interlock.scaling,
             "max_tool_speed": self.guard.tool_speed,
             "max_joint_acceleration": self.guard.acceleration,
-            "mounting_height": self.guard.mounting_height,
+            "mounting_height": self.scene.mounting_height,
             "cycles": self._supervisor.cycles,
             "late_cycles": self._supervisor.late_cycles,
             "latency_median": latencies[len(latencies) // 2],
@@ -185,19 +209,17 @@ class RosControlArm(Arm):
         }
         pairs = [KeyValue(key, str(value)) for key, value in (values | self.notes).items()]
         level = LEVELS.get(state, DiagnosticStatus.WARN)
-        message = DiagnosticArray(status=[DiagnosticStatus(level, "arm: guard", _text(state, reason), "ur10", pairs)])
+        status = DiagnosticStatus(level, "arm: guard", _text(state, reason), self.scene.robot.name, pairs)
+        message = DiagnosticArray(status=[status])
         message.header.stamp = rospy.Time.now()
         self._diagnostics.publish(message)
 
 
 def policy_region(task: Task) -> Region:
-    return Region.around(task.region.sample(np.random.default_rng(0), 4096))
-
-
-def robot_description(prefix: str) -> Description:
-    """The user's own, where there is one."""
-    urdf = rospy.get_param(rospy.search_param("robot_description") or "robot_description", None)
-    return Description.parse(urdf, prefix) if urdf else Description.nominal()
+    """A task's own `draw` need not keep to its region."""
+    rng = np.random.default_rng(0)
+    targets, drawn = task.region.sample(rng, 4096), task.draw(rng, 64)
+    return Region.around(np.concatenate([targets, drawn.get("target", targets)]), drawn.get("rotation"))
 
 
 def _text(state: str, reason: str) -> str:

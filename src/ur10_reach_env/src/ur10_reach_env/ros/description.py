@@ -2,11 +2,9 @@
 
 import argparse
 import sys
-from pathlib import Path
 
-from rl_base.settings import read_settings_file
-from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.scene import Scene
+from rl_base.ros.node import without_unset
+from ur10_reach_env.ros.deployment import simulated, stated
 from ur10_reach_env.scene.urdf import describe_robot
 
 
@@ -14,11 +12,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", help="a YAML file with the cell, among any other settings")
     parser.add_argument("--robot", help="the UR model, if not the file's")
-    given = parser.parse_args()
+    parser.add_argument("--policy", help="a policy that brings its cell along")
+    parser.add_argument("--task", help="the file of a task of your own")
+    given = without_unset(vars(parser.parse_args()))
     try:
-        values = read_settings_file(Path(given.config).expanduser()) if given.config else {}
-        if robot := given.robot or values.get("ur_model"):
-            values["robot"] = robot
-        print(describe_robot(Scene.of(Cell.among(values.items()))))
+        if model := stated(given).get("ur_model"):
+            given.setdefault("robot", model)
+        print(describe_robot(simulated(given).scene))
     except (ValueError, OSError) as error:
         sys.exit(str(error))

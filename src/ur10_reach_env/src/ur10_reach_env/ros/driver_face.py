@@ -25,16 +25,16 @@ from ur10_reach_env.driver.simulated import SimulatedDriver
 from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.guard.interlock import ROBOT_MODE_RUNNING, SAFETY_NORMAL, SAFETY_PROTECTIVE_STOP
-from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
+from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import JOINTS
 from ur10_reach_env.ros import topics
+from ur10_reach_env.ros.deployment import simulated, stated
 from ur10_reach_env.ros.messages import ControllerState, joint_state, trajectory_point
 
 CONTROLLERS = {True: "scaled_pos_joint_traj_controller", False: "pos_joint_traj_controller"}
 """By whether they are scaled."""
-SHOW_EVERY = 4
-"""Control cycles between two updates of gzclient's markers."""
+SHOW_EVERY_S = 0.032
+"""Between two updates of gzclient's markers."""
 
 
 class DriverFace:
@@ -71,17 +71,17 @@ class DriverFace:
         self._offer("sim/drop_joint_states", self, "_silent")
 
     def run(self, real_time_factor: float) -> None:
-        due, cycles = time.monotonic(), 0
+        due, cycles, period = time.monotonic(), 0, self._driver.arm.period
         while not rospy.is_shutdown():
             for _ in range(self._work.qsize()):
                 self._work.get()()
             self._driver.step()
             self._publish()
-            if (cycles := cycles + 1) % SHOW_EVERY == 0:
+            if (cycles := cycles + 1) % round(SHOW_EVERY_S / period) == 0:
                 self._show()
             # Lost time is not made up for: a burst of cycles would be a jump to the other nodes.
             now = time.monotonic()
-            due = max(due + CONTROL_PERIOD_S / real_time_factor, now)
+            due = max(due + period / real_time_factor, now)
             time.sleep(due - now)
 
     def _publish(self) -> None:
@@ -157,15 +157,15 @@ def _joint_state(state: ArmState, stamp: rospy.Time, prefix: str = "") -> JointS
 
 
 def run(parameters: dict[str, Any]) -> None:
-    settings = DriverSettings.parse(parameters)
-    task = settings.task()
+    settings = DriverSettings.among((stated(parameters) | parameters).items())
+    task = simulated(parameters, DriverSettings.model_fields).make_task()
     if not rospy.get_param("/use_sim_time", False):
         raise ValueError("the driver mode publishes /clock: set /use_sim_time, as robot_server.launch does")
     if others := topics.publishers(topics.PROGRAM_RUNNING) - {rospy.get_name()}:
         raise ConnectionError(f"{', '.join(sorted(others))} is a driver on this ROS master already: use another master")
     arm_settings = ArmSettings(sim=settings.sim, gui=settings.gui)
-    with closing(make_arm(arm_settings, task.scene, 1, CONTROL_PERIOD_S)) as arm:
-        driver = SimulatedDriver(arm, task.start_pose, settings.delay, settings.speed_scaling)
+    with closing(make_arm(arm_settings, task.scene, 1, settings.control_period(task.scene.robot))) as arm:
+        driver = SimulatedDriver(arm, task.start_pose, settings.delay[-1], settings.speed_scaling)
         face = DriverFace(driver, settings.gui, settings.joint_prefix)
-        rospy.loginfo("a UR10 on %s stands behind the driver's topics", settings.sim)
+        rospy.loginfo("a %s on %s stands behind the driver's topics", task.scene.robot.title, settings.sim)
         face.run(settings.real_time_factor)

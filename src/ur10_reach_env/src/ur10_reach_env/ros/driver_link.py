@@ -20,8 +20,8 @@ from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.interlock import ArmStoppedError
 from ur10_reach_env.guard.patience import Patience
 from ur10_reach_env.guard.supervisor import FRESH_S, STALE_S, Supervisor, Trajectory
+from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.robots.ur10 import JOINTS, Array
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.messages import ControllerState, trajectory_point
 from ur10_reach_env.ros.ownership import owning, still_serves
@@ -55,8 +55,8 @@ def join_ros() -> None:
 class DriverLink:
     """`changed` guards the supervisor, and is notified with each state of the joints or the controller."""
 
-    def __init__(self, guard: Guard) -> None:
-        settings = guard.settings
+    def __init__(self, guard: Guard, on_enable: Callable[[], None]) -> None:
+        settings, self._on_enable = guard.settings, on_enable
         controller = rosgraph.names.namespace(rospy.resolve_name(settings.controller_topic))
         # controller_manager loads a controller by this parameter.
         scaled = "scaled" in rospy.get_param(controller + "type", controller).lower()
@@ -204,6 +204,7 @@ class DriverLink:
             self.enable()
         except ArmStoppedError as error:
             return False, str(error)
+        self._on_enable()
         return True, f"enabled: {self.supervisor.guard.summary()}"
 
     def _subscribe(self, topic: str, kind: type, handle: Callable[[Any], None]) -> None:

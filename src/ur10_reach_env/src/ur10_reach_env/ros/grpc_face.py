@@ -5,13 +5,15 @@ from typing import Any
 
 import rospy
 from sensor_msgs.msg import JointState
-from visualization_msgs.msg import Marker, MarkerArray
+from visualization_msgs.msg import Marker
 
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.ros.messages import TARGET_COLOUR, cell_message, joint_state, marker
+from ur10_reach_env.ros.deployment import stated
+from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker, publish_cell
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
+from ur10_reach_env.training.config import OF_THE_GUARD, in_lower_case
 
 VIEW_PERIOD_S = 1 / 30
 POLL_S = 0.05
@@ -42,7 +44,7 @@ class View:
 
 def run(parameters: dict[str, Any]) -> None:
     """`settings_from` names a parameter in which another node is going to put further settings."""
-    parameters = dict(parameters)
+    parameters = _with_config(parameters)
     if source := parameters.pop("settings_from", None):
         parameters |= wait_for_parameter(source)
     parameters.pop("address", None)  # Left by this node's last run.
@@ -51,10 +53,17 @@ def run(parameters: dict[str, Any]) -> None:
         rospy.set_param("~address", listener.address)
         rospy.loginfo("Serving a %s on %s at %s", settings.scene.robot.title, settings.sim, listener.address)
         if settings.rviz_gui:
-            cell = rospy.Publisher("cell", MarkerArray, queue_size=1, latch=True)
-            cell.publish(cell_message(settings.scene))
+            publish_cell(settings.scene, settings.joint_prefix, with_tool=settings.real)
             view.publish_until_shutdown(with_joints=settings.sim != "ros_control")  # A driver publishes its own.
         rospy.spin()
+
+
+def _with_config(given: dict[str, Any]) -> dict[str, Any]:
+    file = {key: value for key, value in stated(given).items() if key in ServerSettings.model_fields}
+    values = file | in_lower_case(given)
+    guarded = values.get("real_robot") or values.get("sim") == "ros_control"
+    ignored = {"config"} | (set() if guarded else OF_THE_GUARD - given.keys())
+    return {key: value for key, value in values.items() if key not in ignored}
 
 
 def wait_for_parameter(name: str) -> Any:

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import rospy
 from genpy.dynamic import generate_dynamic
+from geometry_msgs.msg import Point
 from sensor_msgs.msg import JointState
 from std_msgs.msg import ColorRGBA
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -16,6 +18,7 @@ from ur10_reach_env.scene.markers import cell_markers
 from ur10_reach_env.scene.scene import Body, Scene
 
 TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
+TOOL_COLOUR = (0.95, 0.65, 0.15, 0.8)
 _NAMES = sorted(JOINTS)
 _ORDER = [JOINTS.index(name) for name in _NAMES]
 
@@ -41,21 +44,29 @@ def joint_state(position: Array, velocity: Array, stamp: rospy.Time | None = Non
     return message
 
 
-def marker(name: str, kind: int, position: Sequence[float] | Array, size: float, rgba: Sequence[float]) -> Marker:
+def marker(
+    name: str, kind: int, position: Sequence[float] | Array, size: float, rgba: Sequence[float], frame: str = BASE_FRAME
+) -> Marker:
     message = Marker(ns=name, type=kind, color=ColorRGBA(*rgba))
-    message.header.frame_id = BASE_FRAME
+    message.header.frame_id = frame
     message.pose.position.x, message.pose.position.y, message.pose.position.z = map(float, position)
     message.pose.orientation.w = 1
     message.scale.x = message.scale.y = message.scale.z = size
     return message
 
 
-def body_marker(body: Body, position: Sequence[float] | Array) -> Marker:
-    message = marker(body.name, Marker.CUBE if body.shape == "box" else Marker.SPHERE, position, 0, body.colour)
+def body_marker(body: Body, position: Sequence[float] | Array, frame: str = BASE_FRAME) -> Marker:
+    message = marker(body.name, Marker.CUBE if body.shape == "box" else Marker.SPHERE, position, 0, body.colour, frame)
     message.scale.x, message.scale.y, message.scale.z = (2 * body.half_size).tolist()
     return message
 
 
-def cell_message(scene: Scene) -> MarkerArray:
-    """For the topic `cell`, which should be latched."""
-    return MarkerArray([body_marker(body, body.position) for body in cell_markers(scene)])
+def publish_cell(scene: Scene, prefix: str = "", with_tool: bool = False) -> None:
+    """On the topic `cell`, for good. The tool is for a real arm, whose own description knows nothing of it."""
+    markers = [body_marker(body, body.position, prefix + BASE_FRAME) for body in cell_markers(scene)]
+    if with_tool and scene.tool_radius:
+        tool = marker("tool", Marker.SPHERE_LIST, (0, 0, 0), 2 * scene.tool_radius, TOOL_COLOUR, prefix + "tool0")
+        tool.points = [Point(*point) for point in np.linspace(0, scene.tool_offset, 16).tolist()]
+        tool.frame_locked = True
+        markers.append(tool)
+    rospy.Publisher("cell", MarkerArray, queue_size=1, latch=True).publish(markers)

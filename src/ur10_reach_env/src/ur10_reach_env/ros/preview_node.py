@@ -2,15 +2,18 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import cast
 
 import rospy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker
 
-from rl_base.ros.node import run_node
+from rl_base.ros.node import given_parameters, run_node
+from ur10_reach_env.envs.episodes import Episodes
+from ur10_reach_env.envs.faces import UR10Env
 from ur10_reach_env.envs.policy import load_policy
-from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker
+from ur10_reach_env.ros.messages import TARGET_COLOUR, body_marker, joint_state, marker, publish_cell
 
 EPISODE_SECONDS = 6
 
@@ -18,27 +21,35 @@ EPISODE_SECONDS = 6
 class Preview:
     def __init__(self) -> None:
         self._joints = rospy.Publisher("training/joint_states", JointState, queue_size=1)
-        self._markers = rospy.Publisher("markers", Marker, queue_size=1, latch=True)
+        self._markers = rospy.Publisher("markers", Marker, queue_size=64, latch=True)
+        self._task = given_parameters().get("task")
         self._update(rospy.wait_for_message("training/policy", String))
         rospy.Subscriber("training/policy", String, self._update)
 
     def _update(self, path: String) -> None:
-        self._policy = load_policy(Path(path.data))
+        self._policy = load_policy(Path(path.data), self._task)
 
     def play(self) -> None:
         settings = self._policy.settings
         rate = rospy.Rate(settings.action_cycle_rate)
         steps = round(EPISODE_SECONDS * settings.action_cycle_rate)
-        with closing(self._policy.make_env(max_steps=steps, threshold=0.01)) as env:
-            ended = True
+        with closing(self._policy.make_env(max_steps=steps, threshold=min(settings.threshold, 0.01))) as env:
+            episodes, ended = cast(UR10Env, env.unwrapped).episodes, True
+            publish_cell(episodes.task.scene)
             while not rospy.is_shutdown():
                 if ended:
                     observation, info = env.reset()
-                    self._markers.publish(marker("target", Marker.SPHERE, info["target"], 0.1, TARGET_COLOUR))
                 observation, _, terminated, truncated, info = env.step(self._policy(observation))
                 ended = terminated or truncated
                 self._joints.publish(joint_state(info["joint_positions"], info["joint_velocities"]))
+                self._show(episodes)
                 rate.sleep()
+
+    def _show(self, episodes: Episodes) -> None:
+        task, goal = episodes.task, episodes.now.goal
+        for name, place in task.shown(goal).items():
+            self._markers.publish(body_marker(task.scene.markers[name], place[0]))
+        self._markers.publish(marker("target", Marker.SPHERE, goal.position[0], 0.1 * task.size, TARGET_COLOUR))
 
 
 def main() -> None:

@@ -12,7 +12,8 @@ from std_srvs.srv import SetBool, Trigger
 
 from rl_base.ros.testing import record, wait_until
 from ur10_reach_env.guard.interlock import RESTING_SPEED
-from ur10_reach_env.robots.ur10 import JOINTS, Array, nominal_kinematics
+from ur10_reach_env.robots.joints import JOINTS, Array
+from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.ros import topics
 
 REACTION_S = 0.05
@@ -32,6 +33,7 @@ def by_joint(state: JointState, field: str) -> Array:
 class ArmTest(unittest.TestCase):
     """Watches the true joints, and fails any test in which the arm touches something."""
 
+    kinematics = load_robot("ur10").kinematics
     states: list[JointState]
     contacts: list[Bool]
     reports: list[DiagnosticArray]
@@ -52,7 +54,7 @@ class ArmTest(unittest.TestCase):
 
     @property
     def tool(self) -> Array:
-        return nominal_kinematics().tool_position(self.joints[None])[0]
+        return self.kinematics.tool_position(self.joints[None])[0]
 
     @property
     def base_speed(self) -> float:

@@ -11,6 +11,7 @@ SAFETY_MODE = "ur_hardware_interface/safety_mode"
 # The ros_control arm's own.
 ENABLE = "arm/enable"
 OWNER = "arm/owner"
+OBSTACLES = "obstacles"
 # Only a simulator knows these.
 CONTACT = "sim/collision"
 TRUE_JOINT_STATES = "sim/joint_states"

@@ -1,5 +1,6 @@
 """The things in a scene that are not the robot."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -65,6 +66,11 @@ class Body:
     def corners(self) -> Array:
         """The lowest and the highest of the box around it, (2, 3)."""
         return np.add(self.position, [-self.half_size, self.half_size])
+
+    def distance(self, point: Array) -> float:
+        """From its surface. It is 0 inside."""
+        outside = np.maximum(np.abs(point - self.position) - self.half_size * (self.shape == "box"), 0)
+        return max(math.hypot(*outside) - self.half_size[0] * (self.shape == "sphere"), 0)
 
 
 def crossed(boxes: Array, start: Array, end: Array) -> NDArray[np.bool_]:

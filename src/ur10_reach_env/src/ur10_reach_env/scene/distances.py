@@ -13,6 +13,8 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.scene import Body, Scene
 
 MAX_SPHERES = 16
+VELOCITY_WINDOW_S = 0.2
+"""A sphere's velocity is seen as exactly as two sightings this far apart give it."""
 ABSENT_M = 100
 """An absent sphere counts as this much farther away."""
 

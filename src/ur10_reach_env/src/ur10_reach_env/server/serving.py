@@ -14,7 +14,7 @@ from ur10_reach_env.server.robo_gym_service import RoboGymService
 from ur10_reach_env.server.served_arm import ServedArm, Watcher
 from ur10_reach_env.server.settings import ServerSettings
 from ur10_reach_env.tasks.poses import fitting_start
-from ur10_reach_env.tasks.registry import TASKS
+from ur10_reach_env.tasks.registry import find_task
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def serving(settings: ServerSettings, watcher: Watcher = lambda *_: None) -> Ite
     ):
         served = ServedArm(arm, settings, watcher)
         if not arm.real:  # A real one moves only when a client asks.
-            served.reset(None, fitting_start(settings.scene, np.array(TASKS[settings.task].start))[None], {})
+            served.reset(None, fitting_start(settings.scene, np.array(find_task(settings.task).start))[None], {})
         listener.start({ROBO_GYM_SERVICE: RoboGymService(served).methods(), ARM_SERVICE: ArmService(served).methods()})
         with closing(listener):  # Before the arm, so that no command meets a closed one.
             yield listener

@@ -9,7 +9,6 @@ from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.robots.model import ROBOTS
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Body, Scene
-from ur10_reach_env.tasks.registry import TASKS
 
 LOOPBACK = "127.0.0.1"
 SOLID_OBJECT_WORLD = "tabletop_sphere50.world"
@@ -25,6 +24,7 @@ Mode = Literal["only_robot", "1object", "1moving2points"]
 def scene_of(env: EnvSettings) -> dict[str, Any]:
     """The settings of a server that fits the task and its cell, as JSON values."""
     return env.cell.model_dump(mode="json", exclude_defaults=True) | {
+        **({"boxes": env.scene.boxes.reshape(-1, 6).tolist()} if len(env.scene.boxes) > len(env.cell.boxes) else {}),
         "action_cycle_rate": env.task.action_cycle_rate,
         "max_velocity_scale_factor": env.task.speed_scale,
         "max_acceleration": env.task.max_acceleration,
@@ -126,9 +126,7 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
         if values.get("sim") == "remote":
             raise ValueError("a robot server needs an arm of its own: choose sim mujoco, gazebo or ros_control")
         is_set = TypeAdapter(bool).validate_python
-        if (task := str(values.get("task", "reach"))) not in TASKS:
-            raise unknown("task", task, TASKS)
-        defaults = scene_of(EnvSettings.parse({"task": task}))
+        defaults = scene_of(EnvSettings.parse({"task": str(values.get("task", "reach"))}))
         if values.get("mounting_height") is not None:
             defaults["z"] = values["mounting_height"]
         if values.get("ur_model") in ROBOTS:
@@ -150,13 +148,12 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
     def _names_agree(self) -> Self:
         if self.ur_model not in (None, self.robot):
             raise ValueError(f"ur_model is {self.ur_model}, but the cell's robot is {self.robot}")
-        if self.sim != "ros_control" and self.mounting_height not in (None, self.z):
+        if not self.real and self.mounting_height not in (None, self.z):
             raise ValueError(f"z is {self.z:g}, but the cell's mounting_height is {self.mounting_height:g}")
         return self
 
     @property
     def scene(self) -> Scene:
         """A real arm's height is never taken from a task: its guard must be told, with `mounting_height`."""
-        stated = self.sim == "ros_control" and (self.simulator is None or self.mounting_height is not None)
         cell = Cell.among(self)
-        return Scene.of(cell if stated else cell.replace(mounting_height=self.z), WORLDS[self.world_name])
+        return Scene.of(cell if self.real else cell.replace(mounting_height=self.z), WORLDS[self.world_name])

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.bodies import OUT_OF_SIGHT, Body
-from ur10_reach_env.scene.distances import MAX_SPHERES, Spheres
+from ur10_reach_env.scene.distances import MAX_SPHERES, VELOCITY_WINDOW_S, Spheres
 from ur10_reach_env.tasks import observations
 from ur10_reach_env.tasks.crossings import DICE, CrossingSettings, crossing
 from ur10_reach_env.tasks.pose import Pose, PoseSettings
@@ -17,8 +17,6 @@ from ur10_reach_env.tasks.stock import Rows
 
 RADII_M = np.linspace(0.05, 0.12, MAX_SPHERES)
 """An episode takes some of these, as Gazebo cannot change a body's size."""
-VELOCITY_WINDOW_S = 0.2
-"""A sphere's velocity is seen as exactly as two sightings this far apart give it."""
 MARGIN_M = 0.1
 MARGIN_COST_PER_METRE_SECOND = 40
 DODGING_COST = 10
@@ -36,6 +34,7 @@ class AvoidSettings(CrossingSettings, PoseSettings):
 
 class Avoid(Pose):
     Settings = AvoidSettings
+    live = Pose.live | {"spheres": 0}
     training = Pose.training | {
         "steps": 5_000_000,
         "evaluations": 4,

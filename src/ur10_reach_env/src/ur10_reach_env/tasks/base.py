@@ -43,6 +43,8 @@ class Task:
     """Of its training's settings, under the default preset."""
     in_training: ClassVar[dict[str, Any]] = {}
     """Settings that hold for the episodes that a training learns from, and for no others."""
+    live: ClassVar[dict[str, Any]] = {}
+    """Settings that hold in rl_agent_node. They switch off what only stands in for the news on its topics."""
     episode_s: ClassVar[float] = 10
     """Gives `max_steps`, at any rate."""
     horizon_s: ClassVar[float] = 1.6

@@ -1,6 +1,6 @@
 """A task whose targets can move: each on a circle of its own, at a steady speed."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -27,6 +27,7 @@ class MovingSettings(TaskSettings):
 
 class MovingTask(Task):
     Settings: ClassVar[type[TaskSettings]] = MovingSettings
+    live: ClassVar[dict[str, Any]] = {"target_speed": 0}
 
     def draw_still(self, rng: np.random.Generator, count: int) -> Rows:
         """The targets at the start, as `draw` gives them."""

@@ -10,10 +10,9 @@ from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.envs.settings import PARTS as ENV_PARTS
 from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.guard.settings import RealArmSettings
-from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.training.recipes import PARTS
 
-OF_THE_GUARD = RealArmSettings.model_fields.keys() - Cell.model_fields.keys()
+OF_THE_GUARD = set(RealArmSettings.model_fields)
 OF_TRAINING = {key for part in PARTS for key in part.model_fields} - Perturbations.model_fields.keys()
 CHOICES = {
     key
@@ -25,25 +24,29 @@ CHOICES = {
 
 def with_config(config: Path | None, given: Mapping[str, Any], training: bool = False) -> dict[str, Any]:
     """The file's settings, overridden by those given. A file for another task is refused."""
-    given = _in_lower_case(given)
+    given = in_lower_case(given)
     if config is None:
         return given
-    stated = with_mounting_height(read_config(config))
-    if isinstance(stated.get("init"), str) and (beside := config.parent / Path(stated["init"]).expanduser()).exists():
-        stated["init"] = str(beside)
-    stated = _in_lower_case(stated)
-    if not stated:
-        raise ValueError(f"{config} is empty")
+    stated = stated_in(config)
     if Path(str(stated.get("task", ""))).name not in ("", Path(given.get("task", stated.get("task", ""))).name):
         raise ValueError(f"{config} is for the task '{stated['task']}', not '{given['task']}'")
-    if isinstance(stated.get("kinematics"), str):
-        stated["kinematics"] = str(config.parent / Path(stated["kinematics"]).expanduser())
     guarded = (stated | dict(given)).get("sim") == "ros_control"
     others = (set() if guarded else OF_THE_GUARD) | (set() if training else OF_TRAINING)
     return {key: value for key, value in stated.items() if key not in others} | with_mounting_height(given)
 
 
-def _in_lower_case(values: Mapping[str, Any]) -> dict[str, Any]:
+def stated_in(config: Path) -> dict[str, Any]:
+    """All of its settings. The files that it names lie beside it."""
+    if not (stated := with_mounting_height(read_config(config))):
+        raise ValueError(f"{config} is empty")
+    if isinstance(stated.get("init"), str) and (beside := config.parent / Path(stated["init"]).expanduser()).exists():
+        stated["init"] = str(beside)
+    if isinstance(stated.get("kinematics"), str):
+        stated["kinematics"] = str(config.parent / Path(stated["kinematics"]).expanduser())
+    return in_lower_case(stated)
+
+
+def in_lower_case(values: Mapping[str, Any]) -> dict[str, Any]:
     """People write UR10e and PPO."""
     texts = {key: value for key, value in values.items() if isinstance(value, str)}
     choices = {key: text.lower() for key, text in texts.items() if key in CHOICES}
