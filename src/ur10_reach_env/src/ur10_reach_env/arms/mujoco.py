@@ -2,6 +2,7 @@
 
 import math
 import os
+from functools import partial
 from typing import Any
 
 import mujoco
@@ -9,6 +10,7 @@ import numpy as np
 from mujoco.batch import Batch
 from numpy.typing import NDArray
 
+from rl_base.unrolling import Unrolled
 from ur10_reach_env.arms.base import ArmState, Dynamics, PhysicsArm
 from ur10_reach_env.arms.mujoco_balls import MujocoBalls
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, armature_of, saturate, stiffness_of
@@ -55,6 +57,8 @@ class MujocoArm(PhysicsArm):
         self._stiffness = np.tile(stiffness_of(scene.robot), (count, 1))
         self._reference = Reference.at_rest(np.zeros((count, 6)))
         self._lost = np.zeros(count, dtype=bool)
+        ramp = partial(_ramp, self._tick, self._timestep, self._effort)
+        self._ramp = Unrolled(ramp) if count == 1 else ramp
         self._balls = MujocoBalls(scene, count, period, threads) if scene.ball else None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -102,15 +106,13 @@ class MujocoArm(PhysicsArm):
             self._balls.throw(flight, anew)
 
     def _follow(self, reference: Reference) -> None:
-        """One tick. The set point is a ramp with the reference's slope and mean, plus the position's feedback."""
+        """One tick."""
         start, self._reference = self._reference, reference
-        slope = (reference.velocity - start.velocity) / self._tick
-        mean = (reference.position - start.position) / self._tick
-        mean += POSITION_GAIN_PER_S * (start.position - self._position)
-        ramp = self._tick - self._timestep
-        last = mean + slope * (ramp / 2)
-        self._keep_effort_limits(last, slope)
-        self._acceleration[:], self._set_point[:] = slope, last - slope * ramp
+        load = self._bias if self.torques is None else self._bias - self.torques
+        first, slope, beyond = self._ramp(start, reference, self._position, self._velocity, self._mass, load)
+        self._set_point[:], self._acceleration[:] = first, slope
+        if np.count_nonzero(beyond):
+            self._keep_effort_limits(np.flatnonzero(beyond), load)
         self._advance()
 
     def _advance(self) -> None:
@@ -120,19 +122,15 @@ class MujocoArm(PhysicsArm):
         if self.scene.obstacles:
             self._grazed |= (self._contacts > 0) | crossed(self.scene.boxes, before, self._tip).any(axis=0)
 
-    def _keep_effort_limits(self, last: Array, slope: Array) -> None:
-        """Where a ramp that ends at `last` would take too much torque, makes it the one that takes just the limit."""
-        mass, change = self._mass.take(_SQUARE, axis=1), last - self._velocity
-        load = self._bias if self.torques is None else self._bias - self.torques
-        beyond = np.abs(np.vecdot(mass, change[:, None]) / self._tick + load) > self._effort
-        if np.count_nonzero(beyond):
-            ids = np.flatnonzero(beyond.any(axis=1))
-            stiffness = self._stiffness[ids]
-            self._velocity[ids] = velocity = np.clip(self._velocity[ids], -RUNAWAY_RAD_S, RUNAWAY_RAD_S)
-            demand = stiffness * (last[ids] - velocity) + self._nominal_weight[ids]
-            acceleration, excess = saturate(mass[ids], load[ids], demand, stiffness * self._tick, self._effort)
-            last[ids] -= excess / stiffness
-            slope[ids] = np.where(excess, acceleration, slope[ids])
+    def _keep_effort_limits(self, ids: NDArray[np.intp], load: Array) -> None:
+        """Makes these arms' ramps the ones that take just the limit."""
+        rise, slope, stiffness = self._tick - self._timestep, self._acceleration[ids], self._stiffness[ids]
+        last, mass = self._set_point[ids] + slope * rise, self._mass[ids].take(_SQUARE, axis=1)
+        self._velocity[ids] = velocity = np.clip(self._velocity[ids], -RUNAWAY_RAD_S, RUNAWAY_RAD_S)
+        demand = stiffness * (last - velocity) + self._nominal_weight[ids]
+        acceleration, excess = saturate(mass, load[ids], demand, stiffness * self._tick, self._effort)
+        self._acceleration[ids] = slope = np.where(excess, acceleration, slope)
+        self._set_point[ids] = last - excess / stiffness - slope * rise
 
     def _take_on(self, ids: NDArray[np.intp], dynamics: Dynamics) -> None:
         nominal, expand = self._batch.model, self._batch.expand
@@ -152,6 +150,28 @@ class MujocoArm(PhysicsArm):
         velocity = self._velocity + self._acceleration * (self._timestep / 2)
         collision = (self._contacts > 0) | self._grazed
         return ArmState(self._position.copy(), velocity, self._reference, collision, self._lost)
+
+
+def _ramp(
+    tick: float,
+    timestep: float,
+    effort: Array,
+    start: Reference,
+    end: Reference,
+    position: Array,
+    velocity: Array,
+    mass: Array,
+    load: Array,
+) -> tuple[Array, Array, NDArray[np.bool_]]:
+    """The set point is a ramp with the reference's slope and mean, plus the position's feedback.
+
+    Gives its first value, its slope, and the arms that it would take too much torque from.
+    """
+    slope = (end.velocity - start.velocity) / tick
+    mean = (end.position - start.position) / tick + POSITION_GAIN_PER_S * (start.position - position)
+    half = slope * ((tick - timestep) / 2)
+    torque = np.vecdot(mass.take(_SQUARE, axis=1), (mean + half - velocity)[:, None]) / tick + load
+    return mean - half, slope, (np.abs(torque) > effort).any(axis=1)
 
 
 def _with_servos(scene: Scene) -> mujoco.MjSpec:

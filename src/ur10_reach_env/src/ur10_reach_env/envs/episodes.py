@@ -13,12 +13,12 @@ from rl_base.settings import unknown
 from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.arms.perturbed import PerturbedArm
 from ur10_reach_env.envs.arms import make_arm
+from ur10_reach_env.envs.formulas import Formulas
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import first_contact, is_free
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.checks import checked_reward, checked_task
-from ur10_reach_env.tasks.geometry import quaternion_of
 from ur10_reach_env.tasks.poses import CLEARANCE_M, free_poses
 from ur10_reach_env.tasks.rewards import named_reward
 from ur10_reach_env.tasks.situation import Flags, Situation, Step
@@ -38,7 +38,7 @@ class Episodes:
             raise ValueError(f"the number of arms must be between 1 and {MAX_ARMS}, not {count}")
         self.settings, self.count = settings, count
         self.task, self.interface = checked_task(settings.kind, settings.task, settings.scene, count)
-        self._reward = named_reward(settings.task)
+        reward = named_reward(settings.task)
         self.observation_space = Box(self.interface.low, self.interface.high)
         self.action_space = Box(-1, 1, (self.task.joints,))
         self.steps = np.zeros(count, dtype=int)
@@ -56,6 +56,7 @@ class Episodes:
             settings.perturbations.refuse()
         if self.arm.kinematics is not self.task.rig.kinematics:  # A real arm knows its calibration.
             self.task = settings.make_task(count, self.arm.kinematics)
+        self._formulas = Formulas(self.task, self.interface, reward, unroll=count == 1 and not self.arm.real)
         perturbed = settings.perturbations.perturbed
         self._perturbed = PerturbedArm(self.arm, settings.perturbations, self.task.rig.limits) if perturbed else None
         self.arm = self._perturbed or self.arm
@@ -91,12 +92,12 @@ class Episodes:
         if not self._started:
             raise ResetNeeded("call reset() before step()")
         before = self.now
-        arm = self.arm.step(self.interface.command(self.measured, action))
+        arm = self.arm.step(self._formulas.command(self.measured, action))
         self.steps += 1
         self._update(arm)
         self._success, terminated, truncated = self.task.judge(self.now, self.steps >= self.settings.task.max_steps)
         step = Step(before, action, self.now, self._success)
-        return checked_reward(self._reward or self.task.reward, step), terminated, truncated
+        return checked_reward(self._formulas.reward, step), terminated, truncated
 
     def observe(self) -> NDArray[np.float32]:
         if self._observation is None:
@@ -109,7 +110,7 @@ class Episodes:
             "joint_positions": now.arm.position.copy(),
             "joint_velocities": now.arm.velocity.copy(),
             "ee_position": now.tool_position.copy(),
-            "ee_orientation": quaternion_of(now.tool_pose[:, :3, :3]),
+            "ee_orientation": now.tool_orientation.copy(),
             "target": now.target.copy(),
             "distance": now.distance.copy(),
             "is_success": self._success.copy(),
@@ -117,7 +118,7 @@ class Episodes:
             "dropped": now.arm.lost.copy(),
         }
         if now.goal.rotation is not None:
-            info |= {"target_orientation": quaternion_of(now.goal.rotation), "angle": now.angle.copy()}
+            info |= {"target_orientation": now.target_orientation.copy(), "angle": now.angle.copy()}
         if now.goal.velocity is not None:
             info["target_velocity"] = now.goal.velocity.copy()
         info |= {f"{name}_position": place.copy() for name, place in now.goal.bodies.items()}
@@ -157,7 +158,6 @@ class Episodes:
         for name, place in {"target": goal.position, **self.task.shown(goal)}.items():
             self.arm.show(name, place)
         self.now = self.measured = Situation(rig, arm, goal)
-        self._observation = None
         if (seen := self.task.seen(goal, self._rng)) is not goal:
             self.measured = self.now.toward(seen)
         self.arm.heed(seen.spheres)
@@ -167,6 +167,9 @@ class Episodes:
                 self.measured = self.now.toward(seen._replace(position=goal.position + target_noise))
             if joint_noise is not None:
                 self.measured = Situation(rig, arm._replace(position=arm.position + joint_noise), self.measured.goal)
+        self._observation = self._formulas.work_out(self.measured)
+        if self.now is not self.measured:
+            self._formulas.work_out(self.now)
 
 
 def _free_starts(scene: Scene, rng: np.random.Generator, count: int) -> Rows:

@@ -31,7 +31,10 @@ def rotation_of(quaternions: Array) -> Array:
 def quaternion_of(rotations: Array) -> Array:
     """The inverse. Each row of the products is a multiple of the quaternion, and the largest is the most exact."""
     products = (rotations.reshape(-1, 9) @ _ROTATION.T).reshape(-1, 4, 4) + np.eye(4)
-    rows = products[np.arange(len(products)), products.diagonal(axis1=1, axis2=2).argmax(axis=1)]
+    rows, largest = products[:, 0], products[:, 0, :1]
+    for row in range(1, 4):
+        size = products[:, row, row, None]
+        rows, largest = np.where(size > largest, products[:, row], rows), np.maximum(size, largest)
     return rows / length(rows)[:, None]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.distances import Gaps
-from ur10_reach_env.tasks.geometry import TINY, length, turned
+from ur10_reach_env.tasks.geometry import TINY, cross, length, turned
 from ur10_reach_env.tasks.rig import Rig
 from ur10_reach_env.tasks.situation import FORESIGHT_S, METRES_PER_RADIAN, Situation
 
@@ -195,7 +195,7 @@ def joint_pulls(now: Situation, forces: Array) -> Array:
     carried = (np.arange(5)[:, None] <= now.rig.beads.part).astype(np.float32)
     moments = np.stack([y * fz - z * fy, z * fx - x * fz, x * fy - y * fx])
     force, moment = (carried @ forces).transpose(1, 2, 0), (carried @ moments).transpose(1, 2, 0)
-    torque = np.vecdot(now.axes[:5], moment - np.cross(now.frames[:5, :, :3, 3], force))
+    torque = np.vecdot(now.axes[:5], moment - cross(now.frames[:5, :, :3, 3], force))
     return np.arcsinh(torque.T * (2 / now.rig.size))
 
 

@@ -1,16 +1,16 @@
 """What observations, commands and rewards are computed from. Everything is in `base_link`, for n arms at once."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rl_base.caching import cached_property
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.distances import Gaps, Spheres, extent
-from ur10_reach_env.tasks.geometry import TINY, angle_between, cross, length, open_turn, turned
+from ur10_reach_env.tasks.geometry import TINY, angle_between, cross, length, open_turn, quaternion_of, turned
 from ur10_reach_env.tasks.rig import Rig
 
 Flags = NDArray[np.bool_]
@@ -51,14 +51,10 @@ class Situation:
 
     def __init__(self, rig: Rig, arm: ArmState, goal: Goal, frames: Array | None = None) -> None:
         self.rig, self.arm, self.goal = rig, arm, goal
-        self.frames = rig.kinematics.frames(arm.position) if frames is None else frames
-        """The six links, (6, n, 4, 4). Each joint turns about its frame's z."""
-        self.tool_pose = self.frames[5]
-        """Of tool0, (n, 4, 4)."""
-        self.tool_position = np.vecdot(self.tool_pose[:, :3], rig.tip_point)
-        """Of the aimed tip, (n, 3)."""
         self.target = goal.position
         """(n, 3)."""
+        if frames is not None:
+            self.frames = frames
 
     def toward(self, goal: Goal) -> Self:
         """The same arms with another goal."""
@@ -66,6 +62,32 @@ class Situation:
 
     def rows(self, ids: NDArray[np.intp]) -> Self:
         return type(self)(self.rig, _rows(self.arm, ids), _rows(self.goal, ids), self.frames[:, ids])
+
+    @cached_property
+    def frames(self) -> Array:
+        """The six links, (6, n, 4, 4). Each joint turns about its frame's z."""
+        return self.rig.kinematics.frames(self.arm.position)
+
+    @cached_property
+    def tool_pose(self) -> Array:
+        """Of tool0, (n, 4, 4)."""
+        return self.frames[5]
+
+    @cached_property
+    def tool_position(self) -> Array:
+        """Of the aimed tip, (n, 3)."""
+        return np.vecdot(self.tool_pose[:, :3], self.rig.tip_point)
+
+    @cached_property
+    def tool_orientation(self) -> Array:
+        """Of tool0, as quaternions x, y, z, w, (n, 4)."""
+        return quaternion_of(self.tool_pose[:, :3, :3])
+
+    @cached_property
+    def target_orientation(self) -> Array:
+        """The same of a goal that has a rotation."""
+        assert self.goal.rotation is not None
+        return quaternion_of(self.goal.rotation)
 
     @cached_property
     def error(self) -> Array:
