@@ -16,6 +16,7 @@ from ur10_reach_env.robots.joints import JOINT_RANGE
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.distances import Beads, Spheres
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.scene.urdf import describe_robot
 from ur10_reach_env.tasks.registry import TASKS
@@ -234,3 +235,65 @@ def test_a_description_of_another_model_is_refused():
 def test_bad_settings_are_refused(values, reason):
     with pytest.raises(ValueError, match=reason):
         EnvSettings.parse({"sim": "ros_control"} | values)
+
+
+def cell_of(robot):
+    """With a thin wall, a crate and a post."""
+    reach = load_robot(robot).reach
+    boxes = [(-0.5, -1.5, -0.1, -0.49, 1.5, 1.5), (0.45, 0.25, 0, 0.9, 0.7, 0.25), (0.55, -0.5, 0, 0.6, -0.45, 1.2)]
+    tool = {"tool_offset": (0, 0, 0.12 * reach), "tool_radius": 0.04 * reach}
+    return {"robot": robot, "boxes": np.multiply(boxes, reach).tolist(), "simulator": "robot_server", **tool}
+
+
+@pytest.mark.parametrize("robot", ["ur3e", "ur20"])
+def test_hostile_actions_touch_nothing_in_a_cell(robot):
+    rng, rig, hindered = np.random.default_rng(0), Rig(np.array(TASKS["pose"].start), **cell_of(robot)), set()
+    for _ in range(40):
+        rig.step(load_robot(robot).speed * rng.choice([-1, 1], 6), rng.choice([1, 5, 40]))
+        hindered.add(rig.guard.obstacle.rpartition("near ")[2])
+    assert not rig.touched
+    assert {"box 1", "the floor"} <= hindered
+
+
+def test_a_stretched_ur20_stops_above_the_floor_although_its_shoulder_cannot_give_the_task_s_acceleration():
+    rig = Rig(np.array([0, -1.5, 0, -1.57, 0, 0]), robot="ur20", simulator="robot_server")
+    rig.step(3 * DOWN, 40)
+    assert "floor" in rig.guard.obstacle
+    assert not rig.touched
+    assert max(np.abs(state.position - state.reference.position).max() for state in rig.states) < 0.005
+
+
+def test_a_reset_finds_its_way_round_a_post_that_it_cannot_reach_over():
+    start, goal = (np.array([base, -0.9, 1.2, -1.87, -1.57, 0]) for base in (-1.4, -0.3))
+    rig = Rig(start, **cell_of("ur5e"))
+    assert "box 3" in rig.guard.in_the_way(start, goal)
+    move_to(rig.guard, goal, rig.reference, rig.step)
+    np.testing.assert_allclose(rig.reference.position, goal, atol=1e-5)
+    assert not rig.touched
+
+
+def least_gap(rig, sphere):
+    beads = Beads.of(rig.guard.scene)
+    return beads.passing(beads.centres(rig.guard.kinematics.frames(rig.path())), sphere)[0].size.min(axis=(0, 1))
+
+
+@settings(max_examples=8, derandomize=True, deadline=None)
+@given(st.integers(0, 2**32))
+def test_the_arm_never_moves_into_a_sphere(seed):
+    rng, rig = np.random.default_rng(seed), Rig(**FAST)
+    places = UR10.kinematics.tool_position(OVER_TABLE + np.outer([-0.6, 0.6], TURN)) + rng.normal(0, 0.03, (2, 3))
+    spheres = Spheres(places[None], np.zeros((1, 2, 3)), rng.uniform(0.01, 0.12, (1, 2)))
+    rig.arm.heed(spheres)
+    rig.step(UR10.speed * TURN * rng.choice([-1, 1]), 20)
+    for _ in range(8):
+        rig.step(UR10.speed * rng.choice([-1, 1], 6), rng.choice([1, 5, 20]))
+    assert 0.015 < least_gap(rig, spheres).min() < 0.06
+
+
+def test_an_arm_may_flee_from_a_sphere_that_is_upon_it():
+    rig = Rig(**FAST)
+    place = UR10.kinematics.tool_position((OVER_TABLE + 0.15 * TURN)[None])
+    sphere = Spheres(place[None], np.array([[[0, -0.4, 0]]]), np.array([[0.1]]))
+    rig.arm.heed(sphere)
+    assert least_gap(rig, sphere)[0] < 0.01
+    assert rig.step(-TURN, 3).velocity == pytest.approx(-TURN)

@@ -13,6 +13,7 @@ from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.guard.region import Region
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.spheres import Encounter, SphereClearance
+from ur10_reach_env.guard.strength import attainable_acceleration
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Limits, Reference
 from ur10_reach_env.scene.distances import Spheres
@@ -34,7 +35,8 @@ class Guard:
     def __init__(self, settings: RealArmSettings, scene: Scene, period: float, region: Region | None = None) -> None:
         real, robot = settings.simulator is None, scene.robot
         self.settings, self.scene, self.period, self.region = settings, scene, period, region
-        self.acceleration = settings.max_joint_acceleration or (5.0 if real else 14.0)
+        self._attainable = math.floor(10 * attainable_acceleration(scene)) / 10
+        self.acceleration = min(settings.max_joint_acceleration or (5.0 if real else 14.0), self._attainable)
         self.tool_speed = settings.max_tool_speed or (0.25 if real else math.inf)
         self.reset_speed = robot.speed * (settings.reset_speed or (0.2 if real else 1.0))
         self.kinematics, self._full_speed = robot.kinematics, robot.speed
@@ -130,7 +132,7 @@ class Guard:
         """A warning if the limits are below those that a policy was trained with."""
         fastest_tool = trained.speed[0] * self._reach
         lower = []
-        if self.acceleration < trained.acceleration:
+        if self.acceleration < min(trained.acceleration, self._attainable):
             lower.append(f"max_joint_acceleration is {self.acceleration:g} rad/s^2, not {trained.acceleration:g}")
         if self.tool_speed < fastest_tool:
             lower.append(f"max_tool_speed is {self.tool_speed:g} m/s, where the base alone gave {fastest_tool:.2f}")

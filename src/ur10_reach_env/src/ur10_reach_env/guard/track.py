@@ -12,7 +12,7 @@ SPACING_S = 0.015
 """Samples that come closer together add little, and cost time."""
 LONGEST_GAP_S = 0.3
 """After a longer one, a stream begins anew."""
-FEWEST_SAMPLES = 4
+FEWEST_SAMPLES, ENOUGH_SAMPLES = 4, 7
 OUTLYING, SIGNIFICANT = 4, 3
 
 
@@ -45,8 +45,9 @@ class Track:
             self.latest = self.latest._replace(time=time, position=position)
             return self.latest
         samples.append([time, *position.tolist()])
-        while len(samples) > FEWEST_SAMPLES and time - samples[1][0] >= self._window:
-            samples.popleft()
+        for least, window in ((ENOUGH_SAMPLES, self._window), (FEWEST_SAMPLES, 2 * self._window)):
+            while len(samples) > least and time - samples[1][0] >= window:
+                samples.popleft()
         motion = _fit(np.array(samples)) if len(samples) >= FEWEST_SAMPLES else (np.zeros(3), 0.0, False)
         self.latest = Estimate(time, position, *motion)
         return self.latest
@@ -55,9 +56,10 @@ class Track:
 def _fit(samples: Array) -> tuple[Array, float, bool]:
     """A jump is one step unlike the others, and a stray sample is two. They are cut out, with the time they took."""
     steps = samples[1:] - samples[:-1]
-    oddness = np.abs(steps[:, 1:] - np.sort(steps[:, 1:], axis=0)[len(steps) // 2]).sum(axis=1)
+    usual = np.sort(steps[:, 1:], axis=0)[len(steps) // 2]
+    oddness = np.abs(steps[:, 1:] - usual).sum(axis=1)
     path = np.zeros_like(samples)
-    kept = oddness <= OUTLYING * np.sort(oddness)[-3] + 1e-9
+    kept = oddness <= OUTLYING * np.sort(oddness)[-3] + np.abs(usual).sum() * 0.6 + 1e-9
     np.cumsum(steps * kept[:, None], axis=0, out=path[1:])
     span = path[-1, 0]
     path -= path.sum(axis=0) / len(path)
