@@ -5,6 +5,7 @@ import sys
 
 PARTS = [
     "training",
+    "robots",
     "peers",
     "environments",
     "gazebo",

@@ -14,12 +14,18 @@ from benchmarks.process import UR10_RL, run
 from rl_base.tables import TextTable
 from rl_training.run import Run
 from ur10_reach_env import load_policy
+from ur10_reach_env.catching.evaluation import evaluate_catching
 from ur10_reach_env.judging.evaluation import actor, evaluate_policy, play
 
 TARGETS = 2000
 TARGET_SEED = 6113
 LEVELS = (0.97, 0.995)
 GRIPPER = "--robot ur10e --tool-offset 0 0 0.15 --tool-radius 0.04"
+THROWS: dict[str, dict[str, Any]] = {
+    "published": {},
+    "after 30 samples": {"min_samples": 30},
+    "hard": {"throws": "hard"},
+}
 ANYWHERE = {"start_anywhere": 1, "chain": 0}
 CASES: dict[str, dict[str, dict[str, Any]]] = {
     "reach": {
@@ -56,7 +62,13 @@ def judge(policy: Path | str, task: str, episodes: int = TARGETS) -> dict[str, s
     for speed in () if task == "catch" else (0.1, 0.2):
         behind = evaluate_policy(policy, episodes // 16, TARGET_SEED, hold=True, target_speed=speed)["motion"]
         figures[f"behind a target at {speed} m/s, RMS"] = f"{behind['settled_error']['rms'] * 1000:.1f} mm"
+    if task == "catch":
+        for name, throws in THROWS.items():
+            figures[f"caught, {name}"] = (
+                f"{evaluate_catching(policy, episodes, TARGET_SEED, **throws)['catch_rate']:.2%}"
+            )
     if task == "reach":
+        figures["mean steps to 0.1 m"] = f"{evaluate_policy(policy, episodes // 4, TARGET_SEED)['mean_steps']:.1f}"
         figures["1.35 to 1.8 m away on a UR10"] = beyond_reach(policy, episodes // 4)
     return figures
 
@@ -119,6 +131,7 @@ def main(
     for task in tasks:
         given = (GRIPPER if task == "pose" else "") if options is None else options
         with tempfile.TemporaryDirectory() as scratch:
+            root = keep or Path(scratch)
             columns = [
                 measure(task, seed, shlex.split(given), Path(keep or scratch, f"{task}-{seed}"), timed)
                 for seed in seeds

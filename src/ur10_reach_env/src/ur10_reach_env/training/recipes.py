@@ -90,6 +90,7 @@ DEFAULT: dict[str, dict[str, Any]] = {
 # Times at full speed, in s. A slower arm gets longer ones.
 RETURN_S = 0.13
 TRAINING_EPISODE_S = 4
+HORIZONS_PER_EPISODE = 7.5
 FINE_THRESHOLD_M = 0.001
 MOVING_SHARE, STEPS_FOR_MOVING_TARGETS = 0.35, 3_500_000
 AMONG_OBSTACLES = {"train_start_anywhere": 0.15, "train_chain": 0.6, "train_moving_share": 0.1}
@@ -165,15 +166,14 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
     task, arm, usual_rate = env.task, env.arm, env.kind.fill_in({"task": env.name})["action_cycle_rate"]
     rate = min(task.action_cycle_rate, usual_rate) if arm.sim in ("mujoco", "gazebo") else task.action_cycle_rate
     rate = TrainingEpisodes.among(given.items()).train_action_cycle_rate or rate
-    cycles_per_s = rate / task.speed_scale
+    cycles_per_s, horizon = rate / task.speed_scale, env.kind.horizon_s
+    episode_s = min(TRAINING_EPISODE_S, HORIZONS_PER_EPISODE * horizon)
     values = DEFAULT[algo] | {
         "num_envs": arm.parallel_arms * (2 if (algo, arm.sim) == ("ppo", "mujoco") else 1),
-        "gamma": round(math.exp(-1 / (env.kind.horizon_s * cycles_per_s)), 5),
-        "return_steps": min(max(round(RETURN_S * cycles_per_s), 1), 100),
+        "gamma": round(math.exp(-1 / (horizon * cycles_per_s)), 5),
+        "return_steps": min(max(round(min(RETURN_S, horizon / 3) * cycles_per_s), 1), 100),
         "train_action_cycle_rate": rate,
-        "train_max_steps": max(
-            round(min(TRAINING_EPISODE_S * cycles_per_s, task.max_steps * rate / task.action_cycle_rate)), 1
-        ),
+        "train_max_steps": max(round(min(episode_s * cycles_per_s, task.max_steps * rate / task.action_cycle_rate)), 1),
         "train_threshold": min(FINE_THRESHOLD_M, task.threshold),
         "train_hold": False,
         "train_chain": 0.5,
