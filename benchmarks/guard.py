@@ -1,4 +1,4 @@
-"""What the guard holds and what it costs, in lock-step: `python -m benchmarks.guard {abuse,cost,cautious}`."""
+"""What the guard holds and what it costs, in lock-step: `python -m benchmarks.guard {abuse,cost,cell,cautious}`."""
 
 import time
 from contextlib import closing
@@ -121,6 +121,12 @@ def cost(sim: Sim = "gazebo", episodes: int = 1000) -> None:
         print(f"  {guard.timing()}")
 
 
+def cell(policy: str, /, sim: Sim = "gazebo", episodes: int = 200, hold: bool = False) -> None:
+    """A policy behind the guard in its own cell. Unless it has to `hold`, an episode ends at its first success."""
+    table, guard = play(policy, AS_TRAINED, sim, episodes, hold=hold)
+    print(f"success {table['is_success'].mean():.1%}, collisions {table['collision'].mean():.1%}; {guard.timing()}")
+
+
 def cautious(sim: Sim = "gazebo", episodes: int = 1000) -> None:
     """`reach` at a real arm's defaults, with a minute for each target."""
     table, guard = play("reach", RealArmSettings(), sim, episodes, max_steps=750)
@@ -141,4 +147,4 @@ def allows(guard: Guard, target: np.ndarray) -> bool:
 
 
 if __name__ == "__main__":
-    tyro.extras.subcommand_cli_from_dict({each.__name__: each for each in (abuse, cost, cautious)})
+    tyro.extras.subcommand_cli_from_dict({each.__name__: each for each in (abuse, cost, cell, cautious)})
