@@ -236,7 +236,7 @@ class _Symbols(np.ndarray):
             options = options | {"dtype": object}
         return _symbols(super().__array_function__(function, types, arguments, options))
 
-    def astype(self, dtype: Any) -> Any:  # type: ignore[override]
+    def astype(self, dtype: Any, order: str = "K") -> Any:  # type: ignore[override]
         if np.dtype(dtype).kind != "f":
             raise TypeError(f"it converts to {np.dtype(dtype)}")
         return self.copy()

@@ -142,7 +142,7 @@ class Traced(NDArrayOperatorsMixin):
     T = property(transpose)
     mT = property(lambda self: self.swapaxes(-1, -2))
 
-    def astype(self, dtype: Any) -> "Traced":
+    def astype(self, dtype: Any, order: str = "K") -> "Traced":
         if np.dtype(dtype).kind != "f":
             raise TypeError(f"a conversion to {np.dtype(dtype)} cannot be traced")
         return self * 1.0 if self.dtype == bool else self

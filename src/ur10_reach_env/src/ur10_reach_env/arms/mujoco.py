@@ -26,6 +26,8 @@ STEPS_PER_TICK = 2
 RUNAWAY_RAD_S = 10.0
 """An overloaded joint is held to this speed, three times its top one, as faster falls diverge at long steps."""
 ARMS_PER_THREAD = 8  # Waking a thread for fewer costs more than it saves.
+ARMS_IN_CACHE = 16
+"""Up to so many keep an MjData each, which spares work. More share one, as computing again beats fetching from memory."""
 PERTURBED_FIELDS = ("body_mass", "body_inertia", "body_gravcomp", "actuator_gainprm", "actuator_biasprm")
 VELOCITY_STAGE = mujoco.mjtStage.mjSTAGE_VEL.value
 # MuJoCo stores the mass matrix of a chain as its lower triangle, row by row.
@@ -42,9 +44,10 @@ class MujocoArm(PhysicsArm):
         self._timestep = self._tick / self._substeps
         model = _with_servos(scene).compile()
         model.opt.timestep = self._timestep
+        model.vis.global_.bvactive = 0  # Or each collision check would mark the meshes' boxes for a viewer.
         cores = int(os.environ.get("OMP_NUM_THREADS") or len(os.sched_getaffinity(0)))
         threads = max(1, min(count // ARMS_PER_THREAD, cores))
-        self._batch = Batch(model, count, threads, persistent=True)
+        self._batch = Batch(model, count, threads, persistent=count <= ARMS_IN_CACHE)
         self._position, self._velocity, self._set_point, self._acceleration, self._contacts = (
             self._batch.bind(name) for name in ("qpos", "qvel", "act", "ctrl", "ncon")
         )
