@@ -4,15 +4,14 @@ import json
 import statistics
 import subprocess
 import sys
-from pathlib import Path
 from typing import Any
 
 import tyro
 
 from benchmarks import training
+from benchmarks.process import PEERS_PYTHON
 from rl_base.tables import TextTable
 
-PEERS_PYTHON = Path(sys.prefix, "peers/bin/python")
 SEED = 21
 ROUNDS = 5
 # Around our own settings, from which the peers take network, discount and training episodes.

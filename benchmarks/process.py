@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 UR10_RL = Path(sys.executable).with_name("ur10-rl")
+PEERS_PYTHON = Path(sys.prefix, "peers/bin/python")
 
 
 class Cost(NamedTuple):

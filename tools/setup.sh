@@ -101,7 +101,7 @@ part_sbx() {
 
 part_peers() {
     [[ -x $VENV/peers/bin/pip ]] || "$VENV/bin/python" -m venv "$VENV/peers"
-    "$VENV/peers/bin/pip" install -q "$(grep '^torch==' requirements.lock)" sbx-rl mink ompl tyro -e .
+    "$VENV/peers/bin/pip" install -q "$(grep '^torch==' requirements.lock)" sbx-rl mink ompl panda-gym tyro -e .
 }
 
 for part in "$@"; do

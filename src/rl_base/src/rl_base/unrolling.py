@@ -7,6 +7,7 @@ terms are shared, and what no result needs is dropped.
 
 import logging
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from functools import cache, partial
@@ -20,6 +21,7 @@ NEGLIGIBLE = 1e-15
 """A smaller factor is a rounded zero, such as the cosine of a right angle."""
 LONGEST_EXPRESSION = 200
 
+_VARIABLE = re.compile(r"(?<![\w.'])(v\d+)\b( =(?!=)|)")
 _FORMULAS = {
     **{name: name + "({0})" for name in ("sqrt", "exp", "log", "sin", "cos", "tanh")},
     **{"arc" + name: "a" + name + "({0})" for name in ("sin", "cos", "tan", "sinh")},
@@ -148,7 +150,8 @@ class _Program:
                 texts[symbol] = f"v{len(lines)}"
                 lines.append(f"{texts[symbol]} = {text}")
         lines.append("return " + returned.format(*[texts.get(each, each) for each in wanted]))
-        exec("\n ".join([f"def code({', '.join(f'a{number}' for number in range(arguments))}):", *lines]), self._names)
+        head = f"def code({', '.join(f'a{number}' for number in range(arguments))}):"
+        exec("\n ".join([head, *_reusing_names(lines)]), self._names)
         return self._names["code"]
 
     def _result(self, value: Any, example: Any, wanted: list) -> str:
@@ -167,6 +170,21 @@ class _Program:
     def _named(self, value: Any) -> str:
         self._names[name := f"c{len(self._names)}"] = value
         return name
+
+
+def _reusing_names(lines: list[str]) -> list[str]:
+    """A variable takes the name of one that is no longer needed. Python then reuses that float's memory too."""
+    names: dict[str, str] = {}
+    free: list[str] = []
+
+    def renamed(found: re.Match) -> str:
+        if found[1] not in names:
+            names[found[1]] = free.pop() if free else found[1]
+        if found[2]:  # Going backward, this is where its use ends.
+            free.append(names[found[1]])
+        return names[found[1]] + found[2]
+
+    return [_VARIABLE.sub(renamed, line) for line in reversed(lines)][::-1]
 
 
 @cache

@@ -27,7 +27,7 @@ RUNAWAY_RAD_S = 10.0
 """An overloaded joint is held to this speed, three times its top one, as faster falls diverge at long steps."""
 ARMS_PER_THREAD = 8  # Waking a thread for fewer costs more than it saves.
 ARMS_IN_CACHE = 16
-"""Up to so many keep an MjData each, which spares work. More share one, as computing again beats fetching from memory."""
+"""Up to so many keep an MjData each, to spare work. More share one: computing again beats fetching from memory."""
 PERTURBED_FIELDS = ("body_mass", "body_inertia", "body_gravcomp", "actuator_gainprm", "actuator_biasprm")
 VELOCITY_STAGE = mujoco.mjtStage.mjSTAGE_VEL.value
 # MuJoCo stores the mass matrix of a chain as its lower triangle, row by row.

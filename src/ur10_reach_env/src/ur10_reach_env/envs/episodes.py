@@ -57,6 +57,7 @@ class Episodes:
         if self.arm.kinematics is not self.task.rig.kinematics:  # A real arm knows its calibration.
             self.task = settings.make_task(count, self.arm.kinematics)
         self._formulas = Formulas(self.task, self.interface, reward, unroll=count == 1 and not self.arm.real)
+        self._has_view = type(self.arm).show is not Arm.show
         perturbed = settings.perturbations.perturbed
         self._perturbed = PerturbedArm(self.arm, settings.perturbations, self.task.rig.limits) if perturbed else None
         self.arm = self._perturbed or self.arm
@@ -155,8 +156,9 @@ class Episodes:
             ball = np.where(arm.ball.touched[:, None], arm.ball.position, goal.flight[:, 0])
             goal = goal._replace(bodies={**goal.bodies, "ball": ball})
         self.arm.aim(goal.position)
-        for name, place in {"target": goal.position, **self.task.shown(goal)}.items():
-            self.arm.show(name, place)
+        if self._has_view:
+            for name, place in {"target": goal.position, **self.task.shown(goal)}.items():
+                self.arm.show(name, place)
         self.now = self.measured = Situation(rig, arm, goal)
         if (seen := self.task.seen(goal, self._rng)) is not goal:
             self.measured = self.now.toward(seen)

@@ -74,9 +74,7 @@ class Beads(NamedTuple):
             half = half.astype(np.float32)
             offset = offset - np.minimum(np.maximum(offset, -half), half)
         length = np.sqrt((offset * offset).sum(axis=0))
-        return Gaps(
-            length - self.radius - _packed(rounding), offset / np.maximum(length, 1e-6)
-        )
+        return Gaps(length - self.radius - _packed(rounding), offset / np.maximum(length, 1e-6))
 
     def passing(self, centres: Array, spheres: Spheres, within: float = 0) -> tuple[Gaps, Array]:
         """To the spheres where they come nearest to each bead `within` so many seconds, and when that is, (k, b, n)."""

@@ -67,7 +67,7 @@ class Avoid(Pose):
         )
 
     def goal(self, time: Array) -> Goal:
-        start, velocity = np.moveaxis(self.drawn["lines"], 2, 0)
+        start, velocity = self.drawn["lines"].transpose(2, 0, 1, 3)
         spheres = Spheres(start + velocity * time[:, None, None], velocity, RADII_M[self.drawn["body"]])
         return super().goal(time)._replace(spheres=spheres)
 
