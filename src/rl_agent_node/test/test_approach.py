@@ -20,11 +20,12 @@ def outcome(path, seconds=20):
     ("path", "expected", "earliest", "latest"),
     [
         (lambda t: [max(0.5 - 0.25 * t, 0.003), 0, 0], "reached", 2, 3),
+        (lambda t: [0.009 * np.exp(-2 * t) * np.sin(10 * t), 0, 0], "reached", 1.5, 3),
         (lambda t: [max(0.5 - 0.25 * t, 0.25), 0, 0], "stuck", 3, 5),
         (lambda t: [0.3, 0.1 * np.sin(4 * t), 0], "stuck", 3, 5),
         (lambda t: [-0.8 - 0.8 * np.cos(0.3 * t - 2), 0.8 * np.sin(0.3 * t - 2), 0], "moving", 19, 20),
     ],
-    ids=["arrives", "is blocked", "swings", "goes the long way round"],
+    ids=["arrives", "rings", "is blocked", "swings", "goes the long way round"],
 )
 def test_an_approach_ends_when_there_is_no_more_progress(path, expected, earliest, latest):
     found, time = outcome(path)

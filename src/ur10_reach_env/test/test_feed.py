@@ -62,7 +62,8 @@ def test_one_silent_sender_is_a_problem_until_it_is_forgotten():
     feed.take("tracker", 0, [])
     feed.take("rviz", 0, [sphere(0)])
     assert not feed.problem(0.4)
-    feed.take("rviz", 0.6, [sphere(0.6)])
+    for now in (0.3, 0.6):
+        feed.take("rviz", now, [sphere(now)])
     assert "tracker are stale" in feed.problem(0.6)
     feed.forget_the_silent(0.6)
     assert (feed.problem(0.6), feed.spheres(0.6).radius.shape) == ("", (1, 1))
@@ -86,10 +87,12 @@ def test_what_cannot_be_trusted_is_named(sightings, reason):
         Feed().take("tracker", 10, sightings)
 
 
-def test_a_good_message_does_not_hide_a_bad_one():
+def test_a_good_message_does_not_hide_a_bad_one_or_a_silence():
     feed = Feed()
     feed.refuse("tracker", 0, "a cube")
     feed.take("tracker", 0.01, [])
     assert "a cube" in feed.problem(0.1)
     feed.take("tracker", 0.3, [])
     assert not feed.problem(0.3)
+    feed.take("tracker", 0.81, [])
+    assert "stale" in feed.problem(0.9)

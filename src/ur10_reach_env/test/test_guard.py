@@ -252,7 +252,7 @@ def test_hostile_actions_touch_nothing_in_a_cell(robot):
         rig.step(load_robot(robot).speed * rng.choice([-1, 1], 6), rng.choice([1, 5, 40]))
         hindered.add(rig.guard.obstacle.rpartition("near ")[2])
     assert not rig.touched
-    assert {"box 1", "the floor"} <= hindered
+    assert {"box 2", "the floor"} <= hindered
 
 
 def test_a_stretched_ur20_stops_above_the_floor_although_its_shoulder_cannot_give_the_task_s_acceleration():

@@ -11,8 +11,9 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.distances import MAX_SPHERES, VELOCITY_WINDOW_S, Spheres
 
 STALE_S = 0.5
+STALE = f"stale: none came for over {STALE_S} s"
 DISTRUST_S = 0.2
-"""A good message makes up for a bad one only after this long, so that no bad one goes unnoticed."""
+"""A good message makes up for a bad one, or for a silence, only after this long. So neither goes unnoticed."""
 MAX_RADIUS_M, MAX_DISTANCE_M = 5, 1000
 
 
@@ -47,9 +48,9 @@ class Feed:
     def problem(self, now: float) -> str:
         for name, (heard, complaint, _) in self._senders.items():
             if complaint:
-                return f"the obstacles of {name} are refused: {complaint}"
+                return f"the obstacles of {name} are {complaint}"
             if abs(now - heard) > STALE_S:
-                return f"the obstacles of {name} are stale: none came for over {STALE_S} s"
+                return f"the obstacles of {name} are {STALE}"
         if self._required and not self._senders:
             return "no obstacles have come: publish them, or an empty list while there are none"
         return ""
@@ -83,10 +84,12 @@ class Feed:
             track.add(stamp, position)
             self._spheres[key] = _Sphere(sender, radius, track)
         before = self._senders.get(sender, _Sender(now))
+        if abs(now - before.heard) > STALE_S:
+            before = _Sender(now, STALE, now)
         self._senders[sender] = before._replace(heard=now) if abs(now - before.since) < DISTRUST_S else _Sender(now)
 
     def refuse(self, sender: str, now: float, complaint: str) -> None:
-        self._senders[sender] = _Sender(now, complaint, now)
+        self._senders[sender] = _Sender(now, f"refused: {complaint}", now)
 
     def delete(self, key: Hashable) -> None:
         self._spheres.pop(key, None)

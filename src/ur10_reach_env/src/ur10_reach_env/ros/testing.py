@@ -1,16 +1,18 @@
 """What rostests need to judge the robot server's simulated arm."""
 
 import unittest
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import rospy
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Header
 from std_srvs.srv import SetBool, Trigger
 
 from rl_base.ros.testing import record, wait_until
+from rl_base.transforms import BASE_FRAME
 from ur10_reach_env.guard.interlock import RESTING_SPEED
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.model import load_robot
@@ -28,6 +30,12 @@ def switch(service: str, value: bool) -> tuple[bool, str]:
 
 def by_joint(state: JointState, field: str) -> Array:
     return np.array([getattr(state, field)[state.name.index(name)] for name in JOINTS])
+
+
+def stamped_pose(
+    position: Sequence[float] | Array, xyzw: Sequence[float], stamp: rospy.Time | None = None
+) -> PoseStamped:
+    return PoseStamped(Header(stamp=stamp, frame_id=BASE_FRAME), Pose(Point(*position), Quaternion(*xyzw)))
 
 
 class ArmTest(unittest.TestCase):

@@ -1,0 +1,62 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rl_agent_node.agent import ARM, Agent
+from rl_agent_node.pursuit import Pursuit
+from rl_agent_node.targets import TargetStream
+from ur10_reach_env import load_policy
+from ur10_reach_env.arms.mujoco import MujocoArm
+from ur10_reach_env.envs.policy import Policy
+from ur10_reach_env.envs.settings import EnvSettings
+
+PLACE, VELOCITY = np.array([0.6, -0.3, 0.3]), np.array([0, 0.2, 0])
+
+
+def agent_of(task):
+    """With no network, so only for goals."""
+    env = EnvSettings.parse({"task": task})
+    return Agent(Policy(None, env), env)
+
+
+def test_an_own_task_s_goal_goes_on_from_the_received_target():
+    agent = agent_of(str(Path(__file__).parents[3] / "examples/own_task.py"))
+    first, later = (agent.goal(PLACE, None, time) for time in (0, 2))
+    np.testing.assert_allclose(first.position[0], PLACE)
+    np.testing.assert_allclose(later.position, first.position + 2 * first.velocity)
+    assert first.velocity[0, 1] > 0
+
+
+def test_a_point_keeps_the_last_orientation_which_at_first_is_straight_down():
+    agent, leaning = agent_of("pose"), np.array([[0.0, 0, 1], [0, -1, 0], [1, 0, 0]])
+    assert agent.goal(PLACE, None, 0).rotation[0, 2, 2] == pytest.approx(-1, abs=1e-3)
+    agent.goal(PLACE, leaning, 0)
+    np.testing.assert_array_equal(agent.goal(PLACE, None, 0).rotation[0], leaning)
+
+
+@pytest.mark.parametrize("stamp", [lambda now: now - 0.02, lambda now: 0, lambda now: 10], ids=["new", "none", "once"])
+def test_a_stream_gives_a_velocity_until_it_stops(stamp):
+    agent, stream = agent_of("reach"), TargetStream()
+    for now in 10 + np.arange(51) / 50:
+        target = stream.add(now, stamp(now), PLACE + VELOCITY * (now - 11))
+    moving, stopped = (target.goal(agent, now, 0.03, 0) for now in (11.01, 11.15))
+    np.testing.assert_allclose(moving.velocity[0], VELOCITY, atol=1e-6)
+    assert 0.0079 < moving.position[0, 1] - PLACE[1] < 0.0121
+    assert stopped.velocity is None
+    np.testing.assert_allclose(stopped.position[0], PLACE)
+
+
+def test_commands_end_on_arrival_and_begin_again_when_the_goal_moves():
+    policy = load_policy("reach")
+    agent = Agent(policy, policy.trained)
+    arm = MujocoArm(agent.task.scene, 1, agent.task.rig.limits.period)
+    states = [arm.reset(ARM, agent.task.start_pose[None])]
+    pursuit = Pursuit(agent, lambda: states[-1])
+    for place in (PLACE, PLACE + 0.002):
+        before = len(states)
+        while command := pursuit.cycle(len(states) * arm.period, agent.goal(place, None, 0)):
+            states.append(arm.step(command))
+        assert len(states) > before
+        assert (pursuit.approach.outcome, pursuit.now.distance[0] < 0.001) == ("reached", True)
+        assert pursuit.cycle(len(states) * arm.period, agent.goal(place, None, 0)) is None
