@@ -132,10 +132,7 @@ def main(
         given = (GRIPPER if task == "pose" else "") if options is None else options
         with tempfile.TemporaryDirectory() as scratch:
             root = keep or Path(scratch)
-            columns = [
-                measure(task, seed, shlex.split(given), Path(keep or scratch, f"{task}-{seed}"), timed)
-                for seed in seeds
-            ]
+            columns = [measure(task, seed, shlex.split(given), root / f"{task}-{seed}", timed) for seed in seeds]
         rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
         TextTable(f"ur10-rl train {task} {given}", ["", *(f"seed {seed}" for seed in seeds)], rows).print()
 
