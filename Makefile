@@ -8,8 +8,8 @@ IN_WORKSPACE := source catkin_ws/devel/setup.bash &&
 run: venv  ## Train reach, evaluate it and write the report. Needs no root and no ROS.
 	$(BIN)/ur10-rl train reach
 
-demo: setup  ## Catch balls in Gazebo.
-	$(IN_WORKSPACE) roslaunch ball_catch demo.launch
+demo: setup  ## Catch balls in a cup, in Gazebo.
+	$(IN_WORKSPACE) roslaunch ball_catch demo.launch policy:=cup
 
 setup:  ## The venv, ROS, Gazebo and the built workspace.
 	@tools/setup.sh venv ros gazebo workspace

@@ -16,6 +16,7 @@
   <exec_depend>rospy</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>ur10_reach_env</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
   <test_depend>rostest</test_depend>

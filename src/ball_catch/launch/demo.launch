@@ -1,8 +1,8 @@
 <launch>
   <!-- An argument that is unset leaves the choice to the policy, the throws or the node. -->
-  <arg name="policy" default="catch" doc="The shipped policy, a run folder or a policy file, trained for the task catch"/>
+  <arg name="policy" default="catch" doc="catch, cup, or a run folder or a policy file for one of these tasks"/>
   <arg name="sim" default="gazebo" doc="gazebo, mujoco, or ros_control for a real arm whose driver is running"/>
-  <arg name="throws" default="published" doc="published, hard, or a file of saved throws or of a recorded flight"/>
+  <arg name="throws" default="published" doc="published, hard, anywhere, or a file of saved throws or of a recorded flight"/>
   <arg name="episodes" default="20" doc="How many throws; 0 goes on until Ctrl-C"/>
   <arg name="seed" default="0" doc="Picks the throws"/>
   <arg name="predictor" default="unset" doc="polyfit or filter"/>
@@ -16,7 +16,7 @@
   <arg name="rviz" default="true" doc="Open RViz, if there is a display"/>
   <arg name="gui" default="false" doc="Open gzclient, if there is a display"/>
   <arg name="result" default="unset" doc="A JSON file for the results"/>
-  <arg name="ball" default="thrown" doc="thrown, or tracker for your own on ball/position or ball/pose"/>
+  <arg name="ball" default="thrown" doc="thrown, or tracker for your own on ball/position or ball/pose. For a cup also soft or lively"/>
   <arg name="mounting_height" default="unset" doc="Of the base above the floor, in m. A real arm needs it"/>
   <arg name="max_tool_speed" default="unset" doc="The guard's limit, in m/s. A real arm needs it"/>
   <arg name="max_joint_acceleration" default="unset" doc="The guard's limit, in rad/s²; 5 on a real arm"/>
@@ -55,8 +55,12 @@
               plane_z=$(arg plane_z)'/>
   <param name="catch/area" type="yaml" command="rosrun ball_catch preflight area $(arg words)"/>
   <param unless="$(arg real)" name="robot_server/delay" type="double" command="rosrun ball_catch preflight delay $(arg words)"/>
+  <group if="$(eval ball in ('soft', 'lively'))">
+    <param name="robot_server/ball" value="$(arg ball)"/>
+    <param name="rl_agent_node/ball" value="$(arg ball)"/>
+  </group>
 
-  <node if="$(eval ball == 'thrown')" name="objects_controller" pkg="ball_trajectory" type="objects_controller"
+  <node if="$(eval ball != 'tracker')" name="objects_controller" pkg="ball_trajectory" type="objects_controller"
         output="screen" required="true" clear_params="true">
     <param name="directory" type="str" value="$(arg directory)"/>
     <param name="throws" type="str" value="$(arg throws)"/>
@@ -67,7 +71,7 @@
   <node name="trajectory_prediction" pkg="ball_trajectory" type="trajectory_prediction" output="screen" required="true"
         clear_params="true">
     <param name="directory" type="str" value="$(arg directory)"/>
-    <param if="$(eval ball == 'thrown')" name="throws" type="str" value="$(arg throws)"/>
+    <param if="$(eval ball != 'tracker')" name="throws" type="str" value="$(arg throws)"/>
     <param name="predictor" value="$(arg predictor)"/>
     <param name="plane_z" value="$(arg plane_z)"/>
     <param name="min_samples" value="$(arg min_samples)"/>
@@ -80,7 +84,7 @@
     <param name="throws" type="str" value="$(arg throws)"/>
     <param name="catch_radius" value="$(arg catch_radius)"/>
     <param name="episodes" value="$(arg episodes)"/>
-    <param name="ball" value="$(arg ball)"/>
+    <param if="$(eval ball == 'tracker')" name="ball" value="tracker"/>
     <param name="result" type="str" value="$(arg result)"/>
     <!-- A person has to enable the arm, or to fetch the ball. -->
     <param if="$(eval real or ball == 'tracker')" name="timeout" value="1800"/>
@@ -91,6 +95,7 @@
           launch-prefix="rosrun gazebo_lockstep on_loopback"/>
     <node name="scene" pkg="ball_catch" type="scene" output="screen" clear_params="true">
       <param name="directory" type="str" value="$(arg directory)"/>
+      <param name="ball" value="$(arg ball)"/>
     </node>
   </group>
 </launch>

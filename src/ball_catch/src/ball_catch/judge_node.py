@@ -25,7 +25,7 @@ from ball_trajectory.settings import ThrowSettings
 from rl_base.ros.frames import FrameListener
 from rl_base.ros.node import given_parameters, run_node
 from rl_base.settings import Settings
-from rl_base.transforms import BASE_FRAME
+from rl_base.transforms import BASE_FRAME, position_of
 from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.deployment import agent_task
@@ -63,7 +63,10 @@ class Judge:
         self._referee = Referee(task.rig, radius)
         self._tracked = parameters.ball == "tracker"
         self._thrown, self._set_size = 0, None if self._tracked else scenario.size
-        self._tally = Tally(parameters.result, "tracked" if self._tracked else parameters.throws, radius)
+        self._tally = Tally(
+            parameters.result, "tracked" if self._tracked else parameters.throws, radius, task.scene.ball
+        )
+        self._has_cup = task.scene.ball is not None
         self._names = [prefix + name for name in JOINTS]
         self._frames = FrameListener(prefix + BASE_FRAME)
         self._lock = threading.Lock()
@@ -75,6 +78,8 @@ class Judge:
             self._balls = subscribe_to_tracker(self._on_ball)
         else:
             self._balls = [rospy.Subscriber("ball/truth", PointStamped, self._on_ball, tcp_nodelay=True)]
+        if self._has_cup and not self._tracked:
+            rospy.Subscriber(topics.PHYSICAL_BALL, PointStamped, self._on_physical_ball, tcp_nodelay=True)
         self._predictor = rospy.Subscriber("ball/status", String)
 
     def run(self) -> None:
@@ -84,6 +89,8 @@ class Judge:
             self._await("trajectory_prediction", self._predictor.get_num_connections)
             for _ in range(self._parameters.episodes) or count():
                 self._play()
+                if self._has_cup:
+                    self._call("arm/empty")
             self._call("arm/home")
         finally:
             rospy.loginfo(self._tally.verdict())
@@ -121,8 +128,9 @@ class Judge:
             self._ready.publish(False)
 
     def _judge(self, flight: Flight) -> None:
-        end = flight.times[-1]
-        self._await("joint states", lambda: self._referee.latest_time >= end or abs(rospy.get_time() - end) > MAX_GAP_S)
+        end = flight.times[-1] + self._referee.aftermath_s
+        patience = self._referee.aftermath_s + MAX_GAP_S
+        self._await("joint states", lambda: self._referee.latest_time >= end or abs(rospy.get_time() - end) > patience)
         with self._lock:
             row = self._referee.judge(flight, self._area)
         result = self._tally.add(row, self._thrown % self._set_size if self._set_size else self._thrown)
@@ -173,9 +181,16 @@ class Judge:
         except ValueError as error:
             rospy.logwarn_throttle(5, f"the ball is refused: {error}")
             return
+        stamp = (message.header.stamp or rospy.Time.now()).to_sec()
         with self._lock:
+            if self._tracked:
+                self._referee.see(stamp, position)
             if recorder := self._recorder:
-                recorder.update((message.header.stamp or rospy.Time.now()).to_sec(), position)
+                recorder.update(stamp, position)
+
+    def _on_physical_ball(self, message: PointStamped) -> None:
+        with self._lock:
+            self._referee.see(message.header.stamp.to_sec(), position_of(message))
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from rl_base.settings import Settings
 from ur10_reach_env.catching.evaluation import catch_settings
 from ur10_reach_env.ros.deployment import SIMULATOR, deploy, robot_description
 from ur10_reach_env.tasks.catch import catching_area
+from ur10_reach_env.tasks.cup import RESTITUTION
 
 OF_THE_AGENT = ("policy", "config", "robot", "task", "mounting_height", "max_tool_speed", "joint_prefix")
 PLANE_TOLERANCE_M = 0.1
@@ -20,7 +21,7 @@ PLANE_TOLERANCE_M = 0.1
 
 class Arguments(Settings):
     sim: Literal["gazebo", "mujoco", "ros_control"]
-    ball: Literal["thrown", "tracker"]
+    ball: Literal["thrown", "tracker", "soft", "lively"]
     seed: int = Field(ge=0)
     episodes: int = Field(ge=0)
     gui: bool = False
@@ -49,7 +50,12 @@ def check(words: list[str]) -> Findings:
             "to catch with a real arm, state mounting_height:= (of its base above the floor, in m) and "
             "max_tool_speed:= (in m/s; start at 0.25)"
         )
-    throws = catch_settings(policy, **{name: given[name] for name in given.keys() - Arguments.model_fields.keys()})
+    if real and env.scene.ball and arguments.ball != "tracker":
+        raise ValueError("a real cup cannot keep a simulated ball: give ball:=tracker")
+    kind = {"ball": arguments.ball} if arguments.ball in RESTITUTION else {}
+    throws = catch_settings(
+        policy, **kind, **{name: given[name] for name in given.keys() - Arguments.model_fields.keys()}
+    )
     area = catching_area(env.scene, dict(env.task).get("plane_z"))
     if arguments.plane_z is not None and abs(arguments.plane_z - area.plane_z) > PLANE_TOLERANCE_M:
         raise ValueError(f"plane_z must be within {PLANE_TOLERANCE_M} m of the policy's, which is {area.plane_z:g}")

@@ -5,6 +5,7 @@ from collections import deque
 import numpy as np
 import scipy.interpolate  # noqa: F401  # `replay` would import it while the first score is awaited.
 
+from ball_catch.cup_referee import follow_ball
 from ball_trajectory.area import CATCHING_AREA, CatchingArea
 from ball_trajectory.flight import MAX_GAP_S, Flight
 from ball_trajectory.prediction import MIN_SAMPLES, Status, is_position
@@ -14,6 +15,7 @@ from ball_trajectory.throws import DEPTH_M
 from rl_training.evaluation import Table
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import is_free
+from ur10_reach_env.tasks.balls.keeping import KEEP_S, Fate
 from ur10_reach_env.tasks.balls.scoring import Motion, score
 from ur10_reach_env.tasks.rig import Rig
 
@@ -21,6 +23,10 @@ QUIET_S = 0.3
 """A ball that was below the plane and is not seen for this long has ended its flight."""
 MAX_JOINT_GAP_S = 0.25
 CHECKED_POSES = 256
+LATEST_CATCH_S = 0.15
+"""After the end of a flight."""
+SETTLING_S = 0.2
+"""So soon after a throw, a simulator's ball may still be the last throw's."""
 _KEPT_STATES = 10_000  # 20 s of an e-Series arm
 
 
@@ -66,6 +72,8 @@ class Referee:
     def __init__(self, rig: Rig, catch_radius: float) -> None:
         self._rig, self._catch_radius = rig, catch_radius
         self._states: deque[Array] = deque(maxlen=_KEPT_STATES)
+        self._ball: deque[Array] = deque(maxlen=_KEPT_STATES)
+        self.aftermath_s = KEEP_S + LATEST_CATCH_S if rig.scene.ball else 0
 
     @property
     def latest_time(self) -> float:
@@ -78,16 +86,29 @@ class Referee:
         if time > self.latest_time and np.isfinite(state).all():
             self._states.append(state)
 
+    def see(self, time: float, position: Array) -> None:
+        """The ball that can hit a cup."""
+        if is_position(position):
+            self._ball.append(np.array([time, *position]))
+
     def judge(self, flight: Flight, area: CatchingArea = CATCHING_AREA) -> Table:
-        """One row of `score`. Raises a ValueError if the joints are not known throughout the flight."""
+        """One row of `score`, or with a cup of `follow_ball`, `aftermath_s` after the flight.
+
+        Raises a ValueError if the joints are not known throughout.
+        """
         states = np.reshape(self._states, (-1, 13))
-        start, end = flight.times[[0, -1]]
+        start, end = flight.times[0], flight.times[-1] + self.aftermath_s
         inside = states[(states[:, 0] > start) & (states[:, 0] < end), 0]
         if (gap := np.diff([start, *inside, end]).max()) > MAX_JOINT_GAP_S or not len(states):
             raise ValueError(f"for {gap:.2f} s of the flight there is no joint state; are arm and ball on one clock?")
-        throw = replay([flight], area)
+        throw, scene = replay([flight], area), self._rig.scene
         motion = Motion(states[:, 0] - start, states[:, None, 1:7], states[:, None, 7:])
-        poses = motion.at(np.linspace(0, throw.end_time, CHECKED_POSES))[:, 0]
+        poses = motion.at(np.linspace(0, throw.end_time + self.aftermath_s, CHECKED_POSES))[:, 0]
         # A real arm reports no contacts, so the measured poses are tried on the model.
-        collision = np.array([not is_free(self._rig.scene, poses).all()])
-        return score(throw, motion, collision, self._catch_radius, self._rig.tip_position)
+        collision = np.array([not is_free(scene, poses).all()])
+        if not scene.ball:
+            return score(throw, motion, collision, self._catch_radius, self._rig.tip_position)
+        rows = np.reshape(self._ball, (-1, 4)) - (start, 0, 0, 0)
+        ball = Flight.from_rows("the physical ball", rows[(rows[:, 0] > SETTLING_S) & (rows[:, 0] <= end - start)])
+        row = follow_ball(scene, self._rig.kinematics, ball, motion)
+        return row | {"outcome": np.where(collision, Fate.COLLISION, row["outcome"]), "intercept": throw.intercept}

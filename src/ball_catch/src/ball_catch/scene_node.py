@@ -14,6 +14,7 @@ from geometry_msgs.msg import Point, PointStamped
 from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ball_catch.tally import CATCHES
 from ball_trajectory.prediction import is_position
 from ball_trajectory.ros.area import shared_area
 from ball_trajectory.ros.tracker import ball_position, subscribe_to_tracker
@@ -21,6 +22,7 @@ from rl_base.ros.frames import FrameListener
 from rl_base.ros.node import given_parameters, run_node
 from rl_base.transforms import BASE_FRAME, position_of
 from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.deployment import agent_task
 from ur10_reach_env.ros.messages import marker
 
@@ -85,7 +87,11 @@ class Scene:
         self._lasting = rospy.Publisher("catch/scene", MarkerArray, queue_size=1, latch=True)
         self._moving = rospy.Publisher("catch/ball", MarkerArray, queue_size=1)
         self._show_score("0 of 0 caught\nlast: none yet", PLAIN)
-        subscribe_to_tracker(self._on_ball)
+        self._diameter = 2 * task.scene.ball.half_size[0] if task.scene.ball else BALL_DIAMETER
+        if task.scene.ball and given.get("ball") != "tracker":
+            rospy.Subscriber(topics.PHYSICAL_BALL, PointStamped, self._on_ball, tcp_nodelay=True)
+        else:
+            subscribe_to_tracker(self._on_ball)
         rospy.Subscriber("ball/intercept", PointStamped, self._on_intercept, tcp_nodelay=True)
         rospy.Subscriber("catch/result", String, self._on_result)
 
@@ -102,7 +108,7 @@ class Scene:
 
     def _on_result(self, message: String) -> None:
         result = json.loads(message.data)
-        colour = CAUGHT if result["outcome"] == "caught" else MISSED
+        colour = CAUGHT if result["outcome"] in CATCHES else MISSED
         if result["intercept"] is not None:
             self._landings.append((result["intercept"], ColorRGBA(*colour)))
         last = f"last: {result['outcome']}, {result['closest_approach'] * 1000:.1f} mm off"
@@ -125,7 +131,7 @@ class Scene:
         if len(trail) > 1 and abs(now - trail[-1][0]) < LINGER_S:
             points = [position for _, position in trail]
             markers += [
-                marker("ball", Marker.SPHERE, points[-1], BALL_DIAMETER, (*BALL, 1)),
+                marker("ball", Marker.SPHERE, points[-1], self._diameter, (*BALL, 1)),
                 _shape("trail", Marker.LINE_STRIP, points, 0.025, (*BALL, 0.99)),
             ]
             markers[-1].colors = [ColorRGBA(*BALL, alpha) for alpha in np.linspace(0, 1, len(points)).tolist()]

@@ -10,18 +10,25 @@ from rl_base.files import atomic_write
 from rl_base.tables import share
 from rl_training.evaluation import Table
 from rl_training.statistics import clopper_pearson
-from ur10_reach_env.catching.summary import summarize
+from ur10_reach_env.catching.summary import summarize, summarize_cup
+from ur10_reach_env.scene.scene import Body
+from ur10_reach_env.tasks.balls.keeping import Fate
 from ur10_reach_env.tasks.balls.scoring import Outcome
 
 Result = dict[str, Any]
+CATCHES = (Outcome.CAUGHT.text, Fate.KEPT.text)
 
 
 class Tally:
     """The file is written after each throw, so a demo that is stopped loses none."""
 
-    def __init__(self, file: Path | None, throws: str, catch_radius: float) -> None:
+    def __init__(self, file: Path | None, throws: str, catch_radius: float, ball: Body | None = None) -> None:
+        """With a free `ball`, the rows are a cup's."""
         self._file = file.expanduser() if file else None
-        self._conditions = {"throws": throws, "catch_radius": catch_radius}
+        self._conditions = {"throws": throws} | (
+            {"restitution": ball.restitution} if ball else {"catch_radius": catch_radius}
+        )
+        self._outcomes, self._summarize = (Fate, summarize_cup) if ball else (Outcome, summarize)
         self._table: Table = {}
         self._results: list[Result] = []
         self._counted: set[int] = set()
@@ -31,7 +38,7 @@ class Tally:
 
     def add(self, row: Table, throw: int) -> Result:
         """Takes one row of `score`, and gives it as JSON values with the counts so far. A throw counts once."""
-        outcome, repeat = Outcome(row["outcome"][0]), throw in self._counted
+        outcome, repeat = self._outcomes(row["outcome"][0]), throw in self._counted
         result = {name: value[0].tolist() if np.isfinite(value).all() else None for name, value in row.items()}
         result["outcome"] = outcome.text
         if repeat:
@@ -39,12 +46,12 @@ class Tally:
         else:
             self._counted.add(throw)
             self._table = {name: np.concatenate([self._table.get(name, new[:0]), new]) for name, new in row.items()}
-            self._caught += outcome == Outcome.CAUGHT
+            self._caught += outcome.text in CATCHES
             self._results.append(result)
         if self._file:
             apart = {"void": self.void, "repeats": self._repeats, "results": self._results}
             with atomic_write(self._file) as file:
-                file.write(json.dumps(summarize(self._table, **self._conditions) | apart).encode())
+                file.write(json.dumps(self._summarize(self._table, **self._conditions) | apart).encode())
         return result | {"episodes": len(self._results), "caught": self._caught, "repeat": repeat}
 
     def verdict(self) -> str:
@@ -52,17 +59,19 @@ class Tally:
         if not episodes:
             return "no throw was judged"
         rate = share(caught / episodes, clopper_pearson(caught, episodes))
-        collisions = np.count_nonzero(self._table["outcome"] == Outcome.COLLISION)
+        collisions = np.count_nonzero(self._table["outcome"] == self._outcomes["COLLISION"])
         void = f" and {self.void} void throws" if self.void else ""
         repeats = f"; {self._repeats} repeats of these throws are not counted" if self._repeats else ""
         where = f"; results in {self._file}" if self._file else ""
-        counts = f"caught {caught} of {episodes}: {rate} at 95% confidence, with {collisions} collisions"
+        counts = (
+            f"{self._outcomes(0).text} {caught} of {episodes}: {rate} at 95% confidence, with {collisions} collisions"
+        )
         return counts + void + repeats + where
 
 
 def describe(result: Result) -> str:
     name = "a repeat" if result["repeat"] else f"throw {result['episodes']}"
-    return (
-        f"{name}: {result['outcome']}, {result['closest_approach'] * 1000:.1f} mm from the ball "
-        f"with the tool at {result['tool_speed']:.2f} m/s"
-    )
+    text = f"{name}: {result['outcome']}, {result['closest_approach'] * 1000:.1f} mm from the ball"
+    if "tool_speed" in result:
+        return f"{text} with the tool at {result['tool_speed']:.2f} m/s"
+    return f"{text}, which hit the cup at {result['impact_speed']:.1f} m/s" if result["impact_speed"] else text

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import rosgraph
@@ -15,9 +16,12 @@ import rospy
 from geometry_msgs.msg import PointStamped, PoseStamped
 from std_msgs.msg import Bool, Float64
 from std_srvs.srv import Trigger, TriggerRequest
+from trajectory_msgs.msg import MultiDOFJointTrajectory
 from visualization_msgs.msg import Marker
 
+from ball_trajectory.ros.state import from_message
 from rl_agent_node.agent import Agent, heeds_spheres
+from rl_agent_node.incoming import expiry_of
 from rl_agent_node.pursuit import Pursuit
 from rl_agent_node.targets import TargetStream
 from rl_base.ros.node import given_parameters, run_node
@@ -27,12 +31,14 @@ from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.deployment import AGENT, agent_deployment, stated
 from ur10_reach_env.ros.messages import body_marker, publish_cell
 from ur10_reach_env.ros.ownership import refuse_if_owned
+from ur10_reach_env.tasks.cup import CupCatch
 from ur10_reach_env.tasks.situation import Goal
 
 INTERCEPT_LIFE_S = 0.5
 """How long after the ball's arrival its intercept is still a target."""
 INTERCEPT_BEYOND_M = 0.1
 """For a ball that comes down up to this far beyond the policy's targets, the arm goes to their edge."""
+POURING_S = 0.2
 IDLE_S = 0.02
 
 
@@ -57,21 +63,24 @@ class AgentNode:
         self._reached = rospy.Publisher("arm/target_reached", Bool, queue_size=10, latch=True)
         self._markers = rospy.Publisher("markers", Marker, queue_size=32)
         self._tell()
-        self._homing: Future[None] | None = None
+        self._homing: tuple[Callable[[], None], Future[None]] | None = None
         self._one_homing, self._one_target = threading.Lock(), threading.Lock()
         self._news = threading.Event()
         if "target" in agent.task.reset_options:
             rospy.Subscriber("target", PointStamped, self._on_target, queue_size=1, tcp_nodelay=True)
             rospy.Subscriber("target_pose", PoseStamped, self._on_target, queue_size=1, tcp_nodelay=True)
             rospy.Subscriber("ball/intercept", PointStamped, self._on_intercept, queue_size=1, tcp_nodelay=True)
-        rospy.Service("arm/home", Trigger, self._on_home)
+        if isinstance(task := agent.task, CupCatch):
+            rospy.Subscriber("ball/state", MultiDOFJointTrajectory, self._on_ball, task, queue_size=1, tcp_nodelay=True)
+            rospy.Service("arm/empty", Trigger, partial(self._on_home, partial(self._empty, task)))
+        rospy.Service("arm/home", Trigger, partial(self._on_home, self._return))
 
     def run(self) -> None:
         while not rospy.core.is_shutdown_requested():
             self._news.clear()
             errand, arm = self._errand, self._arm
             if self._homing:
-                self._go_home(self._homing)
+                self._go_home(*self._homing)
                 continue
             if not isinstance(errand, Errand):
                 self._rest(errand or "")
@@ -134,21 +143,32 @@ class AgentNode:
         for name, place in now.goal.bodies.items() if now else ():
             self._markers.publish(body_marker(arm.scene.markers[name], place[0], arm.frames.frame))
 
-    def _go_home(self, done: Future[None]) -> None:
+    def _return(self) -> None:
+        task = self._agent.task
+        self._arm.reset(np.arange(1), task.start_pose[None], task.homing_acceleration)
+
+    def _empty(self, task: CupCatch) -> None:
+        self._return()
+        self._arm.reset(np.arange(1), task.tipped_pose[None])
+        rospy.sleep(POURING_S)
+        self._arm.reset(np.arange(1), task.start_pose[None])
+        self._errand = None  # A tracker may have taken the falling ball for a throw.
+
+    def _go_home(self, motion: Callable[[], None], done: Future[None]) -> None:
         self._homing = self._errand = None
         self._rest("")
         try:
-            self._arm.reset(np.arange(1), np.array([self._agent.task.start_pose]))
+            motion()
             done.set_result(None)
         except (OSError, ValueError) as error:
             done.set_exception(error)
 
-    def _on_home(self, _: TriggerRequest) -> tuple[bool, str]:
+    def _on_home(self, motion: Callable[[], None], _: TriggerRequest) -> tuple[bool, str]:
         with self._one_homing:
             if not self._arm.enabled:
                 return False, "the arm is disabled; call arm/enable to let it move"
             done: Future[None] = Future()
-            self._homing = done
+            self._homing = motion, done
             self._news.set()
             error = done.exception()  # The reset has a time-out of its own.
         return (False, str(error)) if error else (True, "the arm rests at its start pose")
@@ -182,6 +202,18 @@ class AgentNode:
             return Errand(lambda elapsed: self._agent.goal(position, None, elapsed), arm.stops, expiry)
 
         self._take(errand)
+
+    def _on_ball(self, message: MultiDOFJointTrajectory, task: CupCatch) -> None:
+        if message.header.frame_id != self._arm.frames.frame:
+            rospy.logwarn_throttle(5, f"ball/state is refused, as it is not in {self._arm.frames.frame}")
+            return
+        (estimate, _), stamp, now = from_message(message), message.header.stamp.to_sec(), rospy.get_time()
+
+        def goal(_: float) -> Goal:
+            return task.goal_for(estimate, np.array([rospy.get_time() - stamp]))
+
+        if (left := expiry_of(task, estimate, now - stamp, self._pursuit.now)) is not None:
+            self._take(lambda: Errand(goal, self._arm.stops, now + left))
 
     def _take(self, errand: Callable[[], Errand]) -> None:
         """In place of the last one. If it raises a ValueError, the arm holds with that reason."""

@@ -38,6 +38,9 @@ class GuardedArm(Arm):
     def show(self, marker: str, positions: Array) -> None:
         self._arm.show(marker, positions)
 
+    def throw(self, flight: Array, anew: bool = False) -> None:
+        self._arm.throw(flight, anew)
+
     def close(self) -> None:
         self._arm.close()
 

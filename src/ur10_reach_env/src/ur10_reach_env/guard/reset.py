@@ -14,8 +14,13 @@ BRAKING_SHARE = 0.9
 ARRIVED_RAD = 1e-6
 
 
-def move_to(guard: Guard, goal: Array, start: Reference, step: Callable[[Array], Reference]) -> None:
-    """Calls `step` with the velocity for each cycle until the reference that it gives back rests at `goal`."""
+def move_to(
+    guard: Guard, goal: Array, start: Reference, step: Callable[[Array], Reference], acceleration: float = math.inf
+) -> None:
+    """Calls `step` with the velocity for each cycle until the reference that it gives back rests at `goal`.
+
+    An `acceleration` below the guard's, in rad/s², makes the way gentler.
+    """
     guard.check_pose(goal)
     cycles = iter(range(math.ceil(guard.settings.reset_timeout / guard.period)))
 
@@ -29,7 +34,7 @@ def move_to(guard: Guard, goal: Array, start: Reference, step: Callable[[Array],
     while now.velocity.any():
         now = timed_step(np.zeros(6))
     for corner in _route(guard, now.position, goal):
-        while (velocity := _velocity(guard, now, corner)).any() or now.velocity.any():
+        while (velocity := _velocity(guard, now, corner, acceleration)).any() or now.velocity.any():
             now = timed_step(velocity)
 
 
@@ -43,11 +48,12 @@ def _route(guard: Guard, start: Array, goal: Array) -> list[Array]:
     raise OSError(f"found no free way to the pose {goal.round(3).tolist()}, as {cause}: move the arm by hand")
 
 
-def _velocity(guard: Guard, now: Reference, goal: Array) -> Array:
+def _velocity(guard: Guard, now: Reference, goal: Array, acceleration: float) -> Array:
     way = goal - now.position - now.velocity * (guard.period / 2)
     if (longest := np.abs(way).max()) < ARRIVED_RAD:
         return np.zeros(6)
-    braking = BRAKING_SHARE * guard.acceleration
+    braking = BRAKING_SHARE * min(guard.acceleration, acceleration)
     half = braking * guard.period / 2
     stoppable = math.sqrt(half * half + 2 * braking * longest) - half
-    return way / max(guard.period, longest / stoppable, (np.abs(way) / guard.reset_speed).max())
+    speed = min(stoppable, np.abs(now.velocity).max() + acceleration * guard.period)
+    return way / max(guard.period, longest / speed, (np.abs(way) / guard.reset_speed).max())

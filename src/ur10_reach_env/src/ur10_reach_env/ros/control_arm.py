@@ -3,6 +3,7 @@
 The supervisor decides what is sent. This waits for it, and reports what it says.
 """
 
+import math
 import threading
 import time
 from collections import deque
@@ -85,7 +86,7 @@ class RosControlArm(Arm):
         """On the controller's clock, which speed scaling slows."""
         return self._supervisor.latest.controller_time
 
-    def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
+    def reset(self, ids: NDArray[np.intp], joints: Array, acceleration: float = math.inf) -> ArmState:
         if len(ids):
             self.guard.check_pose(joints[0])
             stops = self._begin()
@@ -96,7 +97,7 @@ class RosControlArm(Arm):
                 return self._cycle(wish, stops)
 
             self.guard.spheres = self.obstacles.spheres()
-            move_to(self.guard, joints[0], self._supervisor.stream.reference, step)
+            move_to(self.guard, joints[0], self._supervisor.stream.reference, step, acceleration)
             arrived = self._supervisor.stream.due
             self._await(lambda: self.time > arrived + LONGEST_DELAY_S or self._rests_at(joints[0]), stops)
         return self.state()

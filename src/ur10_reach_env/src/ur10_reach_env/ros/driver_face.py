@@ -17,9 +17,11 @@ from std_msgs.msg import Bool, Float64, Int8, UInt8
 from std_srvs.srv import SetBool, SetBoolRequest, Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from rl_base.ros.frames import FrameListener
+from rl_base.ros.frames import FrameListener, stamped_point
+from rl_base.transforms import BASE_FRAME, position_of
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.driver.controller import Point
+from ur10_reach_env.driver.pitcher import Pitcher
 from ur10_reach_env.driver.settings import DriverSettings
 from ur10_reach_env.driver.simulated import SimulatedDriver
 from ur10_reach_env.envs.arms import make_arm
@@ -61,6 +63,9 @@ class DriverFace:
         self._subscribe("sim/speed_slider", Float64, self._slide)
         for marker, topic in {"target": "target", "ball": "ball/truth"}.items() if gui else ():
             self._subscribe(topic, PointStamped, partial(self._markers.__setitem__, marker))
+        if driver.state.ball:
+            self._pitcher, self._ball = Pitcher(driver.arm), stream(topics.PHYSICAL_BALL, PointStamped)
+            self._subscribe("ball/truth", PointStamped, self._pitch)
         rospy.Service("sim/time", Trigger, lambda _: (True, f"{driver.time:.3f}"))
         rospy.Service("sim/reset_controller", Trigger, self._reset_controller)
         self._offer("sim/run_controller", driver, "controller_started")
@@ -100,6 +105,8 @@ class DriverFace:
         self._scaling.publish(driver.scaling)
         if not self._silent:
             self._joints.publish(_joint_state(driver.reported, stamp, self._prefix))
+        if (ball := driver.state.ball) and ball.position[0, 2] > -driver.arm.scene.mounting_height:
+            self._ball.publish(stamped_point(ball.position[0], stamp, self._prefix + BASE_FRAME))
         controller = driver.controller
         if controller and controller.publishes and self._states[controller.scaled].get_num_connections():
             state = ControllerState(joint_names=[self._prefix + name for name in JOINTS])
@@ -108,6 +115,12 @@ class DriverFace:
             self._states[controller.scaled].publish(state)
         if self._true_joints.get_num_connections():
             self._true_joints.publish(_joint_state(driver.state, stamp))
+
+    def _pitch(self, message: PointStamped) -> None:
+        if message.header.frame_id == self._prefix + BASE_FRAME and np.isfinite(position := position_of(message)).all():
+            self._pitcher.follow(message.header.stamp.to_sec(), position, self._driver.time)
+        else:
+            rospy.logwarn_throttle(5, f"ball/truth is refused: it must be finite, and in {self._prefix + BASE_FRAME}")
 
     def _show(self) -> None:
         """Again and again, as a gzclient that is still starting misses it."""

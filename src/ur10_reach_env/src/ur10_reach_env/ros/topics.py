@@ -13,6 +13,7 @@ ENABLE = "arm/enable"
 OWNER = "arm/owner"
 OBSTACLES = "obstacles"
 # Only a simulator knows these.
+PHYSICAL_BALL = "ball/physical"
 CONTACT = "sim/collision"
 TRUE_JOINT_STATES = "sim/joint_states"
 

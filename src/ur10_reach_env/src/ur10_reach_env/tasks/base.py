@@ -1,5 +1,6 @@
 """What a task is. Ours and the user's fill in the same class."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -53,6 +54,8 @@ class Task:
     """Where the cell gives none."""
     start: ClassVar[Sequence[float]] = (0, -1.7, 1.7, -1.57, -1.57, 0)
     """Where the cell gives no `start_pose`. If it does not fit, the nearest pose that does is taken."""
+    homing_acceleration: ClassVar[float] = math.inf
+    """The most with which rl_agent_node goes back there, in rad/s², if less than the guard allows."""
     bodies: ClassVar[Sequence[Body]] = ()
     joints: ClassVar[int] = 5
     """How many the policy drives. Wrist 3 only spins the flange."""

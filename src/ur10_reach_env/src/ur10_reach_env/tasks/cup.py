@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from ball_trajectory.ballistics import BallState
+from ball_trajectory.prediction import REACH_MARGIN_M
 from ball_trajectory.settings import ThrowSettings
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
@@ -25,6 +26,7 @@ from ur10_reach_env.tasks.regions import Region
 from ur10_reach_env.tasks.situation import Flags, Goal, Situation, Step
 
 RESTITUTION = {"soft": 0.1, "lively": 0.3}
+TIPPING_RAD = 1.6
 REHEARSAL_SEED = 2**40
 """A rehearsal adds this to its seed, so no evaluation and no demo has its throws."""
 
@@ -63,6 +65,7 @@ class CupCatch(Task):
     episode_s = 6
     mounting_height = 1
     start = (-0.14, -1.2, 1.8, -1.47, 1.57, 0)
+    homing_acceleration = 2  # Or it would spill the ball.
     observation = SIGHT
     reset_options = ("throw", "joints")
     without_effect = ("threshold", "hold")
@@ -95,7 +98,13 @@ class CupCatch(Task):
         self.seed(np.random.default_rng(0))
 
     def own_region(self) -> Region:
-        return self.scenario.area
+        return replace(self.scenario.area, outer_radius=self.scenario.area.outer_radius + REACH_MARGIN_M)
+
+    @property
+    def tipped_pose(self) -> Array:
+        """The start pose, with wrist 1 turned so that the ball rolls out."""
+        poses = self.start_pose + np.outer((TIPPING_RAD, -TIPPING_RAD), np.eye(6)[3])
+        return poses[self.rig.kinematics.tool_pose(poses)[:, 2, 2].argmin()]
 
     def rule(self) -> str:
         ball = self.settings.ball if self.settings.restitution is None else "own"

@@ -33,7 +33,7 @@ RESTITUTION = 0.3
 SAFE_RISE_M = 0.04
 UNREST_COST_PER_S = 2
 LEAST_UPRIGHTNESS, LEANING_COST_PER_S = 0.5, 30
-FOLDED_RAD, FOLDING_COST_PER_RAD_S = 2.6, 40
+FOLDED_RAD, FOLDING_COST_PER_RAD_S = 2.5, 80
 """A little past this angle of the elbow, the wrist meets the upper arm."""
 JERK_COST_PER_S = 1.0
 """For joints whose acceleration changes by its limit in every cycle."""
