@@ -11,6 +11,7 @@ install(DIRECTORY launch rviz DESTINATION ${CATKIN_PACKAGE_SHARE_DESTINATION})
 
 if(CATKIN_ENABLE_TESTING)
   find_package(rostest REQUIRED)
+  add_rostest(test/cup.test)
   add_rostest(test/demo.test)
   add_rostest(test/judge.test)
   add_rostest(test/real_arm.test)

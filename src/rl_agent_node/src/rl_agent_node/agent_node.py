@@ -26,6 +26,7 @@ from rl_agent_node.pursuit import Pursuit
 from rl_agent_node.targets import TargetStream
 from rl_base.ros.node import given_parameters, run_node
 from ur10_reach_env.guard.interlock import ArmStoppedError
+from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.deployment import AGENT, agent_deployment, stated
@@ -210,7 +211,9 @@ class AgentNode:
         (estimate, _), stamp, now = from_message(message), message.header.stamp.to_sec(), rospy.get_time()
 
         def goal(_: float) -> Goal:
-            return task.goal_for(estimate, np.array([rospy.get_time() - stamp]))
+            """For the start of the next cycle, as the arm's state is. 20 ms off would be 6 cm at the cup."""
+            lead = self._arm.guard.settings.command_lead - CONTROL_PERIOD_S / 2
+            return task.goal_for(estimate, np.array([rospy.get_time() + lead - stamp]))
 
         if (left := expiry_of(task, estimate, now - stamp, self._pursuit.now)) is not None:
             self._take(lambda: Errand(goal, self._arm.stops, now + left))
