@@ -14,6 +14,7 @@ PARTS = [
     "catching --demo 100",
     "cup --gazebo 500 --demo 100 --bounces 200",
     "guard cost",
+    "agent_cycle",
     "agent_node",
     "robustness",
     "export",

@@ -11,6 +11,8 @@ install(DIRECTORY launch rviz DESTINATION ${CATKIN_PACKAGE_SHARE_DESTINATION})
 
 if(CATKIN_ENABLE_TESTING)
   find_package(rostest REQUIRED)
+  add_rostest(test/avoid.test)
+  add_rostest(test/cell.test)
   add_rostest(test/reach.test)
   add_rostest(test/real_arm.test)
   add_rostest(test/stops.test)

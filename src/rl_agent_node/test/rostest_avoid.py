@@ -1,6 +1,5 @@
 #!/usr/bin/env python3
 import threading
-import time
 
 import numpy as np
 import rospy
@@ -33,7 +32,9 @@ class Avoid(ArmTest):
         cls.poses = rospy.Publisher("target_pose", PoseStamped, queue_size=1)
         cls.obstacles = rospy.Publisher("obstacles", MarkerArray, queue_size=10, tcp_nodelay=True)
         wait_until(lambda: cls.poses.get_num_connections() == 2 and cls.obstacles.get_num_connections())
-        cls.feed(lambda: [])
+        cls.feed(list)
+        cls.done = threading.Event()
+        cls.addClassCleanup(cls.done.set)
         threading.Thread(target=cls.publish, daemon=True).start()
 
     @classmethod
@@ -42,10 +43,9 @@ class Avoid(ArmTest):
 
     @classmethod
     def publish(cls):
-        while not rospy.is_shutdown():
+        while not cls.done.wait(0.02):
             if (markers := cls.markers()) is not None:
                 cls.obstacles.publish(markers)
-            time.sleep(0.02)
 
     def distance(self, place):
         return np.linalg.norm(self.rig.tip_position(self.joints[None])[0] - place)

@@ -43,6 +43,10 @@
     <param name="config" type="str" value="$(arg config)"/>
   </node>
 
+  <node name="$(arg trainer)_has_succeeded" pkg="rl_base" type="succeeded" required="true">
+    <remap from="succeeded" to="$(arg trainer)/succeeded"/>
+  </node>
+
   <group if="$(arg rviz)">
     <node name="preview" pkg="ur10_reach_env" type="preview" output="screen">
       <param name="directory" type="str" value="$(env PWD)"/>

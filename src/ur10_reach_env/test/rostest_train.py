@@ -37,7 +37,7 @@ class TrainLaunch(unittest.TestCase):
         )
         progress, success = record("training/progress", Float64), record("training/success_rate", Float64)
         joints, markers = record("training/joint_states", JointState), record("markers", Marker)
-        process.communicate(timeout=240)
+        self.assertIn("has_succeeded", process.communicate(timeout=240)[1])
         self.assertEqual(progress[-1].data, 1)
         self.assertGreater(success[-1].data, 0.8)
         wait_until(lambda: markers and len({message.position for message in joints}) > 1)

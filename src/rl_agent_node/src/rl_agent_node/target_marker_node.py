@@ -1,7 +1,6 @@
 """What one can drag in RViz: the target and, for a policy that dodges, a sphere."""
 
 import math
-import time
 
 import numpy as np
 import rospy
@@ -48,17 +47,15 @@ class Handles:
             ball = marker(SPHERE, Marker.SPHERE, (0, 0, 0), SPHERE_DIAMETER_M, SPHERE_COLOUR)
             pose = Pose(Point(*np.multiply(SPHERE_PLACE, reach)), UPRIGHT)
             self._server.insert(_handle(ball, frame, pose, False), self._on_drag)
+            rospy.Timer(rospy.Duration(SPHERE_PERIOD_S), self._send_sphere, reset=True)
         self._server.applyChanges()
         rospy.Subscriber("target", PointStamped, self._on_target, queue_size=1)
         rospy.Subscriber("target_pose", PoseStamped, self._on_target, queue_size=1)
 
-    def run(self) -> None:
-        """The sphere is an obstacle once it has been touched, and its feed must not go stale from then on."""
-        while self._obstacles and not rospy.is_shutdown():
-            if self._sphere:
-                self._obstacles.publish([self._sphere])
-            time.sleep(SPHERE_PERIOD_S)
-        rospy.spin()
+    def _send_sphere(self, _: object) -> None:
+        """It is an obstacle once it has been touched, and its feed must not go stale from then on."""
+        if self._obstacles and self._sphere and not rospy.core.is_shutdown_requested():
+            self._obstacles.publish([self._sphere])
 
     def _on_drag(self, feedback: InteractiveMarkerFeedback) -> None:
         if feedback.event_type != InteractiveMarkerFeedback.POSE_UPDATE:
@@ -110,7 +107,8 @@ def _handle(ball: Marker, frame: str, pose: Pose, turns: bool) -> InteractiveMar
 
 def serve() -> None:
     policy, env = agent_deployment("reach")
-    Handles(Agent(policy, env), given_parameters().get("frame", env.arm.joint_prefix + BASE_FRAME)).run()
+    Handles(Agent(policy, env), given_parameters().get("frame", env.arm.joint_prefix + BASE_FRAME))
+    rospy.spin()
 
 
 def main() -> None:

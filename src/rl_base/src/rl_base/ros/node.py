@@ -20,7 +20,7 @@ def given_parameters(node: str = "~") -> dict[str, Any]:
     return {name: value for name, value in without_unset(rospy.get_param(node, {})).items() if name != "directory"}
 
 
-def run_node(name: str, body: Callable[[], None], **options: Any) -> None:
+def run_node(name: str, body: Callable[[], object], **options: Any) -> None:
     """Runs `body` as a node. Bad input ends it with one line and a failure."""
     rospy.init_node(name, **options)
     try:
@@ -33,3 +33,6 @@ def run_node(name: str, body: Callable[[], None], **options: Any) -> None:
     except (KeyboardInterrupt, rospy.ROSInterruptException) as interrupt:
         for note in getattr(interrupt, "__notes__", ()):
             rospy.loginfo(note)
+    except rospy.ROSException:
+        if not rospy.core.is_shutdown_requested():  # Shutting down closes the topics under a publisher's hands.
+            raise
