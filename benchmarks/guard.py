@@ -31,7 +31,7 @@ BOXES = np.array(
 """A thin wall, a crate and a post, in shares of the robot's reach."""
 
 
-def cell(robot: RobotName) -> dict[str, Any]:
+def crowded(robot: RobotName) -> dict[str, Any]:
     reach = load_robot(robot).reach
     tool = {"tool_offset": (0, 0, 0.12 * reach), "tool_radius": 0.04 * reach}
     return {"task": "pose", "robot": robot, "boxes": (BOXES * reach).tolist(), **tool}
@@ -58,10 +58,10 @@ def abuse(sim: Sim = "gazebo", cycles: int = 25_000, only: str | None = None) ->
     setups: dict[str, tuple[RealArmSettings, dict[str, Any]]] = {
         "reach": (AS_TRAINED, {"task": "reach"}),
         "catch": (AS_TRAINED, {"task": "catch"}),
-        "cell": (BRISK, cell("ur10")),
+        "cell": (BRISK, crowded("ur10")),
         "cautious": (RealArmSettings(), {"task": "reach", "mounting_height": 0}),
-        "ur3e": (AS_TRAINED, cell("ur3e")),
-        "ur20": (AS_TRAINED, cell("ur20")),
+        "ur3e": (AS_TRAINED, crowded("ur3e")),
+        "ur20": (AS_TRAINED, crowded("ur20")),
     }
     for seed, (name, (settings, values)) in enumerate(setups.items()):
         if only not in (None, name):

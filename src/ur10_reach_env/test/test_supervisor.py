@@ -28,9 +28,9 @@ TURN = np.eye(6)[0]
 class Rig:
     """Commands take `transit` control cycles on their way. The caller wishes for `wish`, unless that is None."""
 
-    def __init__(self, period=0.08, slider=1.0, scaled=True, transit=0, tick=CONTROL_PERIOD_S, **settings):
+    def __init__(self, period=0.08, slider=1.0, scaled=True, transit=0, tick=CONTROL_PERIOD_S, delay=0.035, **settings):
         arm, self.tick = MujocoArm(Scene.of(Cell(mounting_height=1)), 1, tick), tick
-        self.driver = SimulatedDriver(arm, POSE, 0.035, slider)
+        self.driver = SimulatedDriver(arm, POSE, delay, slider)
         self.driver.scaled, self.transit, self.wish = scaled, transit, None
         self.guard = Guard(RealArmSettings(**settings), arm.scene, period)
         self.supervisor = Supervisor(self.guard, self._send, scaled)
@@ -205,6 +205,17 @@ def test_commands_count_as_late_if_they_arrive_after_their_stamp(slider, transit
     rig = Rig(slider=slider, transit=transit, command_lead=0.032).moving()
     rig.run(1)
     assert (rig.interlock.enabled, rig.supervisor.late_cycles > 0) == (True, late)
+
+
+@pytest.mark.parametrize("transit", [4, 5])
+def test_late_commands_to_a_stiff_arm_at_full_speed_are_no_restart(transit):
+    rig = Rig(1 / 30, delay=0, max_tool_speed=20, max_joint_acceleration=14)
+    rig.enable()
+    for turn in (1, -1, 1):
+        rig.wish = turn * UR10.speed * [1, 0, 0, 1, 0, 1]
+        for rig.transit in (0, transit, 0, transit):
+            rig.run(0.15)
+    assert (rig.interlock.fault, rig.supervisor.late_cycles > 0) == ("", True)
 
 
 def test_a_moving_slider_is_no_fault():

@@ -115,7 +115,7 @@ class Supervisor:
         self._set_point = SetPoint(time, desired, as_planned, time - before.time if before else FRESH_S)
         if as_planned:
             return
-        if before and before.as_planned and self._has_restarted(self._set_point, actual):
+        if before and before.as_planned and self._has_restarted(before, self._set_point, actual):
             self.interlock.trip("the controller has restarted from the measured joints, as after a lost connection")
             self._send(Trajectory(0.0, []))  # It brakes already. This drops a plan that may be on its way.
         elif time > self.stream.end + LONGEST_DELAY_S and _stands(desired):
@@ -216,11 +216,13 @@ class Supervisor:
             return np.inf if self.controller_reports else 0.0
         return self.latest.controller_time - self._set_point.time
 
-    def _has_restarted(self, after: SetPoint, actual: Array) -> bool:
+    def _has_restarted(self, before: SetPoint, after: SetPoint, actual: Array) -> bool:
         """A late command bends the set point's path. Only a restart makes it jump, and to the measured joints."""
         error = np.abs(after.desired.position - self.stream.at(after.time).position).max()
         bend = self.guard.acceleration * min(after.interval, FRESH_S / 2) ** 2
-        return bool(error > JUMP_RAD + bend and np.abs(after.desired.position - actual).max() < error / 2)
+        smooth = before.desired.position + (before.desired.velocity + after.desired.velocity) * (after.interval / 2)
+        jump = min(error, np.abs(after.desired.position - smooth).max())
+        return bool(jump > JUMP_RAD + bend and np.abs(after.desired.position - actual).max() < error / 2)
 
     def _cancel_frozen_plan(self) -> None:
         """A pause only stops the controller's clock. One point at the standing arm leaves nothing to continue."""
