@@ -90,6 +90,10 @@
     <param if="$(eval real or ball == 'tracker')" name="timeout" value="1800"/>
   </node>
 
+  <node name="demo_has_succeeded" pkg="rl_base" type="succeeded" required="true">
+    <remap from="succeeded" to="judge/succeeded"/>
+  </node>
+
   <group if="$(eval rviz and display)">
     <node name="rviz" pkg="rviz" type="rviz" args="-d '$(find ball_catch)/rviz/catch.rviz' -f $(arg frame)"
           launch-prefix="rosrun gazebo_lockstep on_loopback"/>
