@@ -6,14 +6,11 @@ from typing import ClassVar
 from pydantic import Field
 
 from ball_trajectory.area import CatchingArea
-from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks import regions
 from ur10_reach_env.tasks.reach import PointTask
-from ur10_reach_env.tasks.rewards import unrest
 from ur10_reach_env.tasks.rig import UR10_REACH_M
 from ur10_reach_env.tasks.settings import TaskSettings
-from ur10_reach_env.tasks.situation import Step
 
 LEAST_PLANE_HEIGHT_M = 0.35
 """Above the floor, for a UR10."""
@@ -28,10 +25,9 @@ class Catch(PointTask):
     Settings: ClassVar[type[TaskSettings]] = CatchSettings
     defaults = {"action_cycle_rate": 30, "speed_scale": 1}
     training = {
-        "steps": 900_000,
-        "learning_rate": 2e-3,
+        "steps": 1_100_000,
         "bound_penalty": 0.001,
-        "target_policy_noise": 0.1,
+        "action_noise": 0.2,
         "train_threshold": 0.003,
         "train_chain": 0.2,
     }
@@ -41,10 +37,6 @@ class Catch(PointTask):
 
     def own_region(self) -> regions.Region:
         return catching_area(self.scene, self.settings.plane_z)
-
-    def reward(self, step: Step) -> Array:
-        """At full speed, unrest and collisions weigh more."""
-        return super().reward(step) - 4 * (unrest(step) + step.after.collision)
 
 
 def catching_area(scene: Scene, plane_z: float | None = None) -> CatchingArea:

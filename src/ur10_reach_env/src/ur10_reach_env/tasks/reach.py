@@ -6,7 +6,10 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.tasks import regions
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.moving import MovingTask
-from ur10_reach_env.tasks.situation import Flags
+from ur10_reach_env.tasks.rewards import approach, unrest
+from ur10_reach_env.tasks.situation import Flags, Situation, Step
+
+ELBOW_DOWN_COST_PER_METRE = 10
 
 
 class PointTask(Task):
@@ -15,16 +18,24 @@ class PointTask(Task):
     def admits(self, target: Array, rotation: Array | None = None) -> Flags:
         return np.ones(len(target), dtype=bool) if self.is_bare else super().admits(target)
 
+    def reward(self, step: Step) -> Array:
+        """TD3 needs more than PPO does to keep calm and clear."""
+        return approach(step) - 4 * (unrest(step) + step.after.collision)
+
 
 class Reach(MovingTask, PointTask):
     defaults = {"action_cycle_rate": 12.5, "speed_scale": 0.2}
-    training = {"steps": 1_200_000, "train_start_turn": 5, "train_start_anywhere": 0.6}
+    training = {"steps": 1_500_000, "train_start_turn": 5, "train_start_anywhere": 0.6}
     episode_s = 24
+    horizon_s = 0.45
     mounting_height = 0.1
     start = (0, -2.5, 1.5, 0, -1.4, 0)
 
     def own_region(self) -> regions.Region:
         return regions.Dome(0.3 * self.size, self.scene.robot.reach)
+
+    def reward(self, step: Step) -> Array:
+        return super().reward(step) + ELBOW_DOWN_COST_PER_METRE * (_elbow_down(step.before) - _elbow_down(step.after))
 
     def range(self) -> float:
         return super().range() if self.scene.cell.target_region else self.scene.robot.reach
@@ -33,6 +44,7 @@ class Reach(MovingTask, PointTask):
 class ReachEval(PointTask):
     defaults = {"action_cycle_rate": 30, "speed_scale": 1}
     training = {"steps": 300_000}
+    horizon_s = 0.3
     mounting_height = 0.1
     start = (-0.24, -1.55, 1.75, -1.77, -1.57, 0)
 
@@ -40,3 +52,9 @@ class ReachEval(PointTask):
         """A rectangle under the tool's start."""
         low, high = np.array([(0.45, -0.4, 0.25), (0.95, 0.4, 0.25)]) * self.size
         return regions.Box(low.tolist(), high.tolist())
+
+
+def _elbow_down(now: Situation) -> Array:
+    """How far the elbow hangs below the line from shoulder to wrist. So bent, the arm cannot get to low targets."""
+    shoulder, elbow, wrist = now.frames[1:4, :, 2, 3]
+    return np.maximum((shoulder + wrist) / 2 - elbow, 0) / now.rig.size

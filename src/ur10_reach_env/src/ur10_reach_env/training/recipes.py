@@ -65,7 +65,7 @@ PUBLISHED: dict[str, dict[str, Any]] = {
 }
 _DEFAULT = {"net_arch": (128, 128), "learning_rate_decay": 1, "evaluations": 10}
 _OFF_POLICY = _DEFAULT | {
-    "learning_rate": 1.5e-3,
+    "learning_rate": 2e-3,
     "buffer_size": 300_000,
     "learning_starts": 4096,
     "train_freq": 256,
@@ -73,7 +73,7 @@ _OFF_POLICY = _DEFAULT | {
     "tau": 0.02,
 }
 DEFAULT: dict[str, dict[str, Any]] = {
-    "td3": _OFF_POLICY | {"bound_penalty": 0.01},
+    "td3": _OFF_POLICY | {"action_noise": 0.35, "target_policy_noise": 0.1, "bound_penalty": 0.003},
     "sac": _OFF_POLICY | {"ent_coef_init": 0.02},
     "ppo": _DEFAULT
     | {
@@ -88,9 +88,10 @@ DEFAULT: dict[str, dict[str, Any]] = {
     },
 }
 # Times at full speed, in s. A slower arm gets longer ones.
-RETURN_S = 0.13
 TRAINING_EPISODE_S = 4
-HORIZONS_PER_EPISODE = 7.5
+HORIZONS_PER_EPISODE, RETURNS_PER_HORIZON = 7.5, 10
+CAREFUL_HORIZON_S = 1.1
+"""A shorter one suits only a task's own reward, in an empty room with still targets."""
 FINE_THRESHOLD_M = 0.001
 MOVING_SHARE, STEPS_FOR_MOVING_TARGETS = 0.35, 3_500_000
 AMONG_OBSTACLES = {"train_start_anywhere": 0.15, "train_chain": 0.6, "train_moving_share": 0.1}
@@ -167,11 +168,13 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
     rate = min(task.action_cycle_rate, usual_rate) if arm.sim in ("mujoco", "gazebo") else task.action_cycle_rate
     rate = TrainingEpisodes.among(given.items()).train_action_cycle_rate or rate
     cycles_per_s, horizon = rate / task.speed_scale, env.kind.horizon_s
+    if env.scene.obstacles or task.reward or _target_speed(env):
+        horizon = max(horizon, CAREFUL_HORIZON_S)
     episode_s = min(TRAINING_EPISODE_S, HORIZONS_PER_EPISODE * horizon)
     values = DEFAULT[algo] | {
         "num_envs": arm.parallel_arms * (2 if (algo, arm.sim) == ("ppo", "mujoco") else 1),
         "gamma": round(math.exp(-1 / (horizon * cycles_per_s)), 5),
-        "return_steps": min(max(round(min(RETURN_S, horizon / 3) * cycles_per_s), 1), 100),
+        "return_steps": min(max(round(horizon * cycles_per_s / RETURNS_PER_HORIZON), 2), 100),
         "train_action_cycle_rate": rate,
         "train_max_steps": max(round(min(episode_s * cycles_per_s, task.max_steps * rate / task.action_cycle_rate)), 1),
         "train_threshold": min(FINE_THRESHOLD_M, task.threshold),
