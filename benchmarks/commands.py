@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import tyro
 
 from benchmarks.process import UR10_RL, run
 from gazebo_lockstep.supervisor import free_port
@@ -46,14 +47,23 @@ def launch_seconds(arguments: str, topic: str) -> float:
             launch.send_signal(signal.SIGINT)
 
 
-def main() -> None:
+def main(launches: bool = True, largest: bool = True) -> None:
+    """Runs each command once.
+
+    Args:
+        launches: Include the launch files, until their first sign of work.
+        largest: Include an evaluation of 100,000 episodes, which takes a minute.
+    """
+    episodes = (100, 10_000, 100_000) if largest else (100, 10_000)
     with tempfile.TemporaryDirectory() as folder:
         commands = [
             "--help",
             *(f"{name} --help" for name in COMMANDS),
             *(f"predict {write_flight(Path(folder, f'{rows}.csv'), rows)}" for rows in (1000, 100_000, 1_000_000)),
-            *(f"evaluate reach --seed {SEED} --episodes {count}" for count in (100, 10_000, 100_000)),
+            *(f"evaluate reach --seed {SEED} --episodes {count}" for count in episodes),
+            *(f"evaluate avoid --seed {SEED} --episodes {count}" for count in (100, 1000)),
             *(f"catch --seed {SEED} --episodes {count}" for count in (100, 1000, 10_000)),
+            *(f"catch cup --seed {SEED} --episodes {count}" for count in (100, 1000)),
         ]
         rows = []
         # A child's peak counts from its parent's.
@@ -61,12 +71,13 @@ def main() -> None:
         for command in commands:
             cost = run(UR10_RL, *command.split())
             name = f"ur10-rl {command}".replace(f"{folder}/", "").replace(f" --seed {SEED}", "")
-            rows.append([name, f"{cost.seconds:.2f}", f"{cost.peak_mb:.0f}" if cost.peak_mb > inherited_mb else "less"])
-        for arguments, topic in READY_TOPICS.items():
+            peak = f"{cost.peak_mb:.0f}" if cost.peak_mb > inherited_mb else "less"
+            rows.append([name, f"{cost.seconds:.2f}", f"{cost.cpu_seconds:.2f}", peak])
+        for arguments, topic in READY_TOPICS.items() if launches else ():
             seconds = launch_seconds(arguments.format(folder=folder), topic)
-            rows.append([f"{arguments.split()[1]}, until {topic}", f"{seconds:.2f}", ""])
-    TextTable("Whole commands", ["", "seconds", "peak MB"], rows).print()
+            rows.append([f"{arguments.split()[1]}, until {topic}", f"{seconds:.2f}", "", ""])
+    TextTable("Whole commands", ["", "seconds", "of CPU", "peak MB"], rows).print()
 
 
 if __name__ == "__main__":
-    main()
+    tyro.cli(main)

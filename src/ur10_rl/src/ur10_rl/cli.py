@@ -44,6 +44,7 @@ def main(argv: list[str] | None = None) -> int:
         print(f"ur10-rl {version('ur10-rl')}")
         return 0
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small, and more threads only get in the way.
+    os.environ.setdefault("MUJOCO_GL", "disable")  # We paint without OpenGL, and MuJoCo's search for it takes 35 ms.
     try:
         if name not in COMMANDS:
             from rl_base.settings import unknown

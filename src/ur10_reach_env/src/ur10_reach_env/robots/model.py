@@ -109,7 +109,7 @@ def identify(kinematics: Kinematics) -> list[Robot]:
 
 
 def _read(name: RobotName) -> Robot:
-    model = yaml.safe_load((MODELS / f"{name}.yaml").read_bytes())
+    model = yaml.load((MODELS / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)
     if "like" in model:
         return replace(load_robot(model["like"]), name=name)
     base, *links = model["links"].values()
