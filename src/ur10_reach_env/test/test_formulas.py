@@ -1,4 +1,4 @@
-"""One arm's unrolled formulas give what the NumPy code gives."""
+"""The unrolled formulas give what the NumPy code gives."""
 
 import logging
 
@@ -6,7 +6,9 @@ import gymnasium
 import numpy as np
 import pytest
 
+from rl_base.unrolling import FEW_ROWS
 from ur10_reach_env import Task, load_policy, term
+from ur10_reach_env.arms.mujoco import ARMS_IN_CACHE
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS
 from ur10_reach_env.tasks.rewards import named_reward
 from ur10_reach_env.tasks.situation import Situation, Step
@@ -51,17 +53,19 @@ def test_every_step_is_that_of_numpy(name, caplog):
     assert "stays with NumPy" not in caplog.text
 
 
-def test_one_arm_moves_as_one_of_several_does():
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_few_arms_move_as_the_first_of_many_do(count):
     policy = load_policy("reach")
-    one, several = policy.make_env(hold=True), policy.make_vec(2, hold=True)
-    seen, _ = one.reset(seed=3)
-    several.reset(seed=3)
+    few, many = policy.make_vec(count, hold=True), policy.make_vec(max(FEW_ROWS, ARMS_IN_CACHE) + 1, hold=True)
+    few.reset(seed=3)
+    seen, _ = many.reset(seed=3)
     for _ in range(80):
-        action = policy(seen)
-        seen, reward, *_, info = one.step(action)
-        _, rewards, *_, infos = several.step(np.array([action, action]))
-        np.testing.assert_allclose(info["joint_positions"], infos["joint_positions"][0], atol=1e-9)
-        assert reward == pytest.approx(rewards[0], abs=1e-6)
+        actions = policy(seen)
+        own, reward, *_, info = few.step(actions[:count])
+        seen, rewards, *_, infos = many.step(actions)
+        np.testing.assert_allclose(info["joint_positions"], infos["joint_positions"][:count], atol=1e-9)
+        np.testing.assert_allclose(own, seen[:count], atol=1e-4)
+        np.testing.assert_allclose(reward, rewards[:count], atol=1e-6)
 
 
 KNOB = [0.0]

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-MAX_OPERATIONS = 15_000
-"""With more, NumPy is the faster."""
+FEW_ROWS, MAX_OPERATIONS = 8, 15_000
+"""With a larger batch, or more operations, NumPy is the faster."""
 NEGLIGIBLE = 1e-15
 """A smaller factor is a rounded zero, such as the cosine of a right angle."""
 LONGEST_EXPRESSION = 200

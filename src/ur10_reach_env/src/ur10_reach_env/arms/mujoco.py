@@ -10,7 +10,7 @@ import numpy as np
 from mujoco.batch import Batch
 from numpy.typing import NDArray
 
-from rl_base.unrolling import Unrolled
+from rl_base.unrolling import FEW_ROWS, Unrolled
 from ur10_reach_env.arms.base import ArmState, Dynamics, PhysicsArm
 from ur10_reach_env.arms.mujoco_balls import MujocoBalls
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, armature_of, saturate, stiffness_of
@@ -61,7 +61,7 @@ class MujocoArm(PhysicsArm):
         self._reference = Reference.at_rest(np.zeros((count, 6)))
         self._lost = np.zeros(count, dtype=bool)
         ramp = partial(_ramp, self._tick, self._timestep, self._effort)
-        self._ramp = Unrolled(ramp) if count == 1 else ramp
+        self._ramp = Unrolled(ramp) if count <= FEW_ROWS else ramp
         self._balls = MujocoBalls(scene, count, period, threads) if scene.ball else None
 
     def __getstate__(self) -> dict[str, Any]:

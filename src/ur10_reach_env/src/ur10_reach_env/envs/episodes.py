@@ -10,6 +10,7 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
 from rl_base.settings import unknown
+from rl_base.unrolling import FEW_ROWS
 from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.arms.perturbed import PerturbedArm
 from ur10_reach_env.envs.arms import make_arm
@@ -56,7 +57,7 @@ class Episodes:
             settings.perturbations.refuse()
         if self.arm.kinematics is not self.task.rig.kinematics:  # A real arm knows its calibration.
             self.task = settings.make_task(count, self.arm.kinematics)
-        self._formulas = Formulas(self.task, self.interface, reward, unroll=count == 1 and not self.arm.real)
+        self._formulas = Formulas(self.task, self.interface, reward, unroll=count <= FEW_ROWS and not self.arm.real)
         self._has_view = type(self.arm).show is not Arm.show
         perturbed = settings.perturbations.perturbed
         self._perturbed = PerturbedArm(self.arm, settings.perturbations, self.task.rig.limits) if perturbed else None

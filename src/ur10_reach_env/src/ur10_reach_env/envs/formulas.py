@@ -1,4 +1,4 @@
-"""A task's observation, command and reward as an environment calls them: for one simulated arm, unrolled."""
+"""A task's observation, command and reward as an environment calls them: for a few simulated arms, unrolled."""
 
 from collections.abc import Callable
 from functools import partial
