@@ -10,6 +10,7 @@ from ur10_reach_env.tasks.rewards import approach, unrest
 from ur10_reach_env.tasks.situation import Flags, Situation, Step
 
 ELBOW_DOWN_COST_PER_METRE = 10
+EFFORT_COST = 0.005
 
 
 class PointTask(Task):
@@ -35,7 +36,10 @@ class Reach(MovingTask, PointTask):
         return regions.Dome(0.3 * self.size, self.scene.robot.reach)
 
     def reward(self, step: Step) -> Array:
-        return super().reward(step) + ELBOW_DOWN_COST_PER_METRE * (_elbow_down(step.before) - _elbow_down(step.after))
+        """With two joints to spare, an arm that pays nothing for its actions keeps its wrist turning."""
+        lifted = _elbow_down(step.before) - _elbow_down(step.after)
+        effort = np.vecdot(step.action, step.action)
+        return super().reward(step) + ELBOW_DOWN_COST_PER_METRE * lifted - EFFORT_COST * effort
 
     def range(self) -> float:
         return super().range() if self.scene.cell.target_region else self.scene.robot.reach
