@@ -16,6 +16,7 @@ from ur10_reach_env.tasks.situation import Situation, Step
 CELL = {"robot": "ur10e", "tool_offset": (0, 0, 0.15), "tool_radius": 0.04, "boxes": [(-0.6, -2, -5, -0.5, 2, 2)]}
 WIDE = {"start_anywhere": 0.8, "max_steps": 12}
 CASES = {name: {"task": name} for name in TASKS} | {
+    "thrown": {"task": "catch", "mode": "evaluation"},
     "moving": {"task": "reach", "target_speed": (0.1, 0.3), "moving_share": 0.5, **WIDE},
     "cell": {"task": "pose", "target_speed": 0.2, **CELL, **WIDE},
     "noisy": {"task": "avoid", "joint_noise": 0.01, "target_noise": 0.01, "sphere_noise": 0.01, "delay": 0.05},

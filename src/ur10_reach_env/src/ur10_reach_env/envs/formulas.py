@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 from rl_base.unrolling import Unrolled
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.avoid import Avoid
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.interface import Interface
-from ur10_reach_env.tasks.pose import Pose
 from ur10_reach_env.tasks.registry import is_ours
 from ur10_reach_env.tasks.rewards import Reward, is_own
 from ur10_reach_env.tasks.situation import Situation
@@ -21,8 +19,6 @@ GIVEN = ("rig", "arm", "goal", "target")
 KEPT = ("tool_position", "tool_orientation", "distance", "remaining", "scale", "collision")
 KEPT_WITH = {"rotation": ("angle", "target_orientation"), "spheres": ("sphere_clearance",)}
 """What is worked out along with the observation, as the rest of a step asks for it. Some only for some goals."""
-PURE_REWARDS = (Task.reward, Pose.reward, Avoid.reward)
-"""They read nothing that changes but their step."""
 
 
 class Formulas:
@@ -38,7 +34,7 @@ class Formulas:
         self._look = Unrolled(partial(_look, interface), {Situation: GIVEN})
         known: dict[type, tuple] = {Situation: sum(KEPT_WITH.values(), GIVEN + KEPT)}
         self.command = Unrolled(self.command, known)
-        pure = is_ours(type(task)) and type(task).reward in PURE_REWARDS
+        pure = is_ours(type(task)) and not task.reward_has_memory
         if not is_own(task.settings.reward) and (reward or pure):
             self.reward = Unrolled(self.reward, known)
 
