@@ -76,7 +76,7 @@ def measure(policy: Policy, targets: int, delay: float, **settings: Any) -> str:
     for _ in range(targets):
         world.deal(ARM, {})
         world.begin(ARM, node.driver.state.position, rng)
-        for elapsed in np.arange(0, world.episode_s, CONTROL_PERIOD_S):
+        for elapsed in np.arange(0, 2 * world.episode_s, CONTROL_PERIOD_S):
             node.advance(world.goal(np.array([elapsed])))
             if elapsed > 1 and node.pursuit.approach and node.pursuit.approach.outcome != "moving":
                 break

@@ -7,7 +7,7 @@ import numpy as np
 
 from ur10_reach_env.robots.joints import Array
 
-ROUNDS = 1000
+ROUNDS = 3000
 STEP_RAD = 0.8
 SPREAD_RAD = (0.3, 2.0)
 """How far from the straight line poses are drawn. Each draw takes a spread between these."""
