@@ -33,7 +33,7 @@ SIZE, OVERSAMPLING, FRAME_S, COLOURS = (800, 450), 2, 0.04, 128
 INSTANT_S = 0.002
 SHOWN_S = (0.3, 1.8)
 """Of each throw."""
-SLOWDOWN, SLOW_S = 10, (-0.1, 0.2)
+SLOWDOWN, SLOW_S = 10, (-0.12, 0.2)
 """About the first contact."""
 TRAIL_S = 0.1
 ROOM = """
@@ -69,18 +69,18 @@ class Take(NamedTuple):
     caption: str
 
 
-def main(out: Path, /, throws: tuple[int, ...] = (0, 1, 2), seed: int = 0) -> None:
+def main(out: Path, /, throws: tuple[int, ...] = (3, 0, 9), seed: int = 0) -> None:
     """Shows these throws in real time, and the last again from near by and slowly."""
     settings = catch_settings(load_policy("cup"), ball="lively")
     takes, studio = [_take(settings, seed, throw) for throw in throws], Studio(settings.scene)
     frames, (first, last) = [], np.divide(SHOWN_S, INSTANT_S).astype(int)
     for take in takes:
         for instant in range(first, last, round(FRAME_S / INSTANT_S)):
-            frames.append(studio.shoot(take, instant, (0.65, 0, 0.2), 2.8, "real time"))
+            frames.append(studio.shoot(take, instant, (0.65, 0, 0.08), 2.8, "real time"))
     take = takes[-1]
     instants = take.contact + np.arange(*SLOW_S, FRAME_S / SLOWDOWN) / INSTANT_S
     centre = take.ball[take.contact + 10] + (0, 0, 0.05)
-    frames += [studio.shoot(take, round(each), centre, 1.6, take.caption) for each in instants]
+    frames += [studio.shoot(take, round(each), centre, 1.8, take.caption) for each in instants]
     studio.renderer.close()
     _save(frames + frames[-1:] * 20, out)
 
@@ -103,7 +103,7 @@ def _take(settings: EnvSettings, seed: int, throw: int) -> Take:
     balls.throw(np.array([[before, (4 * now - 3 * before - after) / (2 * period)]]))  # These throws have no drag.
     flown = [balls.step(state) for state in states]
     speed, impact = np.linalg.norm(trace["contact_velocity"][-1]), trace["impact_speed"][-1]
-    caption = f"{SLOWDOWN} times slower: the ball flies at {speed:.1f} m/s, and meets the cup at {impact:.1f}"
+    caption = f"{SLOWDOWN} times slower\nball {speed:.1f} m/s, impact {impact:.1f} m/s"
     contact = int(np.argmax([ball.touched[0] for ball in flown]))
     return Take(motion.position[1:], np.array([ball.position[0] for ball in flown]), contact, caption)
 
@@ -127,7 +127,9 @@ class Studio:
             size, view.ngeom = np.full(3, share * self._radius), view.ngeom + 1
             mujoco.mjv_initGeom(view.geoms[view.ngeom - 1], GEOM.mjGEOM_SPHERE, size, place, np.eye(3).ravel(), BALL)
         image = Image.fromarray(self.renderer.render()).reduce(OVERSAMPLING)
-        ImageDraw.Draw(image).text((18, 14), caption, "#28313d", ImageFont.load_default(18))
+        ImageDraw.Draw(image).text(
+            (SIZE[0] - 16, SIZE[1] - 12), caption, "#28313d", ImageFont.load_default(18), "rd", align="right"
+        )
         return image
 
 
@@ -156,6 +158,7 @@ def _dressed(scene: Scene) -> mujoco.MjSpec:
     ring = np.column_stack([middle * np.cos(angles), middle * np.sin(angles), np.full(33, height)])
     for ends in np.hstack([ring[:-1], ring[1:]]):
         tool.add_geom(type=GEOM.mjGEOM_CAPSULE, size=(WALL_M / 2, 0, 0), fromto=ends, rgba=RIM)
+    spec.memory = robot.memory
     spec.attach(robot, prefix="robot/", frame=spec.worldbody.add_frame())
     spec.worldbody.add_body(mocap=True).add_geom(size=scene.ball.half_size, rgba=BALL)
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
