@@ -27,7 +27,7 @@ def test_gymnasium_accepts_the_environment():
         check_env(env.unwrapped, skip_render_check=True)
 
 
-@pytest.mark.parametrize("robot", ["ur10"])
+@pytest.mark.parametrize("robot", ["ur10", "ur10e"])
 @pytest.mark.parametrize(("throws", "ball"), [("published", "lively"), ("anywhere", "soft")])
 def test_the_shipped_policies_keep_the_ball_and_give_way_to_it(robot, throws, ball):
     summary = evaluate_catching("cup", 48, robot=robot, throws=throws, ball=ball)
