@@ -40,7 +40,7 @@ class Mink:
     mink's own limit takes obstacles to stand, so the spheres get one that gives way to where they are going.
     """
 
-    margin_m, foresight_s, gain = 0.1, 1.0, 0.15
+    margin_m, foresight_s, gain = 0.05, 0.4, 0.15
     SLACKS_M = (0, 0.005, 0.015, 0.04, 1)
     """Where the arm cannot give way as fast as it is asked to, it is asked for this much less in a cycle."""
 

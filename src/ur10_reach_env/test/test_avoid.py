@@ -98,7 +98,7 @@ def test_the_spheres_are_drawn_among_a_cells_boxes():
     assert (pictures[0] != pictures[1]).any(axis=-1).sum() > 200
 
 
-@pytest.mark.parametrize("robot", ["ur10"])
+@pytest.mark.parametrize("robot", ["ur10", "ur10e"])
 def test_the_shipped_policies_dodge_and_come_back(robot):
     table = play(*actor("avoid", robot=robot, sphere_noise=0.005, sphere_delay=0.035), episodes=64, seed=3)
     assert table["is_success"].mean() >= 0.95
