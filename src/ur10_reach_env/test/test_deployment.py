@@ -8,6 +8,7 @@ from ur10_reach_env.robots.model import load_robot
 
 deployment = pytest.importorskip("ur10_reach_env.ros.deployment")
 
+LAUNCH_FILES = sorted(Path(__file__).parents[2].glob("*/launch/*.launch"))
 WALL = [-0.6, -2, 0, -0.5, 2, 2]
 
 
@@ -56,6 +57,6 @@ def test_what_would_have_no_effect_is_refused(tmp_path, file, given, reason):
         deploy(tmp_path, file, **given)
 
 
-@pytest.mark.parametrize("launch", Path(__file__).parents[2].glob("*/launch/*.launch"), ids=lambda path: path.name)
+@pytest.mark.parametrize("launch", LAUNCH_FILES, ids=lambda path: path.name)
 def test_no_launch_argument_has_the_empty_default_that_roslaunch_calls_required(launch):
     assert 'default=""' not in launch.read_text()

@@ -1,10 +1,10 @@
 """Checks demo.launch's arguments before it starts a node, and tells it the throws' command delay or the area."""
 
 import sys
+from contextlib import suppress
 from dataclasses import astuple
 from typing import Any, Literal, NamedTuple
 
-import rosgraph
 from pydantic import Field
 
 from rl_base.ros.node import without_unset
@@ -42,7 +42,9 @@ def check(words: list[str]) -> Findings:
         raise ValueError("gui needs sim 'gazebo'")
     if real and "delay" in given:
         raise ValueError("delay is for a simulated arm")
-    urdf = robot_description() if real and rosgraph.is_master_online() else None
+    urdf = None
+    with suppress(ConnectionError):  # No master runs yet.
+        urdf = robot_description() if real else None
     policy, env = deploy(agent if real else agent | {"simulator": SIMULATOR}, urdf=urdf)
     assert policy
     if real and None in (env.cell.mounting_height, env.arm.max_tool_speed):
