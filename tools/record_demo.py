@@ -90,11 +90,11 @@ def _take(settings: EnvSettings, seed: int, throw: int) -> Take:
     if not trace["is_success"][-1]:
         raise ValueError(f"throw {throw} is not kept")
     cycle, elapsed = np.divmod(np.arange(0, SHOWN_S[1], INSTANT_S), period)
-    ends = (
+    start, end = (
         Reference(trace["joint_positions"][at], trace["joint_velocities"][at])
         for at in np.add.outer((0, 1), cycle.astype(int))
     )
-    motion = interpolate(*ends, period, elapsed[:, None])
+    motion = interpolate(start, end, period, elapsed[:, None])
     no = np.zeros(1, dtype=bool)
     first, *states = (ArmState(q[None], v[None], motion, no, no) for q, v in zip(*motion, strict=True))
     before, now, after = trace["ball_position"][:3]

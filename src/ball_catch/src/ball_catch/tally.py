@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rl_base.files import atomic_write
-from rl_base.tables import share
+from rl_base.tables import TextEnum, share
 from rl_training.evaluation import Table
 from rl_training.statistics import clopper_pearson
 from ur10_reach_env.catching.summary import summarize, summarize_cup
@@ -28,7 +28,8 @@ class Tally:
         self._conditions = {"throws": throws} | (
             {"restitution": ball.restitution} if ball else {"catch_radius": catch_radius}
         )
-        self._outcomes, self._summarize = (Fate, summarize_cup) if ball else (Outcome, summarize)
+        self._outcomes: type[TextEnum] = Fate if ball else Outcome
+        self._summarize = summarize_cup if ball else summarize
         self._table: Table = {}
         self._results: list[Result] = []
         self._counted: set[int] = set()
