@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import tyro
 
@@ -11,7 +12,7 @@ from rl_base.tables import TextTable
 from ur10_reach_env.robots.model import ROBOTS
 
 ON_GAZEBO = ("ur3e", "ur5e", "ur10e", "ur20")
-HELD = {"hold": True, "threshold": 0.01}
+HELD: dict[str, Any] = {"hold": True, "threshold": 0.01}
 BOTH = {**HELD, "episodes": 200, "max_steps": 150}
 
 

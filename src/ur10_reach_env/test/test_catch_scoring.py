@@ -29,7 +29,7 @@ def landing_at(point, seed=0):
 
 
 def judged(throw, motion, collision=False):
-    return score(throw, motion, np.array([collision]), 0.05, KINEMATICS)
+    return score(throw, motion, np.array([collision]), 0.05, KINEMATICS.tool_position)
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)
