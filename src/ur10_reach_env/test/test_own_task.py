@@ -72,7 +72,7 @@ def test_a_mistake_in_the_file_is_one_line_before_anything_trains(body, cause, c
 @pytest.mark.parametrize(
     ("task", "cell", "cause"),
     [
-        ("pose", {"boxes": [[-3, -3, 0.2, 3, 3, 3]]}, "the ur10 does not fit in this cell"),
+        ("pose", {"boxes": [[-3, -3, 0.2, 3, 3, 3]]}, "the UR10 does not fit in this cell"),
         ("reach", {"target_region": [2, 2, 0, 2.5, 2.5, 1]}, "check target_region"),
         ("pose", {"robot": "ur5e", "kinematics": load_robot("ur10e").kinematics.calibration}, "is of a UR10e"),
         (str(EXAMPLE), {"robot": "ur3", "target_region": [0.9, 0, 0.3, 1, 0.1, 0.3]}, "check target_region"),

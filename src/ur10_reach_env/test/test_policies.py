@@ -101,7 +101,7 @@ def test_a_shipped_name_wins_over_a_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"task": "cartpole"}, "policy for cartpole"), ({"preset": "published"}, "does not fit")]
+    ("change", "message"), [({"task": "cartpole"}, "policy for cartpole"), ({"observation": ["way"]}, "does not fit")]
 )
 def test_a_file_for_something_else_is_refused(tmp_path, change, message):
     network, about = read_policy(SHIPPED / "reach.npz")

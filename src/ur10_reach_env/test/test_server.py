@@ -290,8 +290,8 @@ def test_each_ur_model_of_robo_gym_is_served(serve, model):
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ({"boxes": [(-1, -1, 0, 1, 1, 1)]}, "the UR10 does not fit in this cell: .* touches box 1"),
-        ({"boxes": [WALL], "start_pose": START[0]}, "at start_pose, .* touches box 1"),
+        ({"boxes": [(-1, -1, 0, 1, 1, 1)]}, "the UR10 does not fit in this cell.*: .* touches box 1"),
+        ({"boxes": [WALL], "start_pose": START[0]}, "at start_pose .* touches box 1"),
         ({"robot": "ur5", "ur_model": "ur3"}, "ur_model is ur3"),
         ({"z": 1, "mounting_height": 0}, "z is 1"),
     ],

@@ -6,14 +6,17 @@ from typing import ClassVar
 from pydantic import Field
 
 from ball_trajectory.area import CatchingArea
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks import regions
 from ur10_reach_env.tasks.reach import PointTask
 from ur10_reach_env.tasks.rig import UR10_REACH_M
 from ur10_reach_env.tasks.settings import TaskSettings
+from ur10_reach_env.tasks.situation import Step
 
 LEAST_PLANE_HEIGHT_M = 0.35
 """Above the floor, for a UR10."""
+HASTE_PAY_PER_METRE = 10
 
 
 class CatchSettings(TaskSettings):
@@ -27,16 +30,20 @@ class Catch(PointTask):
     training = {
         "steps": 1_100_000,
         "bound_penalty": 0.001,
-        "action_noise": 0.2,
+        "action_noise": 0.3,
         "train_threshold": 0.003,
-        "train_chain": 0.2,
+        "train_chain": 0.1,
     }
-    horizon_s = 0.2  # Haste is all that counts, and nothing is in the way.
+    horizon_s = 0.22  # Haste is all that counts, and nothing is in the way.
     mounting_height = 1
     start = (-0.2851, -1.0815, 2.3256, -2.47, -1.61, 0)
 
     def own_region(self) -> regions.Region:
         return catching_area(self.scene, self.settings.plane_z)
+
+    def reward(self, step: Step) -> Array:
+        """The long way to a far corner decides more catches than the last millimetre does."""
+        return super().reward(step) + HASTE_PAY_PER_METRE * (step.before.remaining - step.after.remaining) / self.size
 
 
 def catching_area(scene: Scene, plane_z: float | None = None) -> CatchingArea:

@@ -82,4 +82,4 @@ def fitting_start(scene: Scene, wanted: Array) -> Array:
         if (free := is_free(scene, poses, clearance)).any():
             return poses[free.argmax()]
     contact = first_contact(scene, poses[0]) or "it has under 2 cm of room"
-    raise ValueError(f"the {scene.robot.name} does not fit in this cell in any pose that was tried: {contact}")
+    raise ValueError(f"the {scene.robot.title} does not fit in this cell in any pose that was tried: {contact}")
