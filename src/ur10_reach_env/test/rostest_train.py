@@ -33,7 +33,7 @@ class TrainLaunch(unittest.TestCase):
 
     def test_it_trains_shows_its_progress_and_exits(self):
         process = self.launch(
-            "task:=catch", "steps:=30000", "seed:=3", "action_cycle_rate:=25", "out:=my run", "rviz:=true"
+            "task:=catch", "steps:=120000", "seed:=3", "action_cycle_rate:=25", "out:=my run", "rviz:=true"
         )
         progress, success = record("training/progress", Float64), record("training/success_rate", Float64)
         joints, markers = record("training/joint_states", JointState), record("markers", Marker)

@@ -83,6 +83,8 @@ class Episodes:
         self.task.begin(ids, joints, self._rng)
         self.steps[ids], self._success[ids] = 0, False
         seen = self._observation if self._started and len(ids) < self.count else None
+        if self._has_view and "target" in self.task.drawn:  # A robot server gets it only with a command.
+            self.arm.show("target", self.task.drawn["target"])
         self._update(self.arm.reset(ids, joints))
         self._started = True
         if seen is not None and len(ids):  # The other arms see what they saw.
