@@ -2,7 +2,7 @@
 <package format="3">
   <name>rl_agent_node</name>
   <version>0.2.0</version>
-  <description>A trained policy on a UR10, at its action cycle rate.</description>
+  <description>A trained policy on a UR arm, at its action cycle rate.</description>
   <maintainer email="maintainers@ur10-rl.invalid">The ur10-rl maintainers</maintainer>
   <license>BSD-3-Clause</license>
 

@@ -2,7 +2,7 @@
 <package format="3">
   <name>ur10_reach_env</name>
   <version>0.2.0</version>
-  <description>The UR10, its arms, its tasks and their Gymnasium environments.</description>
+  <description>UR arms, their cells, their tasks and their Gymnasium environments.</description>
   <maintainer email="maintainers@ur10-rl.invalid">The ur10-rl maintainers</maintainer>
   <license>BSD-3-Clause</license>
 

@@ -92,6 +92,33 @@ class Arm(ABC):
         pass
 
 
+class WrappedArm(Arm):
+    """Stands before another arm, and passes on whatever it does not change."""
+
+    def __init__(self, arm: Arm) -> None:
+        super().__init__(arm.scene, arm.count, arm.period)
+        self._arm = arm
+
+    @property
+    def kinematics(self) -> Kinematics:
+        return self._arm.kinematics
+
+    def aim(self, targets: Array) -> None:
+        self._arm.aim(targets)
+
+    def heed(self, spheres: Spheres | None) -> None:
+        self._arm.heed(spheres)
+
+    def show(self, marker: str, positions: Array) -> None:
+        self._arm.show(marker, positions)
+
+    def throw(self, flight: Array, anew: bool = False) -> None:
+        self._arm.throw(flight, anew)
+
+    def close(self) -> None:
+        self._arm.close()
+
+
 class PhysicsArm(Arm):
     """An arm whose simulator is ours to change."""
 

@@ -5,24 +5,18 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.arms.base import Arm, ArmState, WrappedArm
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference, interpolate
 
 
-class DelayedArm(Arm):
+class DelayedArm(WrappedArm):
     """Follows each reference `delay` seconds late. An arm's entry may be lowered before that arm is reset."""
 
     def __init__(self, arm: Arm, delay: float) -> None:
-        super().__init__(arm.scene, arm.count, arm.period)
+        super().__init__(arm)
         self.delay: Array = np.full(arm.count, delay)
-        self._arm = arm
         self._history = np.zeros((math.floor(delay / arm.period) + 2, 2, arm.count, 6))  # Newest first.
-
-    @property
-    def kinematics(self) -> Kinematics:
-        return self._arm.kinematics
 
     def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
         self._history[:, :, ids] = Reference.at_rest(joints)
@@ -38,15 +32,3 @@ class DelayedArm(Arm):
         )
         late = interpolate(start, end, self.period, self.period - remainder[:, None])
         return self._arm.step(late)._replace(reference=reference)
-
-    def aim(self, targets: Array) -> None:
-        self._arm.aim(targets)
-
-    def show(self, marker: str, positions: Array) -> None:
-        self._arm.show(marker, positions)
-
-    def throw(self, flight: Array, anew: bool = False) -> None:
-        self._arm.throw(flight, anew)
-
-    def close(self) -> None:
-        self._arm.close()

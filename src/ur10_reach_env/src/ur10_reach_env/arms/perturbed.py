@@ -6,19 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_training.perturbations import Perturbation, domain_randomisation, force_injection, observation_noise, uniform
-from ur10_reach_env.arms.base import Arm, ArmState, Dynamics, PhysicsArm
+from ur10_reach_env.arms.base import Arm, ArmState, Dynamics, PhysicsArm, WrappedArm
 from ur10_reach_env.arms.delayed import DelayedArm
 from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Limits, Reference
 
 
-class PerturbedArm(Arm):
+class PerturbedArm(WrappedArm):
     """A simulated arm with its sensors. Each perturbation has a stream of its own, which no other one shifts."""
 
     def __init__(self, arm: Arm, settings: Perturbations, limits: Limits) -> None:
-        super().__init__(arm.scene, arm.count, arm.period)
+        super().__init__(arm)
         each, joints = (arm.count,), (arm.count, 6)
         self._all = {
             "joint_noise": observation_noise(settings.joint_noise, joints),
@@ -47,10 +46,6 @@ class PerturbedArm(Arm):
             arm.delay = self._values["delay"]
         self._arm = arm
 
-    @property
-    def kinematics(self) -> Kinematics:
-        return self._arm.kinematics
-
     def seed(self, rng: np.random.Generator) -> None:
         for perturbation in self._all.values():
             perturbation.seed(rng)
@@ -73,18 +68,6 @@ class PerturbedArm(Arm):
     def noise(self) -> list[Array | None]:
         """This step's on the joints and on the target, where there is any."""
         return [self._values[name] if name in self._active else None for name in ("joint_noise", "target_noise")]
-
-    def aim(self, targets: Array) -> None:
-        self._arm.aim(targets)
-
-    def show(self, marker: str, positions: Array) -> None:
-        self._arm.show(marker, positions)
-
-    def throw(self, flight: Array, anew: bool = False) -> None:
-        self._arm.throw(flight, anew)
-
-    def close(self) -> None:
-        self._arm.close()
 
 
 def _between(bounds: tuple[float, ...], shape: tuple[int, ...]) -> Perturbation:

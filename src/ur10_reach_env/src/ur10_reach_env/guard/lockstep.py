@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ur10_reach_env.arms.base import Arm, ArmState
+from ur10_reach_env.arms.base import Arm, ArmState, WrappedArm
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.robots.joints import Array
@@ -11,10 +11,10 @@ from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.distances import Spheres
 
 
-class GuardedArm(Arm):
+class GuardedArm(WrappedArm):
     def __init__(self, arm: Arm, guard: Guard) -> None:
-        super().__init__(arm.scene, arm.count, arm.period)
-        self._arm, self._guard = arm, guard
+        super().__init__(arm)
+        self._guard = guard
         self._plans = [Plan.resting(np.zeros(6), self.period)] * arm.count
         self._cycles = np.ones(arm.count, dtype=int)
         self._spheres: Spheres | None = None
@@ -34,15 +34,6 @@ class GuardedArm(Arm):
 
     def heed(self, spheres: Spheres | None) -> None:
         self._spheres = spheres
-
-    def show(self, marker: str, positions: Array) -> None:
-        self._arm.show(marker, positions)
-
-    def throw(self, flight: Array, anew: bool = False) -> None:
-        self._arm.throw(flight, anew)
-
-    def close(self) -> None:
-        self._arm.close()
 
     def _reference(self, arm: int) -> Reference:
         return self._plans[arm].at(self._cycles[arm] * self.period)
