@@ -14,7 +14,7 @@ from ur10_reach_env import observations
 from ur10_reach_env.tasks.interface import KNOWN_TERMS
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
 
-PAGE = Path(__file__).parents[1] / "docs" / "api.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
 PUBLIC = {
     "ur10_reach_env": ["load_policy", "save_policy", *ur10_reach_env.__all__],
     "ur10_reach_env.rewards": ur10_reach_env.rewards.__all__,
@@ -65,7 +65,7 @@ def _entry(public: Any) -> list[str]:
         return []
     (node,) = ast.parse(inspect.getsource(public)).body
     assert isinstance(node, ast.ClassDef | ast.FunctionDef)
-    source = os.path.relpath(inspect.getfile(public), PAGE.parent)
+    source = os.path.relpath(Path(inspect.getfile(public)).resolve(), PAGE.parent)
     heading, text = f"### [`{node.name}`]({source})", ast.get_docstring(node) or ""
     if isinstance(node, ast.FunctionDef):
         return [heading, f"`{_call(node)}`", text]
