@@ -34,6 +34,15 @@ def verdict_on(differences: Iterable[Estimate | None]) -> str:
     return FAILS if -1 in signs else HOLDS if signs == {1} else UNDECIDED
 
 
+def spread(values: np.ndarray) -> dict[str, float] | None:
+    """Of the finite values, if there are any."""
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return None
+    median, p95, most = np.percentile(values, (50, 95, 100)).tolist()
+    return {"median": median, "p95": p95, "max": most, "rms": float(np.sqrt(np.square(values).mean()))}
+
+
 def clopper_pearson(successes: int, trials: int) -> tuple[float, float]:
     """The exact interval of a share."""
     from scipy.special import betaincinv

@@ -6,8 +6,7 @@ import numpy as np
 
 from rl_base.tables import TextEnum, TextTable, share
 from rl_training.evaluation import Table
-from rl_training.statistics import clopper_pearson
-from ur10_reach_env.robots.joints import Array
+from rl_training.statistics import clopper_pearson, spread
 from ur10_reach_env.tasks.balls.keeping import KEEP_S, Fate
 from ur10_reach_env.tasks.balls.scoring import Outcome
 
@@ -31,10 +30,10 @@ def summarize(table: Table, **conditions: Any) -> Summary:
     outcome = table["outcome"]
     catchable = ~np.isin(outcome, (Outcome.OUT_OF_REACH, Outcome.NEVER_CROSSES))
     return _rates(outcome, Outcome, conditions) | {
-        "closest_approach": _spread(table["closest_approach"][catchable]),
-        "intercept_error": _spread(table["intercept_error"][catchable]),
-        "tool_speed": _spread(table["tool_speed"][outcome == Outcome.CAUGHT]),
-        "needless_travel": _spread(table["tool_travel"][~catchable]),
+        "closest_approach": spread(table["closest_approach"][catchable]),
+        "intercept_error": spread(table["intercept_error"][catchable]),
+        "tool_speed": spread(table["tool_speed"][outcome == Outcome.CAUGHT]),
+        "needless_travel": spread(table["tool_travel"][~catchable]),
     }
 
 
@@ -43,11 +42,11 @@ def summarize_cup(table: Table, **conditions: Any) -> Summary:
     touched = np.isfinite(table["impact_speed"])
     impact, own = table["impact_speed"][touched], np.linalg.norm(table["contact_velocity"][touched], axis=1)
     return _rates(table["outcome"], Fate, conditions) | {
-        "closest_approach": _spread(table["closest_approach"]),
-        "impact_speed": _spread(impact),
-        "ball_speed": _spread(own),
-        "impact_share": _spread(impact / own),
-        "contact_height": _spread(table["contact_position"][:, 2]),
+        "closest_approach": spread(table["closest_approach"]),
+        "impact_speed": spread(impact),
+        "ball_speed": spread(own),
+        "impact_share": spread(impact / own),
+        "contact_height": spread(table["contact_position"][:, 2]),
     }
 
 
@@ -66,13 +65,6 @@ def _rates(outcome: np.ndarray, kinds: type[TextEnum], conditions: Summary) -> S
     }
 
 
-def _spread(values: Array) -> dict[str, float] | None:
-    values = values[np.isfinite(values)]
-    if not len(values):
-        return None
-    return dict(zip(("median", "p95", "max"), np.percentile(values, (50, 95, 100)).tolist(), strict=True))
-
-
 def overview(summary: Summary) -> TextTable:
     (catch, _), *misses = summary["outcomes"].items()
     rows = [
@@ -81,8 +73,8 @@ def overview(summary: Summary) -> TextTable:
         *([name.replace("_", " "), f"{count:,}"] for name, count in misses if count),
     ]
     for key, (label, factor, unit) in _SPREADS.items():
-        if spread := summary.get(key):
-            median, most = (f"{spread[name] * factor:.1f} {unit}" for name in ("median", "p95"))
+        if measured := summary.get(key):
+            median, most = (f"{measured[name] * factor:.1f} {unit}" for name in ("median", "p95"))
             rows.append([label, f"median {median}, 95% {most}"])
     rule = (
         f"a ball of restitution {summary['restitution']:g} is kept if it lies in the cup after {KEEP_S:g} s"

@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium.vector import VectorWrapper
 
 from rl_training.evaluation import Table
+from rl_training.statistics import spread
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.judging.baselines import StraightMove
@@ -78,7 +79,7 @@ def motion_quality(table: Table, task: Task) -> dict[str, Any]:
     seconds, path = _straight_moves({name: column[compared] for name, column in rows.items()}, task)
     measures["time_over_straight"] = rows["time_to_arrive"][compared] / seconds
     measures["path_over_straight"] = rows["joint_path"][compared] / np.maximum(path, 1e-6)
-    return {"episodes": len(table["steps"])} | {name: _spread(values) for name, values in measures.items()}
+    return {"episodes": len(table["steps"])} | {name: spread(values) for name, values in measures.items()}
 
 
 def _straight_moves(rows: Table, task: Task) -> tuple[Array, Array]:
@@ -96,10 +97,3 @@ def _straight_moves(rows: Table, task: Task) -> tuple[Array, Array]:
         if np.isfinite(seconds).all() or not reference.velocity.any():
             break
     return seconds, np.linalg.norm(move.goal - start, axis=1)
-
-
-def _spread(values: Array) -> dict[str, float] | None:
-    if not len(values := values[np.isfinite(values)]):
-        return None
-    median, p95 = np.percentile(values, (50, 95)).tolist()
-    return {"median": median, "p95": p95, "rms": float(np.sqrt(np.square(values).mean()))}

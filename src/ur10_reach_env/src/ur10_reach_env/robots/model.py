@@ -20,6 +20,7 @@ RobotName = Literal["ur3", "ur5", "ur10", "ur3e", "ur5e", "ur7e", "ur10e", "ur12
 ROBOTS: tuple[RobotName, ...] = get_args(RobotName)
 MODELS = Path(__file__).parent / "models"
 MESHES = "cmeel.prefix/share/example-robot-data/robots/ur_description/meshes/ur10"
+UR10_REACH_M = 1.3
 CALIBRATION_TOLERANCE_M = 0.01
 """A calibration moves a joint by a millimetre or two. The nearest models, the UR3 and UR3e, differ by 19 mm."""
 CALIBRATION_TOLERANCE_RAD = 0.05
@@ -78,6 +79,11 @@ class Robot:
     def title(self) -> str:
         """As UR writes it: UR10e."""
         return self.name.replace("ur", "UR")
+
+    @property
+    def size(self) -> float:
+        """Its reach over a UR10's. Regions, margins and observations scale with it."""
+        return self.reach / UR10_REACH_M
 
     @property
     def shapes(self) -> list[tuple[Shape, ...]]:

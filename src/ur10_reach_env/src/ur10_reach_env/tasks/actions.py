@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.joints import JOINT_RANGE, Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.published import JOINT_RANGE
 from ur10_reach_env.tasks.situation import Situation
 
 

@@ -16,7 +16,7 @@ from ur10_reach_env.tasks import observations, regions
 from ur10_reach_env.tasks.poses import attainable, fitting_start
 from ur10_reach_env.tasks.published import DEFAULTS as PUBLISHED
 from ur10_reach_env.tasks.rewards import approach
-from ur10_reach_env.tasks.rig import UR10_REACH_M, Rig
+from ur10_reach_env.tasks.rig import Rig
 from ur10_reach_env.tasks.settings import TaskSettings
 from ur10_reach_env.tasks.situation import Flags, Goal, Situation, Step
 from ur10_reach_env.tasks.stock import Rows, Stock, checked_options
@@ -81,7 +81,7 @@ class Task:
 
     def __init__(self, settings: Any, scene: Scene, count: int = 1, kinematics: Kinematics | None = None) -> None:
         self.settings, self.scene, self.count = settings, scene, count
-        self.size = scene.robot.reach / UR10_REACH_M
+        self.size = scene.robot.size
         """Of the robot, over a UR10's."""
         speed, period = scene.robot.speed * settings.speed_scale, 1 / settings.action_cycle_rate
         limits = Limits(speed, settings.max_acceleration, period, scene.lower, scene.upper)

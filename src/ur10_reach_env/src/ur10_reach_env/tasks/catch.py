@@ -10,7 +10,6 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks import regions
 from ur10_reach_env.tasks.reach import PointTask
-from ur10_reach_env.tasks.rig import UR10_REACH_M
 from ur10_reach_env.tasks.settings import TaskSettings
 from ur10_reach_env.tasks.situation import Step
 
@@ -47,8 +46,7 @@ class Catch(PointTask):
 
 
 def catching_area(scene: Scene, plane_z: float | None = None) -> CatchingArea:
-    reach = scene.robot.reach
-    size = reach / UR10_REACH_M
+    reach, size = scene.robot.reach, scene.robot.size
     if plane_z is None:
         plane_z = max(LEAST_PLANE_HEIGHT_M * size - scene.mounting_height, 0)
     if abs(plane_z) > 0.9 * reach:

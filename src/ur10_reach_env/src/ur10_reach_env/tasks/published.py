@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.joints import JOINT_RANGE, Array
 from ur10_reach_env.tasks.observations import term
 from ur10_reach_env.tasks.rig import Rig
 from ur10_reach_env.tasks.situation import Situation, Step
@@ -13,8 +13,6 @@ TASKS = ("reach", "reach-eval", "catch")
 SUCCESS_BONUS = 100
 COLLISION_COST = 400
 LOG_OFFSET_M = 0.1
-JOINT_RANGE = np.pi * np.array([2, 2, 1, 2, 2, 2])
-"""What an angle is divided by, in observations and actions."""
 DEFAULTS: dict[str, Any] = {"action": "goals", "reward": "normal", "max_steps": 300}
 
 

@@ -12,7 +12,6 @@ from ur10_reach_env.scene.bodies import OUT_OF_SIGHT, Body
 from ur10_reach_env.scene.distances import Beads, extent
 from ur10_reach_env.scene.scene import Scene
 
-UR10_REACH_M = 1.3
 LOOK_AHEAD_RAD = 0.27
 
 
@@ -34,7 +33,7 @@ class Rig:
     @cached_property
     def size(self) -> float:
         """Of the robot, over a UR10's."""
-        return self.scene.robot.reach / UR10_REACH_M
+        return self.scene.robot.size
 
     @cached_property
     def look_ahead(self) -> float:
