@@ -182,3 +182,8 @@ def test_a_stock_script_trains_on_it(batched):
     env = SB3VecEnv(gymnasium.make_vec(REACH, 4, max_steps=5, autoreset_mode="Disabled")) if batched else None
     model = stable_baselines3.SAC("MlpPolicy", env or gymnasium.make(REACH, max_steps=5), learning_starts=36).learn(40)
     assert model.replay_buffer.timeouts.sum() == len(model.ep_success_buffer) == len(model.ep_info_buffer) == 8
+
+
+def test_a_spec_s_limit_may_be_longer_than_the_task_s():
+    spec = gymnasium.make(REACH, max_steps=2, max_episode_steps=3).spec
+    assert gymnasium.make(spec).unwrapped.settings.task.max_steps == 3

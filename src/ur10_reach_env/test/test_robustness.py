@@ -59,7 +59,7 @@ def test_the_command_prints_one_object_and_writes_the_plots(tmp_path, capsys):
     result = json.loads(capsys.readouterr().out)
     assert result["sims"].keys() == {"mujoco"}
     assert result["sims"]["mujoco"]["perturbations"].keys() == robustness.LADDERS.keys()
-    assert "data:image/png" in page.read_text()
+    assert page.read_text().index("data:image/png") < page.read_text().index("<table")
 
 
 @pytest.mark.parametrize(

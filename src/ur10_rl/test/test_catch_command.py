@@ -14,6 +14,7 @@ def test_it_prints_one_object_and_writes_the_report(tmp_path, capsys):
     assert (result["episodes"], result["catch_rate"], result["collision_rate"]) == (20, 1, 0)
     assert (result["catch_ci"], result["catch_radius"]) == ([pytest.approx(0.025 ** (1 / 20)), 1], 0.08)
     assert all(f"figure 4.{number}" in report.read_text() for number in (34, 35, 36, 37))
+    assert report.read_text().index("<img") < report.read_text().index("<table")
 
 
 @pytest.mark.parametrize(("shift", "outcome"), [(0, "caught"), (3, "out of reach")])

@@ -93,3 +93,46 @@ def test_export_writes_its_file_and_overwrites_no_policy(tmp_path, capsys):
     assert main(["export", "catch", "--out", str(tmp_path / "catch.onnx")]) == 0
     assert "No guard" in capsys.readouterr().out and (tmp_path / "catch.onnx").exists()
     assert main(["export", "catch", "--out", str(tmp_path / "policy.npz")]) == 1
+
+
+@pytest.mark.parametrize("line", ["catch --report", "robustness reach --report", "report reach ik --out"])
+def test_a_report_replaces_no_other_kind_of_file(line, tmp_path, capsys):
+    (policy := tmp_path / "policy.npz").write_text("mine")
+    assert main([*line.split(), str(policy)]) == 1
+    assert policy.read_text() == "mine" and "would replace" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "evaluate reach --episodes 1 --max-steps 2",
+        "catch --episodes 1",
+        "robustness reach --episodes 1 --threshold 0.001",
+        "export reach --out reach.onnx",
+        "serve --port 0",
+        "manager --port 0",
+    ],
+)
+def test_one_file_serves_every_command_and_a_wrong_key_in_it_is_named(line, tmp_path, monkeypatch, capsys):
+    for server in ("serve", "manager"):
+        monkeypatch.setattr(f"ur10_rl.commands.{server}.wait_for_signal", print)
+    monkeypatch.chdir(tmp_path)
+    lab = "format: 1\nrobot: UR10\nbase_height: 1\nsim: MuJoCo\n"
+    lab += "policy: mine\nmax_tool_speed: 0.1\nseed: 3\nmax_steps: 2\n"
+    (tmp_path / "lab.yaml").write_text(lab)
+    assert main([*line.split(), "--config", "lab.yaml"]) == 0
+    (tmp_path / "lab.yaml").write_text(lab + "episodes: 3\n")
+    assert main([*line.split(), "--config", "lab.yaml"]) == 1
+    assert "lab.yaml: unknown setting 'episodes'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("list", "unknown command 'list'; choose from train, evaluate, "),
+        ("evaluate reach --payload 1 2 3", "payload: should have at most 2 items, not 3\n"),
+    ],
+)
+def test_an_error_says_what_would_do(line, message, capsys):
+    assert main(line.split()) == 1
+    assert message in capsys.readouterr().err

@@ -13,6 +13,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 MAX_BYTES = 1_000_000
 MAX_LEVELS = 30
 """Of a settings file."""
+MAX_LISTED = 16
+NEAR = 0.55
+"""The likeness, from 0 to 1, at which a name may be a slip for another."""
 
 Range = Annotated[
     tuple[float, ...],
@@ -34,10 +37,11 @@ def between(low: float, high: float) -> AfterValidator:
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
-    """The error for a name that does not exist, with the nearest one that does."""
-    name = f"{name!s:.100}"
-    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)[0]
-    return ValueError(f"unknown {kind} '{name}'; did you mean '{nearest}'?")
+    """The error for a name that does not exist. It gives the nearest one, or all of a few if none is near."""
+    name, known = f"{name!s:.100}", list(known)
+    nearest = difflib.get_close_matches(name, known, n=1, cutoff=0 if len(known) > MAX_LISTED else NEAR)
+    hint = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"
+    return ValueError(f"unknown {kind} '{name}'; {hint}")
 
 
 class Settings(BaseModel):
@@ -76,6 +80,8 @@ def _describe(problem: Any) -> str:
         text = str(problem["ctx"]["error"])
     elif problem["type"] == "missing":
         text = "is missing"
+    elif problem["type"] in ("too_long", "too_short"):
+        text = problem["msg"].partition(" ")[2].replace(" after validation", "")
     else:
         text = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r:.60}"
     return f"{name}: {text}" if name else text

@@ -38,7 +38,7 @@ def main(argv: list[str] | None = None) -> int:
     if name in HELP:
         print(USAGE)
         return 0
-    if name == "--version":
+    if name in ("--version", "-v", "version"):
         from importlib.metadata import version
 
         print(f"ur10-rl {version('ur10-rl')}")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ball_trajectory.area import CatchingArea
 from rl_base.tables import TextTable
 from rl_training.evaluation import Table
 from rl_training.report import Block, Picture, panels
@@ -41,18 +42,19 @@ def cup_sections(policy: Policy, settings: EnvSettings, table: Table, summary: S
     touched = {name: column[np.isfinite(table["contact_time"])][:MAPPED_THROWS] for name, column in table.items()}
     trace = replay(policy, settings, summary["seed"], int(table["throw"][table["is_success"].argmax()]))
     story = f"Throw {trace['throw'][-1]}: {Fate(trace['outcome'][-1]).text}."
+    area = catching_area(settings.scene, settings.flat()["plane_z"])
     return {
-        "Result": [landings(table, catching_area(settings.scene, settings.flat()["plane_z"]))],
-        "The catch": [_places(touched, settings), _impacts(touched)],
+        "Result": [animation(trace, settings), landings(table, area)],
+        "The catch": [_places(touched, area), _impacts(touched)],
         "Misses": _misses(table),
         "Livelier balls": [_bounces(policy, settings, min(summary["episodes"], BOUNCED_THROWS), summary["seed"])],
-        "One throw": [story, animation(trace, settings), joint_speeds(trace, settings)],
+        "One throw": [story, joint_speeds(trace, settings)],
     }
 
 
-def _places(table: Table, settings: EnvSettings) -> Picture:
+def _places(table: Table, area: CatchingArea) -> Picture:
     figure, (above, side) = panels(2, height=3.6)
-    place, area = table["contact_position"], catching_area(settings.scene, settings.flat()["plane_z"])
+    place = table["contact_position"]
     style = {"c": table["impact_speed"], "s": 8, "cmap": "viridis"}
     above.scatter(*from_above(place), **style)
     draw_area(above, area)

@@ -1,5 +1,6 @@
 """The parts that the reports on `catch` and on `cup` share."""
 
+import math
 from contextlib import closing
 
 import numpy as np
@@ -59,17 +60,15 @@ def landings(table: Table, area: CatchingArea) -> Picture:
 
 
 def animation(trace: Table, settings: EnvSettings) -> Picture:
-    painter, stride = (
-        Painter(settings.scene, wide=settings.kind.wide),
-        int(np.ceil(settings.task.action_cycle_rate / FRAME_RATE)),
-    )
+    painter = Painter(settings.scene, wide=settings.kind.wide)
+    stride = math.ceil(settings.task.action_cycle_rate / FRAME_RATE)
     scenes = zip(trace["joint_positions"], trace["target"], trace["ball_position"], strict=True)
     frames = [
         painter.paint(joints, None if settings.scene.ball else target, {"ball": ball})
         for joints, target, ball in list(scenes)[::stride]
     ]
     rate = settings.task.action_cycle_rate / stride
-    return Picture.of_frames("In real time.", frames + frames[-1:] * round(rate / 2), rate)
+    return Picture.of_frames(f"Throw {trace['throw'][-1]}, in real time.", frames + frames[-1:] * round(rate / 2), rate)
 
 
 def joint_speeds(trace: Table, settings: EnvSettings, source: str = "") -> Picture:

@@ -34,7 +34,7 @@ from ur10_reach_env.tasks.catch import catching_area
 def write_report(path: Path, policy: Policy, settings: EnvSettings, table: Table, summary: Summary) -> None:
     sections = (cup_sections if settings.scene.ball else _sections)(policy, settings, table, summary)
     values = [[key, str(value)] for key, value in settings.flat().items()]
-    sections["Result"][:0] = [overview(summary), f"The policy: {summary['trained']}."]
+    sections["Result"] += [overview(summary), f"The policy: {summary['trained']}."]
     sections["Settings"] = [TextTable("", ["name", "value"], values)]
     write_page(path, f"Catching {summary['throws']} throws", sections)
 
@@ -50,11 +50,10 @@ def _sections(policy: Policy, settings: EnvSettings, table: Table, summary: Summ
     )
     area = catching_area(settings.scene, settings.flat()["plane_z"])
     return {
-        "Result": [landings(table, area)],
+        "Result": [animation(trace, settings), landings(table, area)],
         "Reach times": [_reach_times(policy, settings, area)],
         "One throw": [
             story,
-            animation(trace, settings),
             _intercept(trace, area),
             _coordinates(trace),
             joint_speeds(trace, settings, " (Pereira's figure 4.37)"),

@@ -30,11 +30,17 @@ def _parse(values: dict[str, Any], limit: int | None) -> EnvSettings:
 
 
 def _limit_given_to_make() -> int | None:
-    """`gymnasium.make` keeps it for a wrapper, which can shorten an episode but neither lengthen nor judge it."""
+    """`gymnasium.make` keeps it for a wrapper, which can shorten an episode but neither lengthen nor judge it.
+
+    It tells the environment nothing, so this reads the call's public parameter, or else the spec that is being made.
+    """
     frame = inspect.currentframe()
     while frame and frame.f_code is not gymnasium.make.__code__:
         frame = frame.f_back
-    return (frame.f_locals["max_episode_steps"] or frame.f_locals["env_spec"].max_episode_steps) if frame else None
+    if frame is None:
+        return None
+    spec = next(value for value in frame.f_locals.values() if isinstance(value, EnvSpec))
+    return frame.f_locals["max_episode_steps"] or spec.max_episode_steps
 
 
 class _ShowsItsLimit:

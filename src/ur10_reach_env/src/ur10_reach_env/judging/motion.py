@@ -45,10 +45,8 @@ class MotionMeter(VectorWrapper):
         *result, info = self.env.step(actions)
         now, period = self._episodes.now, self._episodes.task.rig.limits.period
         time, (position, velocity) = self._episodes.steps * period, now.arm[:2]
-        acceleration, heading = (
-            (velocity - self._velocity) / period,
-            np.sign(velocity) * (np.abs(velocity) > MOVING_RAD_S),
-        )
+        acceleration = (velocity - self._velocity) / period
+        heading = np.sign(velocity) * (np.abs(velocity) > MOVING_RAD_S)
         self._path += np.linalg.norm(position - self._position, axis=1)
         self._jerk += np.square(np.abs(acceleration - self._acceleration).max(axis=1)) / period
         self._reversals += (heading * self._heading < 0).sum(axis=1)

@@ -1,5 +1,6 @@
 """What `measure_robustness` found, as tables and as a page with plots."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +21,16 @@ def tables(result: Json) -> list[TextTable]:
 def write_report(path: Path, result: Json) -> None:
     combined = ", ".join(f"{name} {' to '.join(map(str, np.ravel(level)))}" for name, level in COMBINED.items())
     overview, *limits = tables(result)
-    blocks: list[Block] = [_curves(result), *limits] if limits else ["The policy never succeeds, even unperturbed."]
     summary: list[Block] = [
+        _curves(result) if limits else "The policy never succeeds, even unperturbed.",
         overview,
         f"Combined is all of these at once: {combined}.",
         f"The policy: {result['trained']}.",
     ]
-    write_page(path, f"Robustness of {result['policy']}", {"Result": summary, "One at a time": blocks})
+    sections: dict[str, Sequence[Block]] = {"Result": summary}
+    if limits:
+        sections["One at a time"] = limits
+    write_page(path, f"Robustness of {result['policy']}", sections)
 
 
 def _climbed(result: Json) -> dict[str, Json]:

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import rospy
 
 from rl_base.ros.node import given_parameters, without_unset
-from rl_base.settings import Settings, unknown
+from rl_base.settings import unknown
 from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.driver.settings import DriverSettings
 from ur10_reach_env.envs.policy import Policy, load_policy
-from ur10_reach_env.envs.settings import PARTS, EnvSettings, with_mounting_height
+from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
 from ur10_reach_env.guard.description import as_described, described_robots
 from ur10_reach_env.server.settings import ServerSettings
 from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.registry import TRIALS, find_task
-from ur10_reach_env.training.config import OF_TRAINING, in_lower_case, stated_in
+from ur10_reach_env.tasks.registry import find_task
+from ur10_reach_env.training.config import in_lower_case, stated_in
 
 AGENT = "rl_agent_node"
 SIMULATOR = "robot_server"
@@ -34,14 +34,8 @@ def stated(given: Mapping[str, Any]) -> dict[str, Any]:
     """What the `config` file says. It may hold any key of any command or node, but no misspelt one."""
     if "config" not in given:
         return {}
-    values = stated_in(Path(given["config"]).expanduser())
-    kind = find_task(given.get("task", values.get("task", "reach")))
-    parts: list[type[Settings]] = [*PARTS, DriverSettings, ServerSettings]
-    parts += [task.Settings for task in (kind, *TRIALS.values())]
-    known = {"policy", "mode", *OF_TRAINING, *(key for part in parts for key in part.model_fields)}
-    for key in values.keys() - known:
-        raise ValueError(f"{given['config']}: {unknown('setting', key, known)}")
-    return values
+    of_nodes = "mode", *DriverSettings.model_fields, *ServerSettings.model_fields
+    return stated_in(Path(given["config"]).expanduser(), given.get("task"), of_nodes)
 
 
 def deploy(given: Mapping[str, Any], own: Collection[str] = (), urdf: str | None = None) -> Deployment:

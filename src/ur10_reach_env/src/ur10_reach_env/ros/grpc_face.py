@@ -11,9 +11,9 @@ from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.ros.deployment import stated
 from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker, publish_cell
+from ur10_reach_env.server.config import combined
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
-from ur10_reach_env.training.config import OF_THE_GUARD, in_lower_case
 
 VIEW_PERIOD_S = 1 / 30
 POLL_S = 0.05
@@ -44,11 +44,12 @@ class View:
 
 def run(parameters: dict[str, Any]) -> None:
     """`settings_from` names a parameter in which another node is going to put further settings."""
-    parameters = _with_config(parameters)
+    file = stated(parameters)
+    parameters.pop("config", None)
     if source := parameters.pop("settings_from", None):
         parameters |= wait_for_parameter(source)
     parameters.pop("address", None)  # Left by this node's last run.
-    settings, view = ServerSettings.parse(parameters), View()
+    settings, view = combined(ServerSettings, file, parameters), View()
     with serving(settings, view.watch) as listener:
         rospy.set_param("~address", listener.address)
         rospy.loginfo("Serving a %s on %s at %s", settings.scene.robot.title, settings.sim, listener.address)
@@ -56,14 +57,6 @@ def run(parameters: dict[str, Any]) -> None:
             publish_cell(settings.scene, settings.joint_prefix, with_tool=settings.real)
             view.publish_until_shutdown(with_joints=settings.sim != "ros_control")  # A driver publishes its own.
         rospy.spin()
-
-
-def _with_config(given: dict[str, Any]) -> dict[str, Any]:
-    file = {key: value for key, value in stated(given).items() if key in ServerSettings.model_fields}
-    values = file | in_lower_case(given)
-    guarded = values.get("real_robot") or values.get("sim") == "ros_control"
-    ignored = {"config"} | (set() if guarded else OF_THE_GUARD - given.keys())
-    return {key: value for key, value in values.items() if key not in ignored}
 
 
 def wait_for_parameter(name: str) -> Any:

@@ -1,15 +1,17 @@
 """A `--config` file. One file serves every command: each takes the keys that concern it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_origin
 
 from rl_base.names import NAMES_OR_FILES, name_or_file
+from rl_base.settings import unknown
 from rl_training.run import read_config
 from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.envs.settings import PARTS as ENV_PARTS
 from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.tasks.registry import TRIALS, find_task
 from ur10_reach_env.training.recipes import PARTS
 
 OF_THE_GUARD = set(RealArmSettings.model_fields)
@@ -27,23 +29,33 @@ def with_config(config: Path | None, given: Mapping[str, Any], training: bool = 
     given = in_lower_case(given)
     if config is None:
         return given
-    stated = stated_in(config)
+    stated = stated_in(config, given.get("task"))
     if Path(str(stated.get("task", ""))).name not in ("", Path(given.get("task", stated.get("task", ""))).name):
         raise ValueError(f"{config} is for the task '{stated['task']}', not '{given['task']}'")
     guarded = (stated | dict(given)).get("sim") == "ros_control"
-    others = (set() if guarded else OF_THE_GUARD) | (set() if training else OF_TRAINING)
+    others = {"policy"} | (set() if guarded else OF_THE_GUARD) | (set() if training else OF_TRAINING)
     return {key: value for key, value in stated.items() if key not in others} | with_mounting_height(given)
 
 
-def stated_in(config: Path) -> dict[str, Any]:
-    """All of its settings. The files that it names lie beside it."""
+def stated_in(config: Path, task: str | None = None, others: Iterable[str] = ()) -> dict[str, Any]:
+    """All of its settings, with the files that it names taken to lie beside it.
+
+    It may hold any setting of an environment, a training or the `task`, a node's `policy`, and `others`.
+    """
     if not (stated := with_mounting_height(read_config(config))):
         raise ValueError(f"{config} is empty")
     if isinstance(stated.get("init"), str) and (beside := config.parent / Path(stated["init"]).expanduser()).exists():
         stated["init"] = str(beside)
     if isinstance(stated.get("kinematics"), str):
         stated["kinematics"] = str(config.parent / Path(stated["kinematics"]).expanduser())
-    return in_lower_case(stated)
+    stated = in_lower_case(stated)
+    tasks = find_task(task or stated.get("task", "reach")), *TRIALS.values()
+    parts = *ENV_PARTS, *PARTS, *(each.Settings for each in tasks)
+    known = {"policy", *others, *(key for part in parts for key in part.model_fields)}
+    for key in stated:
+        if key not in known:
+            raise ValueError(f"{config}: {unknown('setting', key, known)}")
+    return stated
 
 
 def in_lower_case(values: Mapping[str, Any]) -> dict[str, Any]:

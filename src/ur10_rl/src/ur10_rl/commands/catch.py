@@ -1,5 +1,5 @@
-import json as json_format
 import sys
+from json import dumps
 from pathlib import Path
 
 from ur10_reach_env.arms.perturbations import Perturbations
@@ -14,6 +14,7 @@ from ur10_reach_env.tasks.cup import CupCatch
 from ur10_reach_env.training.config import with_config
 from ur10_rl.defaults import of_a_policy
 from ur10_rl.options import options_for
+from ur10_rl.pages import checked_page
 from ur10_rl.parser import run_command
 
 _THE_POLICYS_OWN = (
@@ -65,13 +66,14 @@ def catch(
         ur10-rl catch --throws hard --report catch.html
         ur10-rl catch runs/mine --throws recording.csv --json
     """
+    report = report and checked_page(report)
     values = with_config(config, settings)
     loaded = load_policy(policy, robot=values.get("robot"))
     resolved = catch_settings(loaded, **values)
     table = play(loaded, resolved, episodes, seed)
     summary = summarize_throws(table, loaded, resolved, seed)
     if json:
-        print(json_format.dumps(summary))
+        print(dumps(summary))
     else:
         overview(summary).print()
     if report:

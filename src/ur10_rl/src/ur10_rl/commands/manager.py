@@ -1,7 +1,7 @@
 import logging
 from pathlib import Path
 
-from rl_base.settings import read_settings_file
+from ur10_reach_env.server.config import from_config
 from ur10_reach_env.server.listener import wait_for_signal
 from ur10_reach_env.server.manager import ManagerSettings, managing
 from ur10_rl.options import options_for
@@ -17,7 +17,7 @@ def manager(settings: Options, config: Path | None = None) -> None:  # type: ign
         config: A YAML file with the cell of every server, or any of these settings. Options override it.
     """
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    resolved = ManagerSettings.parse((read_settings_file(config) if config else {}) | settings)
+    resolved = from_config(ManagerSettings, config, settings)
     with managing(resolved) as listener:
         wait_for_signal(f"Managing up to {resolved.max_servers} servers on {resolved.sim}, at {listener.address}")
 

@@ -1,8 +1,8 @@
-import time
 from pathlib import Path
 
 from rl_training.run import Run
 from rl_training.trials.folder import TrialFolder
+from ur10_rl.pages import checked_page, new_page
 from ur10_rl.parser import run_command
 
 COMPARED_EPISODES = 1000
@@ -33,7 +33,7 @@ def report(
         ur10-rl report runs/first runs/second ik --out comparison.html
     """
     if len(policy) > 1:
-        out = out or Path("runs", f"comparison-{time.strftime('%Y%m%d-%H%M%S')}.html")
+        out = checked_page(out or new_page("comparison"))
         _compare(policy, task, config, COMPARED_EPISODES if episodes is None else episodes, seed or 0, out)
     elif {config, episodes, seed, out} != {None}:
         raise ValueError("--config, --episodes, --seed and --out are for a comparison of several policies")
@@ -55,8 +55,6 @@ def _compare(names: list[str], task: str | None, config: Path | None, episodes: 
     from ur10_reach_env.judging.tables import print_comparison
     from ur10_reach_env.training.config import with_config
 
-    if out.suffix.lower() not in (".html", ".htm"):  # A slip must not cost a policy file.
-        raise ValueError(f"--out must name an .html file, not {out}")
     entries = contenders(names, seed, **with_config(config, {"task": task} if task else {}))
     result, tables = compare(entries, episodes, seed)
     print_comparison(result)

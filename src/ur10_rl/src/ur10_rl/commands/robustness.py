@@ -1,10 +1,11 @@
-import json as json_format
 import sys
-import time
+from json import dumps
 from pathlib import Path
+from typing import get_args
 
 from rich.console import Console
 
+from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.judging.robustness import Simulator, measure_robustness
 from ur10_reach_env.judging.robustness_report import tables, write_report
 from ur10_reach_env.scene.cell import Cell
@@ -12,6 +13,7 @@ from ur10_reach_env.tasks.balls.thrown import ThrownSettings
 from ur10_reach_env.training.config import with_config
 from ur10_rl.defaults import of_a_policy
 from ur10_rl.options import options_for
+from ur10_rl.pages import checked_page, new_page
 from ur10_rl.parser import run_command
 
 Options = options_for(
@@ -33,7 +35,7 @@ def robustness(
     """Raise each perturbation until the policy breaks. A policy for the task catch is thrown balls.
 
     Args:
-        policy: A run folder, a policy file, or a shipped policy (reach, catch).
+        policy: A run folder, a policy file, or a shipped policy (reach, pose, avoid, catch, cup).
         sim: With gazebo, all levels run in both simulators. By default an installed Gazebo checks two cases.
         episodes: How many at each level.
         seed: Picks the targets or throws, which are the same at each level.
@@ -45,14 +47,18 @@ def robustness(
         ur10-rl robustness reach
         ur10-rl robustness runs/mine --config cell.yaml --episodes 400 --report mine.html
     """
+    report = checked_page(report or new_page("robustness"))
+    values = with_config(config, settings)
+    if sim is None and values.get("sim") in get_args(Simulator):
+        sim = values["sim"]
+    values = {key: value for key, value in values.items() if key not in ArmSettings.model_fields}  # It only simulates.
     with Console(stderr=True).status("") as status:
-        result = measure_robustness(policy, sim, episodes, seed, status.update, **with_config(config, settings))
+        result = measure_robustness(policy, sim, episodes, seed, status.update, **values)
     if json:
-        print(json_format.dumps(result))
+        print(dumps(result))
     else:
         for table in tables(result):
             table.print()
-    report = report or Path("runs", f"robustness-{time.strftime('%Y%m%d-%H%M%S')}.html")
     write_report(report, result)
     print(f"Report: {report}", file=sys.stderr)
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from rl_base.settings import read_settings_file
+from ur10_reach_env.server.config import from_config
 from ur10_reach_env.server.listener import wait_for_signal
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
@@ -17,8 +17,7 @@ def serve(settings: Options, config: Path | None = None, port: int | None = None
         config: A YAML file with the cell, or any of these settings. Options override it.
         port: 50051 by default. 0 takes a free one.
     """
-    values = (read_settings_file(config) if config else {}) | settings
-    resolved = ServerSettings.parse(values if port is None else values | {"server_port": port})
+    resolved = from_config(ServerSettings, config, settings if port is None else settings | {"server_port": port})
     with serving(resolved) as listener:
         robot, rate = resolved.scene.robot.title, resolved.action_cycle_rate
         wait_for_signal(f"Serving a {robot} on {resolved.sim}, {rate:g} Hz, at {listener.address}")
