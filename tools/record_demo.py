@@ -47,6 +47,7 @@ ROOM = """
   <statistic extent="2" center="0.4 0 0"/>
   <asset>
     <texture type="skybox" builtin="flat" rgb1="0.94 0.95 0.97" rgb2="0.94 0.95 0.97" width="8" height="8"/>
+    <material name="ball" emission="0.55"/>
   </asset>
   <worldbody>
     <light type="directional" pos="1.4 -1.2 4" dir="-0.25 0.3 -1" diffuse="0.55 0.55 0.52"/>
@@ -57,7 +58,7 @@ ROOM = """
   </worldbody>
 </mujoco>
 """
-GLASS, RIM, BALL = (0.1, 0.45, 0.9, 0.13), (0.1, 0.4, 0.85, 1), (1, 0.42, 0, 1)
+GLASS, RIM, BALL = (0.15, 0.5, 0.95, 0.11), (0.1, 0.4, 0.85, 1), (1, 0.42, 0, 1)
 
 
 class Take(NamedTuple):
@@ -160,7 +161,7 @@ def _dressed(scene: Scene) -> mujoco.MjSpec:
         tool.add_geom(type=GEOM.mjGEOM_CAPSULE, size=(WALL_M / 2, 0, 0), fromto=ends, rgba=RIM)
     spec.memory = robot.memory
     spec.attach(robot, prefix="robot/", frame=spec.worldbody.add_frame())
-    spec.worldbody.add_body(mocap=True).add_geom(size=scene.ball.half_size, rgba=BALL)
+    spec.worldbody.add_body(mocap=True).add_geom(size=scene.ball.half_size, rgba=BALL, material="ball")
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
     return spec
 
