@@ -1,4 +1,4 @@
-"""The figures of docs/catching.md. Gazebo needs `make setup`, and the demo a sourced workspace."""
+"""The figures of docs/results/catching.md. Gazebo needs `make setup`, and the demo a sourced workspace."""
 
 import json
 import subprocess

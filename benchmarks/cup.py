@@ -1,4 +1,4 @@
-"""The figures of docs/cup.md. Gazebo needs `make setup`, and the demo a sourced workspace."""
+"""The figures of docs/results/cup.md. Gazebo needs `make setup`, and the demo a sourced workspace."""
 
 import tempfile
 import time

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Trainings get a small budget. Blocks that start otherwise (make, roslaunch, source ...) are the rostests' part.
 SMALL_BUDGETS = """
 set -e
@@ -37,10 +37,31 @@ def test_the_examples_run(page, tmp_path):
         subprocess.run(command, cwd=tmp_path, env=os.environ | path, check=True, timeout=600)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def links(page):
+    """The file and the anchor of each one that stays in the project."""
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", re.sub(r"\]\(.*?\)", "", prose(page)), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_links_lead_somewhere():
+    found = [(page, path, anchor) for page in [*PAGES, ROOT / "CHANGELOG.md"] for path, anchor in links(page)]
+    assert [link for link in found if not link[1].exists()] == []
+    assert [(page, path, anchor) for page, path, anchor in found if anchor and anchor not in anchors(path)] == []
+
+
+def test_an_index_names_every_page():
+    indexes = [page for page in PAGES if page.name == "README.md"]
+    assert set(PAGES) - {path for index in indexes for path, _ in links(index)} == set()
 
 
 def test_the_api_reference_is_current():

@@ -5,14 +5,16 @@ import importlib
 import inspect
 import itertools
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import ur10_reach_env
 from ur10_reach_env import observations
+from ur10_reach_env.tasks.balls.sight import SIGHT
 from ur10_reach_env.tasks.interface import KNOWN_TERMS
-from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
+from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
 PUBLIC = {
@@ -23,35 +25,57 @@ PUBLIC = {
     "ur10_reach_env.envs.export": ["export_policy"],
     "ur10_reach_env.training": ["train"],
     "ur10_reach_env.judging.evaluation": ["evaluate_policy"],
+    "ur10_reach_env.catching.evaluation": ["evaluate_catching"],
+    "ur10_reach_env.catching.grid": ["reach_grid"],
     "ur10_reach_env.scene.scene": ["Scene"],
     "ur10_reach_env.scene.contacts": ["is_free", "first_contact"],
     "ur10_reach_env.scene.painter": ["Painter"],
+    "ur10_reach_env.scene.urdf": ["describe_robot"],
     "ur10_reach_env.robots.inverse": ["solve"],
     "rl_training.sb3": ["SB3VecEnv"],
     "ball_trajectory.predictors": ["make_predictor"],
     "ball_trajectory.scenarios": ["load_scenario"],
 }
+INTERNAL = {
+    "Situation": "Situation toward sought polar base_turn way swing twist scale beads passing alert",
+    "Task": "Task in_training live homing_acceleration slow_radius reset_options without_effect reward_has_memory "
+    "unseen_seed wide range seed deal begin seen shown judge distinct fill_in is_bare",
+    "Goal": "waiting flight",
+    "Scene": "tool cup ball markers",
+}
+"""Members that only our own tasks and simulators need. The source describes them."""
 INTRODUCTION = """# API reference
 
 `python tools/api_reference.py` writes this page from the source. Arrays have a row for each of n arms, units are SI,
-and positions are in `base_link`.
+and positions are in `base_link`. Each heading links to the source, which has the few members that are left out here.
 
 ## Environments
 
 Their keywords are the settings that `ur10-rl evaluate --help-all` lists, with `_` for `-`, and `render_mode`, `width`
 and `height`.
 """
+TERMS = """## Observation terms
+
+A task of your own gets these terms and their groups with `from ur10_reach_env import observations`. The policy sees
+each clipped to ±5. From `target_from_tool` on, they are for the `published` preset, older policies and `cup`."""
+GROUPS = {term: name for name in ("POSITION", "ORIENTATION", "CELL", "SPHERES") for term in getattr(observations, name)}
 
 
 def page() -> str:
-    environments = [(f"`{name}`", f"`{task}`") for task, name in ENVIRONMENTS.items()]
-    terms = [(f"`{term.name}`", term.unit, _line(inspect.getdoc(term.observe))) for term in KNOWN_TERMS]
+    environments = [
+        (f"`{ENVIRONMENTS[name]}`", f"`{name}`", str(task.mounting_height), ", ".join(map(str, task.start)))
+        for name, task in TASKS.items()
+    ]
+    terms = [
+        (f"`{term.name}`", GROUPS.get(term, ""), term.unit, _line(inspect.getdoc(term.observe)))
+        for term in (*KNOWN_TERMS, *SIGHT)
+    ]
     blocks = [
         INTRODUCTION.rstrip(),
-        _table(("Id", "Task"), [*environments, (f"`{OWN_ENVIRONMENT}`", "Your own, given as `task`")]),
-        "## Observation terms",
-        f"`from ur10_reach_env import observations` gives those of the default preset. {inspect.getdoc(observations)}",
-        _table(("Name", "Unit", "Holds"), terms),
+        _table(("Id", "Task", "`mounting_height`", "`start_pose`"), environments),
+        f"`{OWN_ENVIRONMENT}` takes a `task` of your own, and `UR10Goal-v0` is for hindsight experience replay.",
+        TERMS,
+        _table(("Name", "Group", "Unit", "Holds"), terms),
     ]
     for module, names in PUBLIC.items():
         blocks.append(f"## `{module}`")
@@ -69,7 +93,9 @@ def _entry(public: Any) -> list[str]:
     heading, text = f"### [`{node.name}`]({source})", ast.get_docstring(node) or ""
     if isinstance(node, ast.FunctionDef):
         return [heading, f"`{_call(node)}`", text]
-    return [heading, text, _table(("Member", "Meaning"), list(_members(node)))]
+    internal = INTERNAL.get(node.name, "").split()
+    members = [row for row in _members(node) if re.findall(r"\w+", row[0])[0] not in internal]
+    return [heading, text, _table(("Member", "Meaning"), members)]
 
 
 def _members(owner: ast.ClassDef) -> Iterator[tuple[str, str]]:
