@@ -51,9 +51,8 @@ class View:
         colours = np.clip(colours * (0.8 + 0.3 * normals @ LIGHT)[:, None], 0, 1)
         self.panel.add_collection(PolyCollection(corners @ self.basis.T, color=colours, linewidths=0.3, zorder=2))
 
-    def line(self, points: Any, colour: str = FLOOR, **style: Any) -> None:
-        style = {"color": colour, "linewidth": 1, "zorder": 1} | style
-        self.panel.plot(*self.basis @ np.transpose(points), **style)
+    def line(self, points: Any, colour: str = FLOOR, zorder: int = 1, **style: Any) -> None:
+        self.panel.plot(*self.basis @ np.transpose(points), color=colour, linewidth=1, zorder=zorder, **style)
 
     def arrow(self, start: Any, end: Any, colour: str = INK, kind: str = "<->", width: float = 1) -> None:
         style = {"arrowstyle": kind, "color": colour, "linewidth": width, "shrinkA": 0, "shrinkB": 0}
@@ -123,7 +122,7 @@ def workspaces() -> Figure:
             view.panel.contourf(grid, grid, inside, levels=(0.5, 1), colors=REGION, zorder=0)
             view.arm(task.scene, task.start_pose)
             view.panel.set_xlim(-1.45, 1.45)
-        side.line([(-1.4, 0, floor), (1.4, 0, floor)], linewidth=2)
+        side.line([(-1.4, 0, floor), (1.4, 0, floor)])
         heights = f"{low:.2f} to {high:.2f}" if high > low else f"{low:g}"
         side.label(f"from the side: z = {heights} m\nmounting_height {-floor:g} m", (0, 0, floor), (0, -18))
         above.label(f"from above: {radius.min():.2f} to {radius.max():.2f} m from the axis", (0, -1.5, 0))

@@ -19,6 +19,7 @@ GREY = (0.62, 0.66, 0.7, 1.0)
 class Body:
     name: str
     shape: Literal["sphere", "box"]
+    """A `sphere` or a `box`."""
     size: float | Sequence[float] | Array
     """A sphere's radius, or a box's three edges along the axes of `base_link`, in m."""
     position: Sequence[float] | Array = (0, 0, 0)

@@ -38,8 +38,9 @@ class Task:
     """
 
     Settings: ClassVar[type[TaskSettings]] = TaskSettings
+    """A subclass adds settings, which `--config` and `gymnasium.make` then take, and `self.settings` holds."""
     defaults: ClassVar[dict[str, Any]] = {"action_cycle_rate": 25, "speed_scale": 0.5}
-    """Of its settings."""
+    """Of any setting of an environment or a cell. What the user gives overrides them."""
     training: ClassVar[dict[str, Any]] = {"algo": "ppo"}
     """Of its training's settings, under the default preset."""
     in_training: ClassVar[dict[str, Any]] = {}
@@ -57,11 +58,13 @@ class Task:
     homing_acceleration: ClassVar[float] = math.inf
     """The most with which rl_agent_node goes back there, in rad/s², if less than the guard allows."""
     bodies: ClassVar[Sequence[Body]] = ()
+    """What the task adds to the cell, each a `Body`."""
     joints: ClassVar[int] = 5
     """How many the policy drives. Wrist 3 only spins the flange."""
     slow_radius: ClassVar[Sequence[float]] = (0.1,) * 6
     """See `Rig`; for a UR10."""
     observation: ClassVar[Sequence[observations.Term]] = observations.POSITION
+    """The terms that the policy sees. Among boxes or fixed bodies, `observations.CELL` is added."""
     reset_options: ClassVar[Sequence[str]] = ("target", "orientation", "joints")
     without_effect: ClassVar[Sequence[str]] = ()
     """The settings that it pays no heed to."""

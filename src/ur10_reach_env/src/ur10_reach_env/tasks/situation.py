@@ -96,7 +96,7 @@ class Situation:
 
     @cached_property
     def distance(self) -> Array:
-        """(n,)."""
+        """From the tip to the target, (n,)."""
         return length(self.error)
 
     @cached_property
@@ -213,7 +213,7 @@ class Situation:
 
     @cached_property
     def sphere_clearance(self) -> Array:
-        """The smallest of these, (n,)."""
+        """The smallest gap between the arm and a sphere, (n,)."""
         return self.sphere_gaps.size.min(axis=(0, 1))
 
     @cached_property
@@ -241,9 +241,11 @@ class Step(NamedTuple):
     """One action cycle of n arms: the argument of a reward, which gives (n,) numbers for it."""
 
     before: Situation
+    """The `Situation` in which the action was chosen."""
     action: Array
     """(n, joints)."""
     after: Situation
+    """The `Situation` one cycle later."""
     success: Flags
     """Whether the episode ends here as a success, (n,)."""
 
