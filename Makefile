@@ -25,9 +25,10 @@ lint: venv
 	$(BIN)/mypy
 	$(BIN)/catkin_lint -W2 --strict --offline --quiet src
 
+# Two processes share the tests. Idle OpenMP threads must sleep, or they take the other one's core.
 unit: setup
 	@tools/setup.sh robo_gym sbx
-	$(IN_WORKSPACE) pytest
+	$(IN_WORKSPACE) OMP_WAIT_POLICY=passive pytest -n 2 --dist worksteal
 
 # run_tests exits 0 when a test fails, so the results decide. One at a time: they share the cores with a simulator.
 rostest: setup
