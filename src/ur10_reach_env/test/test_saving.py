@@ -73,3 +73,18 @@ def test_what_a_file_cannot_hold_is_refused(make, cause, tmp_path):
     with pytest.raises(ValueError, match=cause):
         save_policy(trained(PPO, env := make()), env, tmp_path / "mine.npz")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_wrong_argument_or_a_diverged_model_gets_one_line(tmp_path):
+    model = trained(PPO, env := single())
+    for arguments, cause in (
+        ((env, model), "model must be"),
+        (("model.zip", env), "model must be"),
+        ((model, None), "env must be"),
+        ((model, "UR10Reach-v0"), "env must be"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            save_policy(*arguments, tmp_path / "mine.npz")
+    model.policy.action_net.weight.data[0, 0] = np.nan
+    with pytest.raises(ValueError, match="its training has diverged"):
+        save_policy(model, env, tmp_path / "mine.npz")

@@ -48,6 +48,8 @@ def network_of(model: BaseAlgorithm, normalisation: Normalisation | None = None)
     if not (isinstance(actions, Box) and (actions.low == -1).all() and (actions.high == 1).all()):
         raise ValueError(f"a policy file's actions lie between -1 and 1, and this model's are {actions}")
     network = export_network(model)
+    if not all(np.isfinite(part).all() for layer in network.layers for part in layer):
+        raise ValueError("this model's weights hold NaN or infinity: its training has diverged")
     # Layers have options, and policies have subclasses. Trying it shows what reading it cannot.
     probes = np.random.default_rng(0).normal(size=(PROBES, *observations.shape)).astype(np.float32)
     expected, _ = model.predict(probes, deterministic=True)

@@ -20,8 +20,12 @@ def save_policy(model: Any, env: Any, path: str | Path) -> None:
     `env` is the environment that it was trained on: single or vector, wrapped or not. It gives the file its task and
     cell, and the statistics of a `VecNormalize` or a `NormalizeObservation`. The file holds the deterministic policy.
     """
+    from stable_baselines3.common.base_class import BaseAlgorithm
+
     from rl_training.sb3.networks import network_of
 
+    if not isinstance(model, BaseAlgorithm):
+        raise ValueError(f"model must be a Stable-Baselines3 TD3, PPO or SAC, not a {type(model).__name__}")
     layers = list(_layers(env))
     settings = _settings(layers[-1])
     network = network_of(model, _normalisation(layers))
@@ -37,10 +41,10 @@ def save_policy(model: Any, env: Any, path: str | Path) -> None:
 
 def _layers(env: Any) -> Iterator[Any]:
     """From the outermost wrapper inward. Of several copies of an environment, the first stands for all."""
-    while env is not None:
-        yield env
-        inner = vars(env)
-        env = inner["envs"][0] if "envs" in inner else inner.get("venv", inner.get("env"))
+    yield env
+    own = getattr(env, "__dict__", {})  # A wrapper's attributes may be those of what it wraps.
+    if (inner := own["envs"][0] if "envs" in own else own.get("venv", own.get("env"))) is not None:
+        yield from _layers(inner)
 
 
 def _settings(innermost: Any) -> EnvSettings:
