@@ -167,15 +167,12 @@ class Judge:
         return value
 
     def _on_joints(self, message: JointState) -> None:
-        # A gripper's joints come on the same topic.
-        if set(self._names) <= set(message.name) and len(message.name) == len(message.position) == len(
-            message.velocity
-        ):
-            order = [message.name.index(name) for name in self._names]
+        names, rows = message.name, [message.position, message.velocity]
+        is_whole = all(len(row) == len(names) for row in rows)
+        if is_whole and set(self._names) <= set(names):  # A gripper's joints come on the same topic.
+            position, velocity = np.take(rows, [names.index(name) for name in self._names], axis=1)
             with self._lock:
-                self._referee.measure(
-                    message.header.stamp.to_sec(), *np.take([message.position, message.velocity], order, 1)
-                )
+                self._referee.measure(message.header.stamp.to_sec(), position, velocity)
 
     def _on_ball(self, message: Any) -> None:
         try:

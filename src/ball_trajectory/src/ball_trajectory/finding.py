@@ -134,10 +134,8 @@ def _widen(track: Flight, ends: np.ndarray, middles: np.ndarray) -> np.ndarray:
     count = last - first + 1
     low, high = np.maximum(first - count, 0), np.minimum(last + count, len(track) - 1)
     since, until = track.times[first], track.times[last]
-    start, end = (
-        np.maximum(track.times[low], since - 2 * MAX_GAP_S),
-        np.minimum(track.times[high], until + 2 * MAX_GAP_S),
-    )
+    start = np.maximum(track.times[low], since - 2 * MAX_GAP_S)
+    end = np.minimum(track.times[high], until + 2 * MAX_GAP_S)
     picked, valid = evenly(count, _FITTED_SAMPLES)
     picked += first[:, None]
     fit = fit_flights(np.where(valid, track.times[picked], np.nan), track.positions[picked], start, end, Calibration())

@@ -1,1 +1,1 @@
-"""Runs a trained policy on a UR10 at its action cycle rate."""
+"""Runs a trained policy on a UR arm at its action cycle rate."""

@@ -175,8 +175,9 @@ class AgentNode:
         return (False, str(error)) if error else (True, "the arm rests at its start pose")
 
     def _on_target(self, message: PointStamped | PoseStamped) -> None:
+        arm, stamp = self._arm, message.header.stamp.to_sec()
         # `rostopic pub` stamps once, and a target stands where its frame is now.
-        arm, stamp, message.header.stamp = self._arm, message.header.stamp.to_sec(), rospy.Time()
+        message.header.stamp = rospy.Time()
 
         def errand() -> Errand:
             position, rotation = arm.frames.position(message), None
@@ -185,10 +186,8 @@ class AgentNode:
             elif isinstance(message, PoseStamped):
                 rospy.logwarn_once("this policy takes only the position of a target_pose")
             arm.guard.check_target(position, rotation)
-            target, lead = (
-                self._targets.add(rospy.get_time(), stamp, position, rotation),
-                arm.guard.settings.command_lead,
-            )
+            target = self._targets.add(rospy.get_time(), stamp, position, rotation)
+            lead = arm.guard.settings.command_lead
             return Errand(lambda elapsed: target.goal(self._agent, rospy.get_time(), lead, elapsed), arm.stops)
 
         self._take(errand)

@@ -79,8 +79,9 @@ class Learners:
     """
 
     def __init__(self, agents: Sequence[Agent], settings: DQNSettings) -> None:
-        for variant in {agent.variant for agent in agents} - set(VARIANTS):
-            raise unknown("variant", variant, VARIANTS)
+        for agent in agents:
+            if agent.variant not in VARIANTS:
+                raise unknown("variant", agent.variant, VARIANTS)
         self._settings = settings
         variants = np.array([agent.variant for agent in agents])
         doubles = np.flatnonzero(variants == "double")

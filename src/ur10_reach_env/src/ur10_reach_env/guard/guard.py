@@ -49,11 +49,9 @@ class Guard:
         self._sphere_clearance = SphereClearance(scene, settings.clearance)
         self._tool_points = np.array([[0, 0, 0, 1], [*scene.tool_offset, 1]], dtype=float).T
         d1, a2, a3, d4, d5, d6 = np.abs(robot.lengths)
-        # The rest of the flange's length would need every joint stretched out.
-        self._shoulder, self._reach = (
-            (0, 0, d1),
-            math.hypot(a2 + a3 + d5, d4) + d6 / 10 + math.hypot(*scene.tool_offset),
-        )
+        self._shoulder = 0, 0, d1
+        # Only a tenth of the flange's length counts: more would need every joint stretched out.
+        self._reach = math.hypot(a2 + a3 + d5, d4) + d6 / 10 + math.hypot(*scene.tool_offset)
 
     def admit(self, start: Reference, velocity: Array) -> Plan | None:
         """The plan from `start` that comes nearest to `velocity`, or None if the arm has to go on braking.
@@ -160,7 +158,7 @@ class Guard:
         step = self.period / math.ceil(self.period / SPEED_SAMPLE_S)
         times = np.arange(round(plan.duration / step) + 1) * step
         pairs = plan.positions(np.concatenate([times, times + INSTANT_S])).reshape(2, -1, 6)
-        # The speed at the start is the last plan's affair.
+        # The first sample is left out: it was checked with the last plan, and this one cannot change it.
         return self._longest_tool_step(pairs[:, 1:]) / (INSTANT_S * self.tool_speed)
 
     def _longest_tool_step(self, pairs: Array) -> float:

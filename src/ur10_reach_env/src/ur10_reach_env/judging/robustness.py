@@ -66,8 +66,8 @@ def measure_robustness(
     """
     loaded = load_policy(policy, overrides.get("task"), overrides.get("robot"))
     settings = EnvSettings.parse(loaded.env_settings(mode="evaluation", **overrides))
-    for name in overrides.keys() & settings.kind.without_effect:
-        raise ValueError(f"success is {settings.make_task().rule()} for this policy, so {name} does not apply")
+    if idle := [name for name in overrides if name in settings.kind.without_effect]:
+        raise ValueError(f"success is {settings.make_task().rule()} for this policy, so {idle[0]} does not apply")
     trials = _Trials(loaded, settings, episodes, seed, listener)
     if sim == "gazebo":
         find_installation().require()

@@ -22,7 +22,7 @@ MOTION = {
     "reversals": ("reversals", 1, 0),
     "resting_speed": ("speed at rest (mrad/s)", 1000, 2),
 }
-"""Label, factor and digits."""
+"""Label, factor and digits. Rows go by their label, so a trailing space keeps the two alike ones apart."""
 DIFFERENCES = {
     "success_rate": ("success (points)", 100, 2),
     "collision_rate": ("collision (points)", 100, 2),

@@ -153,7 +153,8 @@ class RosControlArm(Arm):
             return self.stops
 
     def _cycle(self, velocity: Array, stops: int, meanwhile: Callable[[], object] = lambda: None) -> Reference:
-        supervisor, self.guard.spheres = self._supervisor, self.obstacles.spheres()
+        supervisor = self._supervisor
+        self.guard.spheres = self.obstacles.spheres()
         with self._link.changed:
             self._await(self._link.may_command, stops)
             supervisor.command(rospy.get_time(), velocity)

@@ -49,8 +49,8 @@ def deploy(given: Mapping[str, Any], own: Collection[str] = (), urdf: str | None
         policy = load_policy(values["policy"], values.get("task"), robot)
     kind = policy.trained.kind if policy else find_task(values.get("task", "reach"))
     taken = set(EnvSettings.keys(kind)) - NOT_FOR_A_NODE
-    for key in given.keys() - {*taken, *own, "config", "policy", "task"}:
-        raise unknown("setting", key, [*taken, *own])
+    if strange := given.keys() - {*taken, *own, "config", "policy", "task"}:
+        raise unknown("setting", min(strange), [*taken, *own])
     settings = {key: value for key, value in values.items() if key in taken} | kind.live | {"sim": "ros_control"}
     flat = policy.env_settings(**settings) if policy else settings | {"task": values.get("task", "reach")}
     return Deployment(policy, EnvSettings.parse(flat))

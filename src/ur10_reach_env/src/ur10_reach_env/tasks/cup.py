@@ -18,6 +18,7 @@ from ur10_reach_env.scene.scene import Body, Scene
 from ur10_reach_env.tasks.balls.flights import FOLLOW_THROUGH_S, Flights, FlightSupply, expectation, goal_of
 from ur10_reach_env.tasks.balls.keeping import NO_FATE, Fate, Keeping
 from ur10_reach_env.tasks.balls.meeting import BALL_RADIUS_M, Meeting
+from ur10_reach_env.tasks.balls.numbering import ThrowNumbers
 from ur10_reach_env.tasks.balls.settings import TrackingSettings
 from ur10_reach_env.tasks.balls.sight import SIGHT
 from ur10_reach_env.tasks.base import Task, Verdict
@@ -94,7 +95,7 @@ class CupCatch(Task):
         self._supply = FlightSupply(settings, scenarios, settings.action_cycle_rate, count)
         self._arms, cycles = np.arange(count), len(self._supply.times)
         self._flights = Flights(*(np.zeros((count, *shape)) for shape in ((cycles, 2, 3), (cycles, 10), (3,), ())))
-        self._number, self._time = np.zeros(count, dtype=int), np.zeros(count)
+        self._numbers, self._time = ThrowNumbers(count), np.zeros(count)
         self._meeting, self._keeping = Meeting(scene.cup, count, self.rig.limits.period), Keeping(self.rig, count)
         self.seed(np.random.default_rng(0))
 
@@ -115,20 +116,17 @@ class CupCatch(Task):
         return self.scenario.distinct(episodes)
 
     def seed(self, rng: np.random.Generator) -> None:
-        """It starts at the first throw of the generator's seed, as objects_controller does."""
-        self._rng, self._seed, self._next_throw = rng, rng.bit_generator.seed_seq.entropy, 0  # type: ignore[attr-defined]
+        self._rng = rng
+        self._numbers.restart(rng)
 
     def deal(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
-        first = options.get("throw", self._next_throw)
-        if not isinstance(first, int | np.integer) or first < 0:
-            raise ValueError(f"a throw's number must be a whole number from 0, not {first}")
+        first = self._numbers.deal(ids, options)
         if self.settings.rehearsal:
-            flights = self._supply.pick(REHEARSAL_SEED + self._seed, int(first), len(ids), self._rng)
+            flights = self._supply.pick(REHEARSAL_SEED + self._numbers.seed, first, len(ids), self._rng)
         else:
-            flights = self._supply.take(self._seed, int(first), len(ids))
+            flights = self._supply.take(self._numbers.seed, first, len(ids))
         for column, rows in zip(self._flights, flights, strict=True):
             column[ids] = rows
-        self._number[ids], self._next_throw = first + np.arange(len(ids)), first + len(ids)
 
     def begin(self, ids: NDArray[np.intp], joints: Array, rng: np.random.Generator) -> None:
         self._meeting.reset(ids)
@@ -169,6 +167,6 @@ class CupCatch(Task):
             "outcome": self._keeping.fate.copy(),
             "closest_approach": self._meeting.miss.copy(),
             "time": self._time.copy(),
-            "throw": self._number.copy(),
+            "throw": self._numbers.of_arms.copy(),
             "intercept": self._flights.intercept.copy(),
         }

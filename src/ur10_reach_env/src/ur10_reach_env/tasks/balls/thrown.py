@@ -10,6 +10,7 @@ from ball_trajectory.settings import ThrowSettings
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.tasks.balls.numbering import ThrowNumbers
 from ur10_reach_env.tasks.balls.scoring import Motion, Outcome, score
 from ur10_reach_env.tasks.balls.settings import BallSettings
 from ur10_reach_env.tasks.balls.supply import Supply
@@ -50,8 +51,7 @@ class Thrown(Catch):
         self.scenario = settings.scenario(catching_area(scene, settings.plane_z))
         self._supply = Supply(settings, self.scenario, settings.action_cycle_rate, count)
         self._times, self._arms = self._supply.cycle_times, np.arange(count)
-        self._seed = self._next_throw = 0
-        self._number, self._cycle = np.zeros((2, count), dtype=int)
+        self._numbers, self._cycle = ThrowNumbers(count), np.zeros(count, dtype=int)
         self._throws = self._supply.example[np.zeros(count, dtype=int)]
         self._targets = np.full((count, len(self._times), 3), np.nan)
         self._resting_tips = np.zeros((count, 3))
@@ -65,17 +65,13 @@ class Thrown(Catch):
         return self.scenario.distinct(episodes)
 
     def seed(self, rng: np.random.Generator) -> None:
-        """It starts at the first throw of the generator's seed, as objects_controller does."""
-        self._seed, self._next_throw = rng.bit_generator.seed_seq.entropy, 0  # type: ignore[attr-defined]
+        self._numbers.restart(rng)
 
     def deal(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
-        first = options.get("throw", self._next_throw)
-        if not isinstance(first, int | np.integer) or first < 0:
-            raise ValueError(f"a throw's number must be a whole number from 0, not {first}")
-        throws, self._targets[ids] = self._supply.take(self._seed, int(first), len(ids))
+        first = self._numbers.deal(ids, options)
+        throws, self._targets[ids] = self._supply.take(self._numbers.seed, first, len(ids))
         for name in ("path", "arrival_time", "end_time"):
             getattr(self._throws, name)[ids] = getattr(throws, name)
-        self._number[ids], self._next_throw = first + np.arange(len(ids)), first + len(ids)
 
     def begin(self, ids: NDArray[np.intp], joints: Array, rng: np.random.Generator) -> None:
         self._resting_tips[ids] = self.rig.tip_position(joints)
@@ -110,7 +106,7 @@ class Thrown(Catch):
         assert now.goal.waiting is not None
         return {
             **{name: column.copy() for name, column in self._scores.items()},
-            "throw": self._number.copy(),
+            "throw": self._numbers.of_arms.copy(),
             "time": self._times[self._cycle],
             "has_target": ~now.goal.waiting,
             "intercept": self._throws.intercept,
