@@ -1,92 +1,103 @@
-"""One measurement of one TD3, in a process of its own. benchmarks.peers calls it and reads the last line."""
+"""One of our trainings, done by stock Stable-Baselines3 or by SBX. `benchmarks.peers` runs it in the peers' venv.
 
-import json
-import os
+The peer gets our vector environment with our training episodes, and each of our settings that it has a parameter for.
+It spends no time on evaluations or checkpoints, and saves its actor as often as our training does at its start.
+"""
+
 import sys
-import time
+from pathlib import Path
 from typing import Any
 
-BEGAN = time.perf_counter()
-LEVELS = (0.97, 0.995)
-TABLE_3_5 = {"learning_rate": 3e-4, "batch_size": 128, "gamma": 0.995}
-UPDATES = 2000
+import numpy as np
+import stable_baselines3
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.noise import NormalActionNoise, VectorizedActionNoise
+from stable_baselines3.common.utils import LinearSchedule
+
+from rl_training.learners import LearnerSettings, PPOSettings, TD3Settings
+from rl_training.policy import Network, write_policy
+from rl_training.run import Run
+from rl_training.sb3 import SB3VecEnv
+from rl_training.sb3.networks import ACTIVATIONS, export_network
+from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.policy import describe
+from ur10_reach_env.training.recipes import Recipe
+
+SAVES = 100
 
 
-def td3_of(library: str) -> Any:
-    import torch
+class Noise(VectorizedActionNoise):
+    """The stock class draws for one arm at a time, which would cost the peer a tenth of its time."""
 
-    if library == "sbx":
-        import sbx
+    def __init__(self, deviation: float, shape: tuple[int, int]) -> None:
+        super().__init__(NormalActionNoise(np.zeros(shape), np.full(shape, deviation)), 1)
 
-        return sbx.TD3
-    import stable_baselines3
+    def __call__(self) -> np.ndarray:
+        return self.base_noise()
 
-    torch.set_num_threads(1)
-    return stable_baselines3.TD3
-
-
-def arms(count: int, **settings: Any) -> Any:
-    from rl_training.sb3 import SB3VecEnv
-    from ur10_reach_env.envs.faces import UR10VectorEnv
-
-    return SB3VecEnv(UR10VectorEnv(count, autoreset_mode="Disabled", **settings))
+    def reset(self, indices: Any = None) -> None:
+        """It has no state."""
 
 
-def updates_per_second(library: str, threads: int = 2, engine: str = "torch") -> float:
-    """In rounds of 100, as table 3.5 has them, after a round to warm up. JAX takes all cores, whatever `threads`."""
-    os.environ["OMP_NUM_THREADS"] = str(threads)
-    import torch
-
-    from rl_training.learners import TD3Settings
-    from rl_training.sb3.models import make_model
-
-    env = arms(100, preset="published")
-    if library == "ours":
-        model = make_model(TD3Settings.parse(TABLE_3_5 | {"engine": engine}), env)
+def keywords(ours: LearnerSettings, joints: int, activation: Any) -> dict[str, Any]:
+    """Both libraries take these. Neither has our `bound_penalty`."""
+    rate = LinearSchedule(ours.learning_rate, ours.learning_rate * (1 - ours.learning_rate_decay), end_fraction=1)
+    layers = {"net_arch": list(ours.net_arch), "activation_fn": activation}
+    common = {"learning_rate": rate, "gamma": ours.gamma, "batch_size": ours.batch_size, "seed": ours.seed}
+    if isinstance(ours, PPOSettings):
+        names = {"n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"}
+        layers |= {"log_std_init": ours.log_std_init, "ortho_init": True}
+        own = {"n_steps": ours.n_steps // ours.num_envs}
     else:
-        rounds = {"learning_starts": 10_000, "train_freq": 1, "gradient_steps": 100}
-        model = td3_of(library)("MlpPolicy", env, policy_kwargs={"net_arch": [256, 256]}, **rounds, **TABLE_3_5)
-        torch.set_num_threads(threads)
-    model.learn(10_100)
-    start = time.perf_counter()
-    model.learn(UPDATES, reset_num_timesteps=False)
-    return UPDATES / (time.perf_counter() - start)
+        assert isinstance(ours, TD3Settings)
+        names = {"buffer_size", "learning_starts", "gradient_steps", "tau", "policy_delay"}
+        names |= {"target_policy_noise", "target_noise_clip"}
+        own = {"train_freq": ours.train_freq // ours.num_envs, "n_steps": ours.return_steps}
+        common["action_noise"] = Noise(ours.action_noise, (ours.num_envs, joints))
+    return common | ours.model_dump(include=names) | own | {"policy_kwargs": layers}
 
 
-def learning(library: str, seconds: float, seed: int, **settings: Any) -> dict[str, float]:
-    """On the default preset's own training episodes. The clock stands still while the policy is judged."""
-    import numpy as np
-    from stable_baselines3.common.noise import NormalActionNoise
+def make_model(library: str, recipe: Recipe, env: SB3VecEnv, joints: int) -> Any:
+    ours, name = recipe.learner, recipe.procedure.algo.upper()
+    if library == "sb3":
+        activation = ACTIVATIONS[ours.activation or "relu"]
+        return getattr(stable_baselines3, name)("MlpPolicy", env, **keywords(ours, joints, activation))
+    import flax.linen
+    import sbx
 
-    from benchmarks.training import TARGET_SEED, TARGETS
-    from ur10_reach_env.envs.settings import EnvSettings
-    from ur10_reach_env.judging.evaluation import play
-    from ur10_reach_env.training.recipes import Recipe
+    given = keywords(ours, joints, getattr(flax.linen, ours.activation or "relu"))
+    if isinstance(ours, TD3Settings):  # SBX moves the target networks in every update, and not only with the actor.
+        given["tau"] = 1 - (1 - ours.tau) ** (1 / ours.policy_delay)
+    return getattr(sbx, name)("MlpPolicy", env, **given)
 
-    ours = Recipe.resolve({})
-    env = arms(settings.pop("num_envs"), **ours.training_env().flat())
-    shared = ours.learner.model_dump(include={"gamma", "tau", "buffer_size", "learning_starts", "batch_size"})
-    noise = NormalActionNoise(np.zeros(5), np.full(5, 0.2))
-    network = {"net_arch": list(ours.learner.net_arch)}
-    model = td3_of(library)("MlpPolicy", env, action_noise=noise, seed=seed, policy_kwargs=network, **shared | settings)
 
-    def success(episodes: int) -> float:
-        table = play(
-            lambda seen: model.predict(seen, deterministic=True)[0], EnvSettings.parse({}), episodes, TARGET_SEED
-        )
-        return float(table["is_success"].mean())
+def sbx_network(model: Any, ours: LearnerSettings) -> Network:
+    dense = [each for name, each in sorted(model.policy.actor_state.params["params"].items()) if name != "log_std"]
+    layers = [(np.asarray(each["kernel"]), np.asarray(each["bias"])) for each in dense]
+    return Network(layers, ours.activation or "relu", "clip" if isinstance(ours, PPOSettings) else "tanh")
 
-    result, spent = {"best": 0.0}, time.perf_counter() - BEGAN
-    while spent < seconds and str(LEVELS[-1]) not in result:
-        start = time.perf_counter()
-        while time.perf_counter() - start < 5:
-            model.learn(2048, reset_num_timesteps=False)
-        spent += time.perf_counter() - start
-        rate = success(200)
-        rate = success(TARGETS) if rate >= 0.96 else rate
-        result = {str(level): spent for level in LEVELS if rate >= level} | result | {"best": max(rate, result["best"])}
-    return result
+
+def main(library: str, task: str, seed: str, folder: str) -> None:
+    recipe, run = Recipe.resolve({"task": task, "seed": int(seed)}), Run(Path(folder))
+    ours = recipe.learner
+    env = UR10VectorEnv(ours.num_envs, autoreset_mode="Disabled", **recipe.training_env().flat())
+    model = make_model(library, recipe, SB3VecEnv(env), env.episodes.task.joints)
+    about = describe(recipe.env, env.episodes.interface, {})
+
+    class Saving(BaseCallback):
+        saved = 0
+
+        def _on_step(self) -> bool:
+            return True
+
+        def _on_rollout_start(self) -> None:
+            if (due := model.num_timesteps * SAVES // ours.steps) > self.saved:
+                network = export_network(model) if library == "sb3" else sbx_network(model, ours)
+                write_policy(run.snapshot(model.num_timesteps), network, about)
+                self.saved = due
+
+    model.learn(ours.steps, Saving(), log_interval=None)
 
 
 if __name__ == "__main__":
-    print(json.dumps(globals()[sys.argv[1]](**json.loads(sys.argv[2]))))
+    main(*sys.argv[1:])

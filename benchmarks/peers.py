@@ -1,68 +1,92 @@
-"""Our TD3 beside stock Stable-Baselines3 and SBX: `tools/setup.sh sbx peers`, then `python -m benchmarks.peers`."""
+"""Time to 99 %: `ur10-rl train` beside stock Stable-Baselines3 and SBX.
 
-import json
-import statistics
+After `tools/setup.sh peers`: `python -m benchmarks.peers`.
+"""
+
+import math
+import signal
 import subprocess
 import sys
-from typing import Any
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
 
 import tyro
 
-from benchmarks import training
-from benchmarks.process import PEERS_PYTHON
+from benchmarks.process import PEERS_PYTHON, UR10_RL
+from benchmarks.training import TARGETS, rates
 from rl_base.tables import TextTable
 
-SEED = 21
-ROUNDS = 5
-# Around our own settings, from which the peers take network, discount and training episodes.
-SWEEP = [
-    {"num_envs": 256, "gradient_steps": 4, "learning_rate": 3e-3, "n_steps": 3},
-    {"num_envs": 256, "gradient_steps": 4, "learning_rate": 1e-3, "n_steps": 3},
-    {"num_envs": 128, "gradient_steps": 8, "learning_rate": 1e-3, "n_steps": 1},
-]
-UPDATERS: dict[str, dict[str, Any]] = {
-    "ours, 1 thread": {"library": "ours", "threads": 1},
-    "Stable-Baselines3, 1 thread": {"library": "sb3", "threads": 1},
-    "ours, 2 threads": {"library": "ours"},
-    "Stable-Baselines3, 2 threads": {"library": "sb3"},
-    "ours, engine sbx": {"library": "ours", "engine": "sbx"},
-    "SBX": {"library": "sbx"},
-}
+LEVEL = 0.99
+FIRST_TARGETS = (64, 256, 768)
+"""A policy that fails too often on the first targets is spared the rest."""
+POLL_S = 0.02
+LIBRARIES = {"ours": "ur10-rl", "sb3": "Stable-Baselines3", "sbx": "SBX"}
 
 
-def call(function: str, **arguments: Any) -> Any:
-    python = sys.executable if arguments["library"] == "ours" else PEERS_PYTHON
-    output = subprocess.check_output([python, "-m", "benchmarks.peer", function, json.dumps(arguments)])
-    return json.loads(output.splitlines()[-1])
+class Arrival(NamedTuple):
+    seconds: float
+    steps: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.steps:,} steps" if math.isfinite(self.seconds) else "never"
 
 
-def update_rates() -> TextTable:
-    """The updaters take turns, so that a drift in the machine's speed meets them all."""
-    rounds = [[call("updates_per_second", **arguments) for arguments in UPDATERS.values()] for _ in range(ROUNDS)]
-    rows = [
-        [name, *(f"{figure(rates):,.0f}" for figure in (statistics.median, min, max))]
-        for name, *rates in zip(UPDATERS, *rounds, strict=True)
-    ]
-    return TextTable("Updates a second", ["", "median", "least", "most"], rows)
+def is_good(policy: Path) -> bool:
+    allowed = round((1 - LEVEL) * TARGETS)
+    return all(round((1 - rates(policy, count)[0]) * count) <= allowed for count in (*FIRST_TARGETS, TARGETS))
 
 
-def main(seconds: float = 25) -> None:
-    """Times updates at table 3.5's settings, and learning to reach.
+def time_to_level(library: str, task: str, seed: int, folder: Path) -> Arrival:
+    """From the command's start to the first good policy that it saves.
+
+    While a policy is judged, the training stands still, and so does its clock.
+    """
+    ours = [UR10_RL, "train", task, "--seed", str(seed), "--out", folder]
+    command = ours if library == "ours" else [PEERS_PYTHON, "-m", "benchmarks.peer", library, task, str(seed), folder]
+    began, judged = time.time(), set[Path]()
+    with tempfile.TemporaryFile("w+") as log, subprocess.Popen(command, stdout=log, stderr=log) as training:  # type: ignore[arg-type]
+        try:
+            while training.poll() is None:
+                time.sleep(POLL_S)
+                for policy in sorted(set(folder.glob("policies/*.npz")) - judged, key=lambda each: int(each.stem)):
+                    training.send_signal(signal.SIGSTOP)
+                    seconds = time.time() - began
+                    if is_good(policy):
+                        return Arrival(seconds, int(policy.stem))
+                    judged.add(policy)
+                    began = time.time() - seconds
+                    training.send_signal(signal.SIGCONT)
+        finally:
+            training.kill()
+        if training.returncode:
+            log.seek(0)
+            sys.exit(log.read())
+    return Arrival(math.inf, 0)
+
+
+def main(
+    tasks: tuple[str, ...] = ("reach", "pose"),
+    seeds: tuple[int, ...] = (41, 42, 43),
+    libraries: tuple[str, ...] = tuple(LIBRARIES),
+) -> None:
+    """The libraries take turns. Each has the whole machine, and all the steps of our training if it needs them.
 
     Args:
-        seconds: How long each of a peer's settings may train; 0 leaves learning out.
+        tasks: What to train. Each is judged by its own rule, on 2,000 unseen targets.
+        seeds: Of the trainings.
+        libraries: Which of them run.
     """
-    update_rates().print()
-    if not seconds:
-        return
-    training.main(("reach",), (SEED,))
-    rows = []
-    for library in ("sb3", "sbx"):
-        for settings in SWEEP:
-            result = call("learning", library=library, seconds=seconds, seed=SEED, **settings)
-            times = [f"{result[key]:.0f} s" if key in result else f"> {seconds:g} s" for key in ("0.97", "0.995")]
-            rows.append([library, " ".join(map(str, settings.values())), *times, f"{result['best']:.1%}"])
-    TextTable("Peers on reach", ["", " ".join(SWEEP[0]), "to 97%", "to 99.5%", "best"], rows).print()
+    for task in tasks:
+        arrivals: dict[str, list[Arrival]] = {library: [] for library in libraries}
+        for seed in seeds:
+            for library, row in arrivals.items():
+                with tempfile.TemporaryDirectory() as folder:
+                    row.append(time_to_level(library, task, seed, Path(folder, "run")))
+                print(f"{task}, seed {seed}, {LIBRARIES[library]}: {row[-1]}", file=sys.stderr)
+        rows = [[LIBRARIES[library], *map(str, row)] for library, row in arrivals.items()]
+        TextTable(f"{task}: time to {LEVEL:.0%}", ["", *(f"seed {seed}" for seed in seeds)], rows).print()
 
 
 if __name__ == "__main__":
