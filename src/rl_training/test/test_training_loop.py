@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import zipfile
 from contextlib import suppress
 from copy import deepcopy
 
@@ -167,6 +168,20 @@ def test_the_sac_update_equals_the_stock_one(return_steps, monkeypatch):
     torch.testing.assert_close(ours.policy.state_dict(), stock.policy.state_dict(), rtol=0, atol=1e-5)
     torch.testing.assert_close(ours.log_ent_coef, stock.log_ent_coef)
     assert all(not torch.equal(value, before[name]) for name, value in ours.policy.state_dict().items())
+
+
+def test_the_ppo_rollout_equals_the_stock_one():
+    ours = make_model(PPO.replace(gamma=0.9), SB3VecEnv(echoes(8))).learn(256)
+    same = {name: getattr(ours, name) for name in ("n_steps", "gamma", "seed", "policy_kwargs")}
+    stock = stable_baselines3.PPO("MlpPolicy", SB3VecEnv(echoes(8)), **same).learn(256)
+    for name in ("observations", "actions", "rewards", "log_probs", "advantages", "returns"):
+        np.testing.assert_allclose(getattr(ours.rollout_buffer, name), getattr(stock.rollout_buffer, name), atol=1e-5)
+
+
+def test_a_saved_model_needs_nothing_of_ours(tmp_path):
+    for settings in (TD3, PPO, SAC):
+        make_model(settings, SB3VecEnv(echoes(8))).save(path := tmp_path / "model.zip")
+        assert b"rl_training" not in zipfile.ZipFile(path).read("data")
 
 
 def test_the_ppo_update_equals_the_stock_one():

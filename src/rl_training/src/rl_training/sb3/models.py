@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from rl_training.learners import LearnerSettings, OffPolicySettings, PPOSettings, SACSettings, TD3Settings
 from rl_training.policy import Network
+from rl_training.sb3.adam import Adam
 from rl_training.sb3.demonstrations import Demonstrations, Teacher
 from rl_training.sb3.networks import ACTIVATIONS, export_network, import_network
 from rl_training.sb3.ppo import PPO
@@ -39,6 +40,7 @@ def make_model(
     model = (
         _off_policy(settings, env, common) if isinstance(settings, OffPolicySettings) else _ppo(settings, env, common)
     )
+    del model.policy_kwargs["optimizer_class"]  # So that the saved model names no class of ours.
     model.bound_penalty = settings.bound_penalty
     if init:
         import_network(model, init)
@@ -55,7 +57,7 @@ def make_model(
 
 def _layers(settings: LearnerSettings) -> dict[str, Any]:
     activation = {"activation_fn": ACTIVATIONS[settings.activation]} if settings.activation else {}
-    return {"net_arch": list(settings.net_arch), **activation}
+    return {"net_arch": list(settings.net_arch), "optimizer_class": Adam, **activation}
 
 
 def _off_policy(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]) -> TD3 | SAC:
@@ -105,7 +107,7 @@ def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:
         policy_kwargs={
             **_layers(settings),
             "log_std_init": settings.log_std_init,
-            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+            "optimizer_kwargs": {"eps": 1e-5},
         },
         **settings.model_dump(include={"n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"}),
         **common,
