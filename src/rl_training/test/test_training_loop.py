@@ -119,6 +119,20 @@ def test_an_interrupted_training_goes_on_with_all_that_it_had(tmp_path, settings
     assert [row["steps"] for row in run.read_progress()] == [0, 512, 1024]
 
 
+def test_ppo_warms_up_on_shorter_rollouts(tmp_path):
+    seen = []
+    train(tmp_path, PPO.replace(steps=768, n_steps=192, warm_up=0.25), seen.append)
+    assert [progress.steps for progress in seen] == [0, 64, 128, 192, 384, 576, 768]
+
+
+def test_the_first_policies_are_saved_with_a_checkpoint_and_without_evaluations(tmp_path):
+    run, resumable = Run(tmp_path), {}
+    train(tmp_path, TD3.replace(steps=1600), lambda now: resumable.update({now.steps: run.checkpoint.exists()}))
+    assert sorted(int(path.stem) for path in run.snapshot(0).parent.iterdir()) == [*range(0, 321, 16), 800, 1600]
+    assert [row["steps"] for row in run.read_progress()] == [0, 800, 1600]
+    assert resumable[24]
+
+
 def test_a_damaged_checkpoint_is_named(tmp_path):
     Run(tmp_path).checkpoint.write_bytes(b"PK broken")
     with pytest.raises(ValueError, match=r"checkpoint\.pt is damaged"):

@@ -43,6 +43,12 @@ class LearnerSettings(Settings):
     """TD3, PPO: weight of the penalty on an actor that drifts far past the actions' bounds, and would stop learning."""
     imitation: float = Field(0, ge=0)
     """Weight of the pull toward a teacher's actions. At 0 no teacher runs."""
+    warm_up: float = Field(0, ge=0, le=1)
+    """Share of the steps over which the episodes' starts spread out, and PPO's rollouts and batches are smaller."""
+
+    def warmth(self, steps: int) -> float:
+        """How far the warm-up has come after so many steps, from 0 to 1. It begins slowly."""
+        return min(steps / (self.warm_up * self.steps), 1) ** 2 if self.warm_up else 1
 
     @field_validator("net_arch")
     @classmethod

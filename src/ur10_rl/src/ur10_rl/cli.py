@@ -1,5 +1,6 @@
 """The `ur10-rl` command. It imports only the command that is called, so each starts as quickly as it can."""
 
+import gc
 import importlib
 import os
 import sys
@@ -45,6 +46,7 @@ def main(argv: list[str] | None = None) -> int:
         return 0
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small, and more threads only get in the way.
     os.environ.setdefault("MUJOCO_GL", "disable")  # We paint without OpenGL, and MuJoCo's search for it takes 35 ms.
+    gc.set_threshold(50_000)  # At Python's 700, the collector takes a tenth of the imports' time.
     try:
         if name not in COMMANDS:
             from rl_base.settings import unknown

@@ -100,7 +100,7 @@ def _engine(name: str) -> type[TD3]:
 
 def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:
     assert isinstance(settings, PPOSettings)
-    return PPO(
+    model = PPO(
         "MlpPolicy",
         env,
         n_steps=-(-settings.n_steps // env.num_envs),
@@ -112,3 +112,5 @@ def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:
         **settings.model_dump(include={"n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"}),
         **common,
     )
+    model.warm_from = round(settings.warm_up * settings.steps)
+    return model

@@ -1,5 +1,6 @@
 """Stable-Baselines3's PPO with a quicker rollout and update, and an optional pull toward demonstrations."""
 
+import math
 from typing import cast
 
 import numpy as np
@@ -16,6 +17,8 @@ from rl_training.sb3.demonstrations import Demonstrations
 from rl_training.sb3.products import quick_products
 
 LOG_ROOT_OF_TWO_PI = 0.9189385332046727
+WARMING_SHARE = 1 / 3
+"""Of a rollout and a batch, in the warm-up. A poor policy gains more from many updates than from exact ones."""
 
 
 class PPO(stable_baselines3.PPO):
@@ -25,6 +28,8 @@ class PPO(stable_baselines3.PPO):
     bound_penalty = 0.0
     held_until = 0
     """The step from which the actor learns."""
+    warm_from = 0
+    """The step at which the warm-up ends."""
 
     @property
     def optimizers(self) -> list[Adam]:
@@ -39,6 +44,8 @@ class PPO(stable_baselines3.PPO):
     ) -> bool:
         """The stock loop builds a distribution in each step, and values each episode that times out by itself."""
         assert isinstance(self._last_obs, np.ndarray) and self._last_episode_starts is not None
+        self._share = 1 if self.num_timesteps >= self.warm_from else WARMING_SHARE
+        rollout_buffer.buffer_size = math.ceil(self._share * n_rollout_steps)
         rollout_buffer.reset()
         callback.on_rollout_start()
         with quick_products(env.num_envs * self._largest_layer):
@@ -64,14 +71,15 @@ class PPO(stable_baselines3.PPO):
         """PPO's own updates come first, while the rollout is still the policy's. As many then go to imitation."""
         (optimizer,) = self.optimizers
         self._update_learning_rate(optimizer)
-        with quick_products(self.batch_size * self._largest_layer):
+        size = math.ceil(self._share * self.batch_size)
+        with quick_products(size * self._largest_layer):
             for _ in range(self.n_epochs):
-                for batch in self.rollout_buffer.get(self.batch_size):
+                for batch in self.rollout_buffer.get(size):
                     optimizer.descend(self._loss(batch), self.max_grad_norm)
                 self._n_updates += 1
             for _ in range(self.n_epochs * -(-self.n_steps * self.n_envs // self.batch_size)):
                 if self.demonstrations:
-                    observations, demonstrated = self.demonstrations.sample(self.batch_size)
+                    observations, demonstrated = self.demonstrations.sample(size)
                     optimizer.descend(self.demonstrations.loss(self._means(observations), demonstrated))
         self.logger.record("train/std", self.policy.log_std.exp().mean().item())
 

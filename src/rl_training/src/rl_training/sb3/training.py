@@ -19,6 +19,9 @@ from rl_training.sb3.models import Model
 from rl_training.sb3.networks import export_network
 from rl_training.signals import interruptible
 
+EARLY_PERCENT = 20
+"""A policy changes most at first. Up to this share of the steps, one is saved at every percent."""
+
 
 class Training(BaseCallback):
     """Trains `model` into `run`, from its checkpoint if it has one.
@@ -45,6 +48,7 @@ class Training(BaseCallback):
         self._evaluate, self._about, self._listener = evaluate, about, listener
         self._course = self._resume() if run.checkpoint.exists() else Course()
         self._course.settings = settings.model_dump(mode="json")
+        self._percent = 0
         self._saved_at = time.monotonic()
         self._began_at = self._saved_at - self._course.seconds
 
@@ -77,20 +81,28 @@ class Training(BaseCallback):
         return True
 
     def _on_rollout_start(self) -> None:
-        interval, history = self._settings.steps / self._settings.evaluations, self._course.history
-        due = time.monotonic() - self._saved_at >= self._settings.checkpoint_seconds
-        if not history or self.model.num_timesteps // interval > history[-1]["steps"] // interval:
+        steps, history = self.model.num_timesteps, self._course.history
+        interval, percent = self._settings.steps / self._settings.evaluations, 100 * steps // self._settings.steps
+        evaluated = not history or steps // interval > history[-1]["steps"] // interval
+        early, self._percent = self._percent < percent <= EARLY_PERCENT, percent
+        if evaluated:
             self._record()
-            due |= not self._run.checkpoint.exists()  # A run with a trained policy can only resume from one.
         else:
+            if early:
+                self._snapshot()
             self._tell()
-        if due:
+        due = time.monotonic() - self._saved_at >= self._settings.checkpoint_seconds
+        if due or ((evaluated or early) and not self._run.checkpoint.exists()):  # A run resumes only from one.
             self._save()
 
-    def _record(self) -> None:
+    def _snapshot(self) -> Network:
         self._check_weights()
-        steps, network, course = self.model.num_timesteps, export_network(self.model), self._course
-        write_policy(self._run.snapshot(steps), network, self._about)
+        network = export_network(self.model)
+        write_policy(self._run.snapshot(self.model.num_timesteps), network, self._about)
+        return network
+
+    def _record(self) -> None:
+        steps, network, course = self.model.num_timesteps, self._snapshot(), self._course
         seconds = time.monotonic() - self._began_at
         figures = {name: float(value) for name, value in self._evaluate(network).items()}
         history = [row for row in course.history if row["steps"] < steps]

@@ -2,7 +2,7 @@
 
 import math
 import os
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import mujoco
@@ -42,12 +42,9 @@ class MujocoArm(PhysicsArm):
         self._tick = period / self._ticks
         self._substeps = math.ceil(self._tick / max_timestep - 1e-9)
         self._timestep = self._tick / self._substeps
-        model = _with_servos(scene).compile()
-        model.opt.timestep = self._timestep
-        model.vis.global_.bvactive = 0  # Or each collision check would mark the meshes' boxes for a viewer.
         cores = int(os.environ.get("OMP_NUM_THREADS") or len(os.sched_getaffinity(0)))
         threads = max(1, min(count // ARMS_PER_THREAD, cores))
-        self._batch = Batch(model, count, threads, persistent=count <= ARMS_IN_CACHE)
+        self._batch = Batch(_model(scene, self._timestep), count, threads, persistent=count <= ARMS_IN_CACHE)
         self._position, self._velocity, self._set_point, self._acceleration, self._contacts = (
             self._batch.bind(name) for name in ("qpos", "qvel", "act", "ctrl", "ncon")
         )
@@ -175,6 +172,15 @@ def _ramp(
     half = slope * ((tick - timestep) / 2)
     torque = np.vecdot(mass.take(_SQUARE, axis=1), (mean + half - velocity)[:, None]) / tick + load
     return mean - half, slope, (np.abs(torque) > effort).any(axis=1)
+
+
+@lru_cache(maxsize=16)
+def _model(scene: Scene, timestep: float) -> mujoco.MjModel:
+    """A batch works on a copy of it."""
+    model = _with_servos(scene).compile()
+    model.opt.timestep = timestep
+    model.vis.global_.bvactive = 0  # Or each collision check would mark the meshes' boxes for a viewer.
+    return model
 
 
 def _with_servos(scene: Scene) -> mujoco.MjSpec:

@@ -44,6 +44,8 @@ class Episodes:
         self.action_space = Box(-1, 1, (self.task.joints,))
         self.steps = np.zeros(count, dtype=int)
         """Of each arm's episode so far."""
+        self.spread = 1.0
+        """Share of `start_turn` and `start_anywhere` that is in force. A training's warm-up lowers it."""
         self._success = np.zeros(count, dtype=bool)
         self._started = False
         self._observation: NDArray[np.float32] | None = None
@@ -132,11 +134,11 @@ class Episodes:
         settings, scene, rng = self.settings.task, self.task.scene, self._rng
         joints = np.tile(self.task.start_pose, (len(ids), 1))
         if settings.start_turn:
-            turned = joints[:, 0] + rng.uniform(-settings.start_turn, settings.start_turn, len(ids))
+            turned = joints[:, 0] + self.spread * rng.uniform(-settings.start_turn, settings.start_turn, len(ids))
             joints[:, 0] = np.clip(turned, scene.lower[0], scene.upper[0])
             if scene.obstacles:
                 joints[~is_free(scene, joints, CLEARANCE_M)] = self.task.start_pose
-        if settings.start_anywhere and (anywhere := rng.random(len(ids)) < settings.start_anywhere).any():
+        if settings.start_anywhere and (anywhere := rng.random(len(ids)) < self.spread * settings.start_anywhere).any():
             joints[anywhere] = self._anywhere.take(anywhere.sum())["joints"]
         if settings.chain and self._started:
             stay = (rng.random(len(ids)) < settings.chain) & ~self.now.collision[ids]

@@ -38,6 +38,7 @@ class Avoid(Pose):
     training = Pose.training | {
         "steps": 5_000_000,
         "evaluations": 4,
+        "warm_up": 0,
         "train_hold": True,
         "train_moving_share": 0.1,
         "train_sphere_noise": 0.003,

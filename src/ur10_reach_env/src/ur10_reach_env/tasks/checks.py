@@ -1,6 +1,6 @@
 """Tries a task out before anything runs on it, so that a mistake in it is one line and not a failed training."""
 
-from contextlib import nullcontext
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,7 +20,12 @@ ARMS = 7
 
 
 def checked_task(kind: type[Task], settings: TaskSettings, scene: Scene, count: int = 1) -> tuple[Task, Interface]:
-    with nullcontext() if is_ours(kind) else blaming(kind.__name__):
+    """One of our own tasks is tried only once in a scene, and only for the widths of its observation."""
+    if is_ours(kind):
+        alike = {"reward": None, "hold": False, "aim": settings.aim if scene.tool_offset.any() else "tip"}
+        interface = _interface(kind, settings.model_copy(update=alike), scene)  # type: ignore[arg-type]
+        return kind(settings, scene, count), interface
+    with blaming(kind.__name__):
         trial = kind(settings, scene, ARMS)
         now = first_moment(trial)
         interface = Interface(trial, now)
@@ -33,6 +38,12 @@ def checked_task(kind: type[Task], settings: TaskSettings, scene: Scene, count: 
         task = kind(settings, scene, count)
         task.start_pose = trial.start_pose
         return task, interface
+
+
+@lru_cache(maxsize=16)
+def _interface(kind: type[Task], settings: TaskSettings, scene: Scene) -> Interface:
+    trial = kind(settings, scene, ARMS)
+    return Interface(trial, first_moment(trial))
 
 
 def metric_names(task: Task) -> list[str]:

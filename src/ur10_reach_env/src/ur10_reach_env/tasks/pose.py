@@ -30,6 +30,7 @@ class Pose(MovingTask):
     training = {
         "algo": "ppo",
         "steps": 4_000_000,
+        "warm_up": 0.06,
         "train_angle_threshold": 0.005,
         "train_start_anywhere": 0.8,
         "train_chain": 0.25,

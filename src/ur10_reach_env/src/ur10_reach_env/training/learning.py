@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rl_training.policy import Network
-from rl_training.progress import Listener
+from rl_training.progress import Listener, Progress
 from rl_training.run import Row, Run
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.faces import UR10VectorEnv
@@ -50,7 +50,13 @@ def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Li
         how = {key: config[key] for key in ("algo", "steps", "seed", "imitation", "init", "reward")}
         about = describe(recipe.env, env.episodes.interface, how)
         evaluate = partial(_evaluate, recipe, lambda: model.num_timesteps / learner.steps)
-        training = Training(run, model, learner, evaluate, about, listener)
+
+        def tell(progress: Progress) -> None:
+            env.episodes.spread = learner.warmth(progress.steps)
+            listener(progress)
+
+        training = Training(run, model, learner, evaluate, about, tell)
+        env.episodes.spread = learner.warmth(model.num_timesteps)
         run.write_settings(config | {"observation": about["observation"]})
         run.evaluation.unlink(missing_ok=True)  # It is about the policy before this training.
         training.run()
@@ -60,7 +66,7 @@ def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Li
 def resumed(run: Run, settings: Mapping[str, Any]) -> Recipe:
     stored, given = run.read_settings(), with_mounting_height(settings)
     if "observation" not in stored:  # Format version 1 had none of these.
-        since = dict.fromkeys(TrainingEpisodes.model_fields) | {"activation": None, "bound_penalty": 0}
+        since = dict.fromkeys(TrainingEpisodes.model_fields) | {"activation": None, "bound_penalty": 0, "warm_up": 0}
         stored = since | migrated(stored)
     before, recipe = (
         Recipe.resolve(stored | {"task": given.get("task", stored["task"])}),

@@ -94,7 +94,7 @@ CAREFUL_HORIZON_S = 1.1
 """A shorter one suits only a task's own reward, in an empty room with still targets."""
 FINE_THRESHOLD_M = 0.001
 MOVING_SHARE, STEPS_FOR_MOVING_TARGETS = 0.35, 3_500_000
-AMONG_OBSTACLES = {"train_start_anywhere": 0.15, "train_chain": 0.6, "train_moving_share": 0.1}
+AMONG_OBSTACLES = {"train_start_anywhere": 0.15, "train_chain": 0.6, "train_moving_share": 0.1, "warm_up": 0}
 """In a cell the way from target to target is what is hard, and a random pose often has none."""
 HARDENING = {"delay": (0, 0.05), "target_noise": 0.001, "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2)}
 """What the default preset trains under, with a payload of up to `PAYLOAD_KG_PER_NM` of the shoulder's torque."""

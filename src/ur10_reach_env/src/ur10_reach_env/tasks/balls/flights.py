@@ -21,7 +21,7 @@ OVERRUN_S = 0.35
 LAST_CHORD_S = 0.03
 NO_BALL = np.array([0.3, 0, 0.3, -5, 0, -5, *GRAVITY, 1])
 """Stands in while no ball is expected, so that everything stays finite."""
-AHEAD_PER_ARM, MAX_AHEAD = 8, 1000
+AHEAD_PER_ARM, MIN_AHEAD, MAX_AHEAD = 8, 64, 1000
 REUSES = 8
 
 
@@ -63,7 +63,7 @@ class FlightSupply:
 
     def __init__(self, settings: TrackingSettings, scenarios: Sequence[Scenario], rate: float, arms: int) -> None:
         self._settings, self._scenarios, self._period = settings, scenarios, 1 / rate
-        self._ahead = min(arms * AHEAD_PER_ARM, MAX_AHEAD)
+        self._ahead = min(max(arms * AHEAD_PER_ARM, MIN_AHEAD), MAX_AHEAD)
         longest_s = max(scenario.throws(1).path.shape[1] for scenario in scenarios) * SAMPLE_PERIOD_S
         self.times = np.arange(math.ceil((longest_s + OVERRUN_S) * rate) + 1) / rate
         self._seed, self._ready = -1, range(0)

@@ -74,6 +74,8 @@ class Keeping:
 
     def _decide(self, arm: ArmState, time: Array, over: np.ndarray) -> np.ndarray:
         assert arm.ball
+        if not np.count_nonzero(arm.ball.touched | arm.collision | over):
+            return self.fate
         place = seen_from(self._rig.kinematics.tool_pose(arm.position), arm.ball.position)
         inside, touched = self._cup.holds(place), arm.ball.touched
         self._last_inside = np.where(inside & touched, time, self._last_inside)
