@@ -61,9 +61,10 @@ def main(launches: bool = True, largest: bool = True) -> None:
             *(f"{name} --help" for name in COMMANDS),
             *(f"predict {write_flight(Path(folder, f'{rows}.csv'), rows)}" for rows in (1000, 100_000, 1_000_000)),
             *(f"evaluate reach --seed {SEED} --episodes {count}" for count in episodes),
-            *(f"evaluate avoid --seed {SEED} --episodes {count}" for count in (100, 1000)),
+            *(f"evaluate {task} --seed {SEED} --episodes {n}" for task in ("pose", "avoid") for n in (100, 1000)),
             *(f"catch --seed {SEED} --episodes {count}" for count in (100, 1000, 10_000)),
             *(f"catch cup --seed {SEED} --episodes {count}" for count in (100, 1000)),
+            *(f"export {task} --out {folder}/{task}.onnx" for task in ("reach", "pose")),
         ]
         rows = []
         # A child's peak counts from its parent's.

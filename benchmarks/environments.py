@@ -18,14 +18,18 @@ import numpy as np
 import tyro
 
 from benchmarks.process import PEERS_PYTHON
+from benchmarks.scene import CELLS
 from rl_base.tables import TextTable
 
 PANDA = "panda_gym:PandaReach-v3"
-TASKS = {
-    name: f"ur10_reach_env:UR10{title}-v0"
-    for name, title in {"reach": "Reach", "pose": "Pose", "avoid": "Avoid", "cup": "CupCatch"}.items()
+REACH, POSE = "ur10_reach_env:UR10Reach-v0", "ur10_reach_env:UR10Pose-v0"
+TASKS: dict[str, tuple[str, dict[str, Any]]] = {
+    "reach": (REACH, {}),
+    "pose": (POSE, {}),
+    "pose, in a cell": (POSE, CELLS["UR10e, tool, boxes"].model_dump(exclude_defaults=True)),
+    "avoid": ("ur10_reach_env:UR10Avoid-v0", {}),
+    "cup": ("ur10_reach_env:UR10CupCatch-v0", {}),
 }
-REACH = TASKS["reach"]
 SEED = 9377
 MAX_GAZEBO_SERVERS = 16
 
@@ -89,8 +93,8 @@ def by_task(arms: int, rounds: int, seconds: float, clock: Clock, peers: Path) -
     speeds, theirs = defaultdict(list), []
     for _ in range(rounds):
         theirs.append(panda(peers, seconds, clock))
-        for name, env_id in TASKS.items():
-            speeds[name].append((single(env_id, seconds, clock), vector(env_id, arms, seconds, clock)))
+        for name, (env_id, cell) in TASKS.items():
+            speeds[name].append((single(env_id, seconds, clock, **cell), vector(env_id, arms, seconds, clock, **cell)))
     rows = [["PandaReach", f"{median(theirs):,.0f}", "1", "", ""]]
     for name, pairs in speeds.items():
         rows.append([name])
@@ -113,8 +117,8 @@ def by_count(counts: tuple[int, ...], seconds: float, clock: Clock, gazebo: bool
 
 
 def main(
-    counts: tuple[int, ...] = (1, 16, 256, 4096),
-    arms: int = 1000,
+    counts: tuple[int, ...] = (1, 6, 20, 100, 3000),
+    arms: int = 700,
     rounds: int = 3,
     seconds: float = 1.5,
     gazebo: bool = True,

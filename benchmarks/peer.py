@@ -4,12 +4,13 @@ The peer gets our vector environment with our training episodes, and each of our
 It spends no time on evaluations or checkpoints, and saves its actor as often as our training does at its start.
 """
 
-import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import stable_baselines3
+import tyro
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.noise import NormalActionNoise, VectorizedActionNoise
 from stable_baselines3.common.utils import LinearSchedule
@@ -19,6 +20,7 @@ from rl_training.policy import Network, write_policy
 from rl_training.run import Run
 from rl_training.sb3 import SB3VecEnv
 from rl_training.sb3.networks import ACTIVATIONS, export_network
+from rl_training.sb3.ppo import WARMING_SHARE
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import describe
 from ur10_reach_env.training.recipes import Recipe
@@ -40,7 +42,7 @@ class Noise(VectorizedActionNoise):
 
 
 def keywords(ours: LearnerSettings, joints: int, activation: Any) -> dict[str, Any]:
-    """Both libraries take these. Neither has our `bound_penalty`."""
+    """Both libraries take these. Neither has our `bound_penalty` or `warm_up`."""
     rate = LinearSchedule(ours.learning_rate, ours.learning_rate * (1 - ours.learning_rate_decay), end_fraction=1)
     layers = {"net_arch": list(ours.net_arch), "activation_fn": activation}
     common = {"learning_rate": rate, "gamma": ours.gamma, "batch_size": ours.batch_size, "seed": ours.seed}
@@ -57,7 +59,8 @@ def keywords(ours: LearnerSettings, joints: int, activation: Any) -> dict[str, A
     return common | ours.model_dump(include=names) | own | {"policy_kwargs": layers}
 
 
-def make_model(library: str, recipe: Recipe, env: SB3VecEnv, joints: int) -> Any:
+def make_model(library: str, recipe: Recipe, arms: UR10VectorEnv) -> Any:
+    env, joints = SB3VecEnv(arms), arms.episodes.task.joints
     ours, name = recipe.learner, recipe.procedure.algo.upper()
     if library == "sb3":
         activation = ACTIVATIONS[ours.activation or "relu"]
@@ -77,11 +80,15 @@ def sbx_network(model: Any, ours: LearnerSettings) -> Network:
     return Network(layers, ours.activation or "relu", "clip" if isinstance(ours, PPOSettings) else "tanh")
 
 
-def main(library: str, task: str, seed: str, folder: str) -> None:
-    recipe, run = Recipe.resolve({"task": task, "seed": int(seed)}), Run(Path(folder))
-    ours = recipe.learner
+def main(library: str, task: str, /, seed: int, out: Path, warm_up: bool = False) -> None:
+    """With `warm_up` it also gets what it has no parameter for: our easy first starts, and PPO's short rollouts."""
+    recipe, run = Recipe.resolve({"task": task, "seed": seed}), Run(out)
+    ours = recipe.learner if warm_up else recipe.learner.replace(warm_up=0)
+    if ours.warm_up and isinstance(ours, PPOSettings):
+        smaller = {name: round(WARMING_SHARE * getattr(ours, name)) for name in ("n_steps", "batch_size")}
+        recipe = replace(recipe, learner=ours.replace(**smaller))
     env = UR10VectorEnv(ours.num_envs, autoreset_mode="Disabled", **recipe.training_env().flat())
-    model = make_model(library, recipe, SB3VecEnv(env), env.episodes.task.joints)
+    model = make_model(library, recipe, env)
     about = describe(recipe.env, env.episodes.interface, {})
 
     class Saving(BaseCallback):
@@ -91,13 +98,15 @@ def main(library: str, task: str, seed: str, folder: str) -> None:
             return True
 
         def _on_rollout_start(self) -> None:
+            env.episodes.spread = ours.warmth(model.num_timesteps)
             if (due := model.num_timesteps * SAVES // ours.steps) > self.saved:
                 network = export_network(model) if library == "sb3" else sbx_network(model, ours)
                 write_policy(run.snapshot(model.num_timesteps), network, about)
                 self.saved = due
 
+    env.episodes.spread = ours.warmth(0)
     model.learn(ours.steps, Saving(), log_interval=None)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    tyro.cli(main)

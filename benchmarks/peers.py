@@ -17,12 +17,19 @@ import tyro
 from benchmarks.process import PEERS_PYTHON, UR10_RL
 from benchmarks.training import TARGETS, rates
 from rl_base.tables import TextTable
+from ur10_reach_env.training.recipes import Recipe
 
-LEVEL = 0.99
 FIRST_TARGETS = (64, 256, 768)
 """A policy that fails too often on the first targets is spared the rest."""
 POLL_S = 0.02
-LIBRARIES = {"ours": "ur10-rl", "sb3": "Stable-Baselines3", "sbx": "SBX"}
+PEER = [PEERS_PYTHON, "-m", "benchmarks.peer"]
+COMMANDS = {
+    "ours": [UR10_RL, "train"],
+    "sb3": [*PEER, "sb3"],
+    "sbx": [*PEER, "sbx"],
+    "sb3-warm": [*PEER, "sb3", "--warm-up"],
+    "sbx-warm": [*PEER, "sbx", "--warm-up"],
+}
 
 
 class Arrival(NamedTuple):
@@ -33,27 +40,26 @@ class Arrival(NamedTuple):
         return f"{self.seconds:.1f} s, {self.steps:,} steps" if math.isfinite(self.seconds) else "never"
 
 
-def is_good(policy: Path) -> bool:
-    allowed = round((1 - LEVEL) * TARGETS)
+def is_good(policy: Path, level: float) -> bool:
+    allowed = round((1 - level) * TARGETS)
     return all(round((1 - rates(policy, count)[0]) * count) <= allowed for count in (*FIRST_TARGETS, TARGETS))
 
 
-def time_to_level(library: str, task: str, seed: int, folder: Path) -> Arrival:
+def time_to_level(library: str, task: str, seed: int, level: float, folder: Path) -> Arrival:
     """From the command's start to the first good policy that it saves.
 
     While a policy is judged, the training stands still, and so does its clock.
     """
-    ours = [UR10_RL, "train", task, "--seed", str(seed), "--out", folder]
-    command = ours if library == "ours" else [PEERS_PYTHON, "-m", "benchmarks.peer", library, task, str(seed), folder]
+    command = [*map(str, COMMANDS[library]), task, "--seed", str(seed), "--out", str(folder)]
     began, judged = time.time(), set[Path]()
-    with tempfile.TemporaryFile("w+") as log, subprocess.Popen(command, stdout=log, stderr=log) as training:  # type: ignore[arg-type]
+    with tempfile.TemporaryFile("w+") as log, subprocess.Popen(command, stdout=log, stderr=log) as training:
         try:
             while training.poll() is None:
                 time.sleep(POLL_S)
                 for policy in sorted(set(folder.glob("policies/*.npz")) - judged, key=lambda each: int(each.stem)):
                     training.send_signal(signal.SIGSTOP)
                     seconds = time.time() - began
-                    if is_good(policy):
+                    if is_good(policy, level):
                         return Arrival(seconds, int(policy.stem))
                     judged.add(policy)
                     began = time.time() - seconds
@@ -69,24 +75,27 @@ def time_to_level(library: str, task: str, seed: int, folder: Path) -> Arrival:
 def main(
     tasks: tuple[str, ...] = ("reach", "pose"),
     seeds: tuple[int, ...] = (41, 42, 43),
-    libraries: tuple[str, ...] = tuple(LIBRARIES),
+    libraries: tuple[str, ...] = tuple(COMMANDS),
+    level: float = 0.99,
 ) -> None:
     """The libraries take turns. Each has the whole machine, and all the steps of our training if it needs them.
 
     Args:
         tasks: What to train. Each is judged by its own rule, on 2,000 unseen targets.
         seeds: Of the trainings.
-        libraries: Which of them run.
+        libraries: Which of them run. The warm ones also get our warm-up, where the task has one.
+        level: The share of successes that stops the clock.
     """
     for task in tasks:
-        arrivals: dict[str, list[Arrival]] = {library: [] for library in libraries}
+        warms_up = Recipe.resolve({"task": task}).learner.warm_up
+        arrivals = {library: list[Arrival]() for library in libraries if warms_up or not library.endswith("-warm")}
         for seed in seeds:
             for library, row in arrivals.items():
                 with tempfile.TemporaryDirectory() as folder:
-                    row.append(time_to_level(library, task, seed, Path(folder, "run")))
-                print(f"{task}, seed {seed}, {LIBRARIES[library]}: {row[-1]}", file=sys.stderr)
-        rows = [[LIBRARIES[library], *map(str, row)] for library, row in arrivals.items()]
-        TextTable(f"{task}: time to {LEVEL:.0%}", ["", *(f"seed {seed}" for seed in seeds)], rows).print()
+                    row.append(time_to_level(library, task, seed, level, Path(folder, "run")))
+                print(f"{task}, seed {seed}, {library}: {row[-1]}", file=sys.stderr)
+        rows = [[library, *map(str, row)] for library, row in arrivals.items()]
+        TextTable(f"{task}: time to {level:.1%}", ["", *(f"seed {seed}" for seed in seeds)], rows).print()
 
 
 if __name__ == "__main__":

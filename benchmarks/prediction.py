@@ -1,6 +1,5 @@
-"""Speed, in CPU time, and accuracy of throws, predictors and the reading of recordings."""
+"""Speed, in CPU time, and accuracy of throws and predictors."""
 
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -44,19 +43,6 @@ def speed(count: int) -> None:
         generating = seconds(partial(scenario.throws, count, SEED))
         predicting = seconds(partial(follow, scenario.predictor, scenario.throws(count, SEED)))
         print(f"{name}: {count / generating:,.0f} throws/s generated, {count / predicting:,.0f} predicted")
-    with tempfile.TemporaryDirectory() as folder:
-        for rows, period in ((1000, 500), (1_000_000, 2000), (1_000_000, 500)):
-            path = Path(folder, "recording.csv")
-            np.savetxt(path, recording(rows, period), fmt="%.5f", delimiter=",", header="time,x,y,z", comments="")
-            print(f"finding {rows // period:,} throws in {rows:,} rows: {seconds(partial(read_throws, path)):.3f} s")
-
-
-def recording(rows: int, period: int) -> np.ndarray:
-    """At 200 Hz: a ball that lies still, and is thrown once in so many rows."""
-    times = np.arange(rows) / 200
-    since = np.clip(np.arange(rows) % period / 200 - 1, 0, 0.9)[:, None]
-    positions = np.array([4, 0, 1]) + np.array([-4, 0.5, 4]) * since + GRAVITY * since**2 / 2
-    return np.column_stack([times, positions + np.random.default_rng(SEED).normal(0, 0.0005, positions.shape)])
 
 
 def _report(name: str, misses: np.ndarray, uncertainties: np.ndarray) -> None:

@@ -47,6 +47,10 @@ def measure(scene: Scene) -> dict[str, float]:
     }
 
 
-if __name__ == "__main__":
+def main() -> None:
     for name, cell in CELLS.items():
         print(f"{name}: " + "; ".join(f"{what} {cost:.2g} µs" for what, cost in measure(Scene.of(cell)).items()))
+
+
+if __name__ == "__main__":
+    main()

@@ -12,14 +12,12 @@ import tyro
 
 from benchmarks.process import UR10_RL, run
 from rl_base.tables import TextTable
-from rl_training.run import Run
 from ur10_reach_env import load_policy
 from ur10_reach_env.catching.evaluation import evaluate_catching
 from ur10_reach_env.judging.evaluation import actor, evaluate_policy, play
 
 TARGETS = 2000
 TARGET_SEED = 6113
-LEVELS = (0.97, 0.995)
 GRIPPER = "--robot ur10e --tool-offset 0 0 0.15 --tool-radius 0.04"
 THROWS: dict[str, dict[str, Any]] = {
     "published": {},
@@ -39,7 +37,6 @@ CASES: dict[str, dict[str, dict[str, Any]]] = {
         "within 5 mm and 1°, from any free start": ANYWHERE,
     },
 }
-"""The first of each task is the one that is timed."""
 
 
 def rates(policy: Path | str, episodes: int = TARGETS, **settings: Any) -> tuple[float, float]:
@@ -90,26 +87,14 @@ def beyond_reach(policy: Path | str, count: int) -> str:
     return f"{collided.mean():.2%} collide; {resting.mean():.1%} rest"
 
 
-def measure(task: str, seed: int, options: list[str], folder: Path, timed: bool) -> dict[str, str]:
+def measure(task: str, seed: int, options: list[str], folder: Path) -> dict[str, str]:
     cost = run(UR10_RL, "train", task, "--seed", seed, "--out", folder, *options)
     figures = {
         "whole command": f"{cost.seconds:.0f} s",
         "its CPU time": f"{cost.cpu_seconds:.0f} s",
         "peak memory": f"{cost.peak_mb:.0f} MB",
     }
-    reached: dict[float, str] = {}
-    for row in Run(folder).read_progress()[1:] if timed else ():
-        policy = Run(folder).snapshot(int(row["steps"]))
-        success, _ = rates(policy, **next(iter(CASES[task].values())))
-        seconds = f"{policy.stat().st_mtime - cost.began:.1f} s"
-        reached = {level: seconds for level in LEVELS if success >= level} | reached
-        if len(reached) == len(LEVELS):
-            break
-    return (
-        figures
-        | {f"time to {level:.1%}": reached.get(level, "never") for level in LEVELS if timed}
-        | judge(folder, task)
-    )
+    return figures | judge(folder, task)
 
 
 def main(
@@ -117,7 +102,6 @@ def main(
     seeds: tuple[int, ...] = (11, 12, 13),
     options: str | None = None,
     keep: Path | None = None,
-    timed: bool = True,
 ) -> None:
     """Trains with each seed, then judges the saved policies on 2,000 unseen targets.
 
@@ -126,13 +110,12 @@ def main(
         seeds: Of the trainings.
         options: More options for the command, such as --options='--algo ppo'. By default pose gets a UR10e and a tool.
         keep: A folder to leave the runs in.
-        timed: Also find the time to 97 and 99.5 %, which needs a quiet machine.
     """
     for task in tasks:
         given = (GRIPPER if task == "pose" else "") if options is None else options
         with tempfile.TemporaryDirectory() as scratch:
             root = keep or Path(scratch)
-            columns = [measure(task, seed, shlex.split(given), root / f"{task}-{seed}", timed) for seed in seeds]
+            columns = [measure(task, seed, shlex.split(given), root / f"{task}-{seed}") for seed in seeds]
         rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
         TextTable(f"ur10-rl train {task} {given}", ["", *(f"seed {seed}" for seed in seeds)], rows).print()
 
