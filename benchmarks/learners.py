@@ -1,4 +1,4 @@
-"""Steps a second of a training under way: ours, ours with plain matrix products, and the peers'.
+"""Steps a second of a training under way: ours, ours without each of two aids, and the peers'.
 
 After `tools/setup.sh sbx`: `python -m benchmarks.learners`.
 """
@@ -39,7 +39,7 @@ def threads(count: int) -> Iterator[None]:
 
 LEARNERS: dict[str, tuple[str, Callable[[], Any]]] = {
     "ours": ("torch", nullcontext),
-    "ours, products on one thread": ("torch", lambda: patch.object(products, "THREADS", 1)),
+    "ours, without the second thread": ("torch", lambda: patch.object(products, "THREADS", 1)),
     "ours, without oneDNN": ("torch", lambda: patch.object(products, "FOR_ONEDNN", math.inf)),
     "ours, --engine sbx": ("sbx engine", nullcontext),
     "Stable-Baselines3": ("sb3", lambda: threads(CORES)),

@@ -19,7 +19,7 @@ from rl_training.evaluation import run_episodes
 from rl_training.learners import OffPolicySettings, PPOSettings, SACSettings, TD3Settings
 from rl_training.policy import read_policy
 from rl_training.run import Run
-from rl_training.sb3 import SB3VecEnv
+from rl_training.sb3 import SB3VecEnv, products
 from rl_training.sb3.checkpoint import load_checkpoint
 from rl_training.sb3.models import make_model
 from rl_training.sb3.networks import export_network
@@ -117,6 +117,17 @@ def test_an_interrupted_training_goes_on_with_all_that_it_had(tmp_path, settings
     run, _ = train(tmp_path, settings, seen.append)
     assert seen[0].steps == 512
     assert [row["steps"] for row in run.read_progress()] == [0, 512, 1024]
+
+
+@pytest.mark.parametrize("settings", [TD3, SAC], ids=["td3", "sac"])
+def test_updates_during_the_steps_learn_the_same_on_one_thread_and_on_two(tmp_path, settings, monkeypatch):
+    def learnt_on(threads):
+        monkeypatch.setattr(products, "THREADS", threads)
+        run, model = train(tmp_path / str(threads), settings.replace(num_envs=64, train_freq=32, gradient_steps=4))
+        assert model.defer and run.read_progress()[-1]["success_rate"] > 0.9
+        return model.policy.state_dict()
+
+    torch.testing.assert_close(learnt_on(1), learnt_on(2), rtol=0, atol=0)
 
 
 def test_ppo_warms_up_on_shorter_rollouts(tmp_path):

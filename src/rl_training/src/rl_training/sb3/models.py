@@ -16,10 +16,13 @@ from rl_training.sb3.networks import ACTIVATIONS, export_network, import_network
 from rl_training.sb3.ppo import PPO
 from rl_training.sb3.sac import SAC
 from rl_training.sb3.td3 import TD3
+from rl_training.sb3.vec_env import SB3VecEnv
 
 DEMONSTRATION_CAPACITY = 200_000
 CRITICS_ALONE = 0.1
 """Share of the steps for which a given actor is left as it is. Untrained critics would lead it astray."""
+MANY_ENVS = 64
+"""A step of so many takes long enough to be worth doing the updates meanwhile."""
 
 Model = TD3 | PPO | SAC
 
@@ -72,6 +75,8 @@ def _off_policy(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]
     }
     model = _td3(settings, env, common) if isinstance(settings, TD3Settings) else _sac(settings, env, common)
     model.policy_delay = settings.policy_delay
+    if isinstance(env.unwrapped, SB3VecEnv) and env.num_envs >= MANY_ENVS and cycles == 1:
+        model.defer = env.unwrapped.during_next_step
     return model
 
 

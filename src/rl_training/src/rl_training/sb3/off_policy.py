@@ -1,7 +1,8 @@
 """What TD3 and SAC share: two critics that learn from a replay buffer, with a quicker update than the stock one."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -35,6 +36,8 @@ class OffPolicy(OffPolicyAlgorithm):
     held_until = 0
     """The step from which the actor learns."""
     demonstrations: Demonstrations | None = None
+    defer: Callable[[Callable[[], object]], None] | None = None
+    """Takes each round of updates, to do it while the environment steps."""
 
     @abstractmethod
     def _explore(self, observations: Tensor) -> Tensor:
@@ -56,7 +59,7 @@ class OffPolicy(OffPolicyAlgorithm):
 
     def _excluded_save_params(self) -> list[str]:
         stacks = [name for name, value in vars(self).items() if isinstance(value, Stack)]
-        own = ["_leaders", "_followers", "optimizers", "demonstrations", "given"]
+        own = ["_leaders", "_followers", "optimizers", "demonstrations", "given", "defer"]
         return [*super()._excluded_save_params(), *stacks, *own]
 
     def start_from_actor(self, given: Network, held_until: int) -> None:
@@ -73,6 +76,12 @@ class OffPolicy(OffPolicyAlgorithm):
         return self.policy.unscale_action(scaled), scaled
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        if self.defer:
+            self.defer(partial(self._round, gradient_steps, batch_size))
+        else:
+            self._round(gradient_steps, batch_size)
+
+    def _round(self, gradient_steps: int, batch_size: int) -> None:
         self._update_learning_rate(list(self.optimizers))
         with quick_products(batch_size * max(weights[0].numel() for weights in self._q.weights)):
             for batch in self._batches(gradient_steps, batch_size):

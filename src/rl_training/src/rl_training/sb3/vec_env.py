@@ -1,11 +1,16 @@
 """A native Gymnasium vector environment in the form that Stable-Baselines3 takes."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from rl_training.sb3 import products
 
 
 class SB3VecEnv(VecEnv):
@@ -15,6 +20,7 @@ class SB3VecEnv(VecEnv):
         if env.metadata["autoreset_mode"] != AutoresetMode.DISABLED:
             raise ValueError("make the vector environment with autoreset_mode='Disabled'; this class does the resets")
         self.env = env
+        self._work: Callable[[], object] | None = None
         self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, dtype=int)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
 
@@ -28,7 +34,27 @@ class SB3VecEnv(VecEnv):
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
+    def during_next_step(self, work: Callable[[], object]) -> None:
+        """It is done on a second thread, if there may be one, and must leave the environment alone."""
+        self._work = work
+
+    @cached_property
+    def _worker(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(1)
+
     def step_wait(self) -> VecEnvStepReturn:
+        work, self._work = self._work, None
+        if work and products.THREADS > 1:
+            done = self._worker.submit(work)
+            try:
+                return self._step()
+            finally:
+                done.result()
+        if work:
+            work()
+        return self._step()
+
+    def _step(self) -> VecEnvStepReturn:
         observation, reward, terminated, truncated, info = self.env.step(self._actions)
         ended = terminated | truncated
         self._returns += reward
