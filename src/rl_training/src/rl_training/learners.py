@@ -22,7 +22,7 @@ class LearnerSettings(Settings):
     evaluations: int = Field(20, ge=1, le=10_000)
     """How often the policy is evaluated and saved in the course of the training."""
     eval_episodes: int = Field(200, ge=1, le=100_000)
-    """Episodes in each of these evaluations."""
+    """Episodes in each of these evaluations. That of the untrained policy may have fewer."""
     checkpoint_seconds: float = Field(30, ge=0)
     """Time between checkpoints."""
     learning_rate: float = Field(3e-4, gt=0, le=1)

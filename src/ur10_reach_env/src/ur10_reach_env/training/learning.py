@@ -23,6 +23,8 @@ from ur10_reach_env.training.recipes import Recipe, TrainingEpisodes
 
 PERIODIC_SEED = 2**30
 """Of the evaluations on the way, apart from the small seeds of later ones."""
+UNTRAINED_EPISODES = 20
+"""Enough to show where a learning curve starts. Such episodes run long, and hold up the training."""
 CHANGEABLE_ON_RESUME = {"steps", "checkpoint_seconds", "final_episodes", "address", "gui", "engine"}
 LATENESS_SCORE = 0.1
 """A later policy is the more exact one, so an earlier one is kept only if it is better by more than chance."""
@@ -99,7 +101,8 @@ def _evaluate(recipe: Recipe, progress: Callable[[], float], network: Network) -
     """Always on MuJoCo, so that the arm in training is left alone. An episode ends at its first success."""
     settings = recipe.env.on_mujoco()
     settings = settings.replace(hold=bool(recipe.episodes.train_hold))
-    table = play(network, settings, recipe.learner.eval_episodes, PERIODIC_SEED)
+    episodes, untrained = recipe.learner.eval_episodes, not (progress() or recipe.procedure.init)
+    table = play(network, settings, min(episodes, UNTRAINED_EPISODES) if untrained else episodes, PERIODIC_SEED)
     row = {f"{name}_rate": float(mask.mean()) for name, mask in outcomes(table).items()} | {
         "mean_return": float(table["return"].mean()),
         "std_return": float(table["return"].std()),
