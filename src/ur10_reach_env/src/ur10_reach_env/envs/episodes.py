@@ -15,14 +15,16 @@ from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.arms.perturbed import PerturbedArm
 from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.formulas import Formulas
+from ur10_reach_env.envs.retries import Retries
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import first_contact, is_free
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.checks import checked_reward, checked_task
+from ur10_reach_env.tasks.ends import renewed
 from ur10_reach_env.tasks.poses import CLEARANCE_M, free_poses
 from ur10_reach_env.tasks.rewards import named_reward
-from ur10_reach_env.tasks.situation import Flags, Situation, Step
+from ur10_reach_env.tasks.situation import Ends, Flags, Situation, Step
 from ur10_reach_env.tasks.stock import Rows, Stock, checked_rows
 
 MAX_ARMS = 16_384
@@ -48,6 +50,7 @@ class Episodes:
         """Share of `start_turn` and `start_anywhere` that is in force. A training's warm-up lowers it."""
         self._success = np.zeros(count, dtype=bool)
         self._started = False
+        self._ends: Ends | None = None
         self._observation: NDArray[np.float32] | None = None
         self._task_rng = self._rng = np.random.default_rng()
         self._anywhere = Stock(partial(_free_starts, settings.scene), "a pose in which the arm is free")
@@ -59,6 +62,7 @@ class Episodes:
             settings.perturbations.refuse()
         if self.arm.kinematics is not self.task.rig.kinematics:  # A real arm knows its calibration.
             self.task = settings.make_task(count, self.arm.kinematics)
+        self._retries = Retries(self.task, self._rng)
         self._formulas = Formulas(self.task, self.interface, reward, unroll=count <= FEW_ROWS and not self.arm.real)
         self._has_view = type(self.arm).show is not Arm.show
         perturbed = settings.perturbations.perturbed
@@ -71,6 +75,7 @@ class Episodes:
             self._task_rng, self._rng, self._started = rng, rng.spawn(1)[0], False
             self.task.seed(rng)
             self._anywhere.seed(self._rng)
+            self._retries = Retries(self.task, self._rng)
             if self._perturbed:
                 self._perturbed.seed(rng)
 
@@ -81,8 +86,15 @@ class Episodes:
         if not self._started and len(ids) < self.count:
             raise ResetNeeded("the first reset, and one with a seed, must reset all arms")
         joints = self._given_starts(options["joints"])[ids] if "joints" in options else self._starts(ids)
+        retrying = self.settings.task.retry and not options
+        if retrying and self._started:
+            self._retries.note(ids, self.now, self._success)
         self.task.deal(ids, options)
+        if retrying:
+            joints = self._retries.mix_in(ids, joints)
         self.task.begin(ids, joints, self._rng)
+        if len(ids) and (ends := self.task.ends(ids, joints)):
+            self._ends = renewed(self._ends, self.count, ids, ends)
         self.steps[ids], self._success[ids] = 0, False
         seen = self._observation if self._started and len(ids) < self.count else None
         if self._has_view and "target" in self.task.drawn:  # A robot server gets it only with a command.
@@ -156,6 +168,8 @@ class Episodes:
     def _update(self, arm: ArmState) -> None:
         rig = self.task.rig
         goal = self.task.goal(self.steps * rig.limits.period)
+        if self._ends:
+            goal = goal._replace(ends=self._ends)
         if goal.flight is not None and arm.ball:
             self.arm.throw(goal.flight)
             ball = np.where(arm.ball.touched[:, None], arm.ball.position, goal.flight[:, 0])

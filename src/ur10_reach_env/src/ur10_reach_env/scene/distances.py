@@ -68,13 +68,9 @@ class Beads(NamedTuple):
         return (self.placement @ columns).astype(np.float32)
 
     def gaps(self, centres: Array, middle: np.ndarray, half: Array | None = None, rounding: Array = POINT) -> Gaps:
-        """To boxes with a (3, k, 1, n or 1) `middle` and `half` size, or to spheres whose radius is `rounding`."""
-        offset = centres[:, None] - _packed(middle)
-        if half is not None:
-            half = half.astype(np.float32)
-            offset = offset - np.minimum(np.maximum(offset, -half), half)
-        length = np.sqrt((offset * offset).sum(axis=0))
-        return Gaps(length - self.radius - _packed(rounding), offset / np.maximum(length, 1e-6))
+        """`gaps_between`, from the beads' surfaces."""
+        size, direction = gaps_between(centres, middle, half, rounding)
+        return Gaps(size - self.radius, direction)
 
     def passing(self, centres: Array, spheres: Spheres, within: float = 0) -> tuple[Gaps, Array]:
         """To the spheres where they come nearest to each bead `within` so many seconds, and when that is, (k, b, n)."""
@@ -89,6 +85,16 @@ class Beads(NamedTuple):
     def least(self, gaps: Array) -> Array:
         """The smallest of (b, n) gaps for each part, as (n, parts)."""
         return np.stack([gaps[self.part == part].min(axis=0) for part in np.unique(self.part)], axis=1)
+
+
+def gaps_between(points: Array, middle: np.ndarray, half: Array | None, rounding: Array) -> Gaps:
+    """From (3, b, n) points to boxes of a (3, k, 1, n or 1) `middle` and `half` size, or `rounding`-sized spheres."""
+    offset = points[:, None] - _packed(middle)
+    if half is not None:
+        half = half.astype(np.float32)
+        offset = offset - np.minimum(np.maximum(offset, -half), half)
+    length = np.sqrt((offset * offset).sum(axis=0))
+    return Gaps(length - _packed(rounding), offset / np.maximum(length, 1e-6))
 
 
 def extent(bodies: Sequence[Body]) -> tuple[Array, Array]:

@@ -36,15 +36,19 @@ class Avoid(Pose):
     Settings = AvoidSettings
     live = Pose.live | {"spheres": 0}
     training = Pose.training | {
-        "steps": 5_000_000,
+        "steps": 5_500_000,
         "evaluations": 4,
         "warm_up": 0,
         "train_hold": True,
-        "train_moving_share": 0.1,
+        "train_start_anywhere": 0.1,
+        "train_chain": 0.5,
+        "train_moving_share": 0.05,
         "train_sphere_noise": 0.003,
         "train_sphere_delay": 0.02,
         "train_sphere_scatter": 0.1,
     }
+    training_among_obstacles = {"train_start_anywhere": 0.05, "train_chain": 0.6}
+    trained_as_given = ("sphere_scatter", "sphere_noise", "sphere_delay")
     bodies = tuple(
         Body(f"sphere {number}", "sphere", radius, OUT_OF_SIGHT, "drawn", (0.55, 0.3, 0.75, 1))
         for number, radius in enumerate(RADII_M, 1)

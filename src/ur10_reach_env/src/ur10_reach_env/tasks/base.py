@@ -18,7 +18,7 @@ from ur10_reach_env.tasks.published import DEFAULTS as PUBLISHED
 from ur10_reach_env.tasks.rewards import approach
 from ur10_reach_env.tasks.rig import Rig
 from ur10_reach_env.tasks.settings import TaskSettings
-from ur10_reach_env.tasks.situation import Flags, Goal, Situation, Step
+from ur10_reach_env.tasks.situation import Ends, Flags, Goal, Situation, Step
 from ur10_reach_env.tasks.stock import Rows, Stock, checked_options
 
 UNSEEN_SEED = 2**31
@@ -43,6 +43,10 @@ class Task:
     """Of any setting of an environment or a cell. What the user gives overrides them."""
     training: ClassVar[dict[str, Any]] = {"algo": "ppo"}
     """Of its training's settings, under the default preset."""
+    training_among_obstacles: ClassVar[dict[str, Any]] = {}
+    """These go over them where the scene has boxes or fixed bodies."""
+    trained_as_given: ClassVar[Sequence[str]] = ()
+    """Where the user gives one of these settings, it holds in training too, in place of its `train_` default."""
     in_training: ClassVar[dict[str, Any]] = {}
     """Settings that hold for the episodes that a training learns from, and for no others."""
     live: ClassVar[dict[str, Any]] = {}
@@ -64,7 +68,7 @@ class Task:
     slow_radius: ClassVar[Sequence[float]] = (0.1,) * 6
     """See `Rig`; for a UR10."""
     observation: ClassVar[Sequence[observations.Term]] = observations.POSITION
-    """The terms that the policy sees. Among boxes or fixed bodies, `observations.CELL` is added."""
+    """The terms that the policy sees. Boxes or fixed bodies add `CELL`, and `wrist_room` beside `ORIENTATION`."""
     reset_options: ClassVar[Sequence[str]] = ("target", "orientation", "joints")
     without_effect: ClassVar[Sequence[str]] = ()
     """The settings that it pays no heed to."""
@@ -157,6 +161,10 @@ class Task:
 
     def begin(self, ids: NDArray[np.intp], joints: Array, rng: np.random.Generator) -> None:
         """Told of the (len(ids), 6) joints at which these arms start, for what has to be drawn to fit them."""
+
+    def ends(self, ids: NDArray[np.intp], joints: Array) -> Ends | None:
+        """Where these arms' joints may end, from such a start. A reward finds them in its step's goal."""
+        return None
 
     def seen(self, goal: Goal, rng: np.random.Generator) -> Goal:
         """The goal as a simulated arm's sensors give it to the policy."""

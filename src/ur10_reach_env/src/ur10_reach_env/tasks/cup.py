@@ -70,7 +70,7 @@ class CupCatch(Task):
     observation = SIGHT
     reward_has_memory = True
     reset_options = ("throw", "joints")
-    without_effect = ("threshold", "hold")
+    without_effect = ("threshold", "hold", "retry")
     unseen_seed = 0
 
     @classmethod

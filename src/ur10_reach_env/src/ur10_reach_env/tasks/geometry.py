@@ -52,6 +52,12 @@ def cross(first: Array, second: Array) -> Array:
     return np.vecdot((second @ _CROSS).reshape(*second.shape, 3), first[..., None, :])
 
 
+def polar(points: Array) -> tuple[Array, Array]:
+    """The distance of (n, 3) points from the z axis, and their bearing. Each is (n, 1)."""
+    x, y = points[:, :1], points[:, 1:2]
+    return np.hypot(x, y), np.arctan2(y, x)
+
+
 def turned(vectors: Array, angle: Array) -> Array:
     """(n, 3) vectors, turned about z by (n, 1) angles."""
     x, y, sine, cosine = vectors[:, :1], vectors[:, 1:2], np.sin(angle), np.cos(angle)

@@ -16,6 +16,7 @@ from ur10_reach_env.tasks.situation import Situation
 from ur10_reach_env.tasks.version_1 import version_1
 
 KNOWN_TERMS = (*observations.ALL, *published.ALL, version_1)
+ORIENTED = {*observations.ORIENTATION, observations.wrist_room}
 LEADING_SHARE = 0.4
 
 
@@ -60,13 +61,12 @@ def terms_of(task: Task) -> Sequence[Term]:
     if settings.observation is None:
         if settings.preset == "published":
             return published.OBSERVATION[settings.target_frame]
-        cell = [term for term in observations.CELL if task.scene.obstacles and term not in task.observation]
-        return (*task.observation, *cell)
+        return (*task.observation, *(observations.for_boxes(task.observation) if task.scene.obstacles else ()))
     known = {term.name: term for term in (*KNOWN_TERMS, *task.observation)}
     for name in settings.observation:
         if name not in known:
             raise unknown("observation", name, known)
-        if known[name] in observations.ORIENTATION and not set(observations.ORIENTATION) & set(task.observation):
+        if known[name] in ORIENTED and not ORIENTED & set(task.observation):
             raise ValueError(f"the observation '{name}' needs a task whose targets have an orientation")
     return [known[name] for name in settings.observation]
 

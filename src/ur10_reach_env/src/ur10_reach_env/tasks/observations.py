@@ -5,14 +5,14 @@ are seen in proportion to what is left to do, so the last millimetre looks like 
 proportion to the robot's reach. Nothing here solves inverse kinematics.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.scene.distances import Gaps
-from ur10_reach_env.tasks.geometry import TINY, cross, length, turned
+from ur10_reach_env.scene.distances import Gaps, gaps_between
+from ur10_reach_env.tasks.geometry import TINY, cross, length, polar, turned, wrapped
 from ur10_reach_env.tasks.rig import Rig
 from ur10_reach_env.tasks.situation import FORESIGHT_S, METRES_PER_RADIAN, Situation
 
@@ -25,7 +25,9 @@ LEAD_S = 0.05
 """The command delay that is observed as 1 at the allowed speed."""
 FELT_M = 0.15
 """An obstacle is felt from this distance on."""
+ROOM_FELT_M = 0.25
 SPHERE_FELT_M = 0.3
+_QUARTER_TURN = np.array([[0, 1.0, 0], [-1, 0, 0], [0, 0, 1]])
 # From the joints to the pitch of upper arm, forearm and wrist, and to the angles of wrist 1 and wrist 2.
 _LINK_ANGLES = np.array(
     [[0, 0, 0, 0, 0], [1.0, 1, 1, 0, 0], [0, 1, 1, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 1], [0] * 5]
@@ -101,6 +103,17 @@ def orientations(now: Situation) -> Array:
 
 
 @term("share of what is left")
+def wrist_way(now: Situation) -> Array:
+    """The wrist's own way: outward, along the arc and upward; and how shoulder, elbow and wrist 1 would shorten it."""
+    own, wanted = now.wrists
+    (radius, bearing), (far_radius, far_bearing) = polar(own), polar(wanted)
+    arc = np.sqrt(radius * far_radius) * (now.base_turn + wrapped(far_bearing - bearing - now.base_turn))
+    share = np.concatenate([far_radius - radius, arc, wanted[:, 2:] - own[:, 2:]], axis=1) * (1.5 / (now.scale + TINY))
+    levers = cross(now.axes[1:4], own - now.frames[1:4, :, :3, 3])
+    return np.concatenate([share, (np.vecdot(levers, turned(share, bearing)) / (length(levers) + TINY)).T], axis=1)
+
+
+@term("share of what is left")
 def target_motion(now: Situation) -> Array:
     """How each joint's motion would follow the target's, make up for the speed that is lacking, and close the gap."""
     velocity = now.way * 0 if now.goal.velocity is None else now.goal.velocity
@@ -169,6 +182,24 @@ def boxes(now: Situation) -> Array:
     return repelled(now, now.box_gaps, FELT_M * now.rig.size)
 
 
+@term("share of 25 cm, reach")
+def wrist_room(now: Situation) -> Array:
+    """How near a box is to eight points around the wrist's place at the target; that place, and the target's lean."""
+    assert now.goal.rotation is not None
+    size, (*_, aside, ahead, _) = now.rig.size, now.rig.scene.robot.lengths
+    wrist, pointing = now.wrists[1], now.goal.rotation[:, :, 2]
+    radius, _ = polar(wrist)
+    out = wrist * np.array([1, 1, 0]) / (radius + TINY)
+    side = out @ _QUARTER_TURN
+    front = cross(side, pointing)
+    sides, fronts = (0.8 * aside) * side, front * (ahead / (length(front) + TINY))[:, None]
+    back = (np.array([0, 0, 1]) - out) * (0.2 * size)
+    points = np.stack([wrist + a + b + c for a in (-sides, sides) for b in (-fronts, fronts) for c in (0, back)])
+    gaps = gaps_between(points.transpose(2, 0, 1).astype(np.float32), *now.rig.obstacles).size.min(axis=0)
+    place = np.concatenate([radius, wrist[:, 2:]], axis=1) * (4 / size) - 2
+    return np.concatenate([2 * np.maximum(1 - gaps.T / (ROOM_FELT_M * size), 0), place, 2 * pointing[:, :2]], axis=1)
+
+
 @term("share of 30 cm")
 def spheres(now: Situation) -> Array:
     """How near each link is to a sphere, and how each joint's motion would take the arm away from them."""
@@ -201,9 +232,14 @@ def joint_pulls(now: Situation, forces: Array) -> Array:
 
 POSITION = (places, bearings, way, remaining, posture, heights, folding, joint_room, command)
 """What an arm needs to bring its tip to a point."""
-ORIENTATION = (turn, orientations)
+ORIENTATION = (turn, orientations, wrist_way)
 CELL = (whereabouts, boxes)
 """Every task's policy sees these too, where the scene has boxes."""
 SPHERES = (spheres, sphere_paths)
 """Their size is the same for any number of spheres."""
-ALL = (*POSITION, *ORIENTATION, target_motion, *CELL, *SPHERES)
+ALL = (*POSITION, *ORIENTATION, target_motion, *CELL, wrist_room, *SPHERES)
+
+
+def for_boxes(terms: Sequence[Term]) -> tuple[Term, ...]:
+    """What a policy with these terms lacks among boxes. One that sees an orientation also gets `wrist_room`."""
+    return tuple(each for each in (*CELL, *(wrist_room,) * (turn in terms)) if each not in terms)

@@ -3,18 +3,21 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.tasks import observations
-from ur10_reach_env.tasks.geometry import TINY, rotation_of
+from ur10_reach_env.tasks.ends import ends_hold, ends_of, standing
+from ur10_reach_env.tasks.geometry import rotation_of
 from ur10_reach_env.tasks.moving import MovingSettings, MovingTask
-from ur10_reach_env.tasks.situation import Flags, Situation, Step
+from ur10_reach_env.tasks.rewards import BOX_MARGIN_M, COLLISION_COST, following, intrusion, nearing, unrest
+from ur10_reach_env.tasks.situation import Ends, Flags, Situation, Step
 from ur10_reach_env.tasks.stock import Rows
 
-TURNED_IN_COST = 4
-WOUND_COST_PER_RAD = 1.5
-WOUND_RAD = (4, np.pi)
+FLOOR_MARGIN_M = 0.04
+CAUTION = 2
+"""Collisions and crowding cost this much more than under `approach`, as getting nearer pays more too."""
 
 
 class PoseSettings(MovingSettings):
@@ -31,11 +34,22 @@ class Pose(MovingTask):
         "algo": "ppo",
         "steps": 4_000_000,
         "warm_up": 0.06,
+        "net_arch": (128, 128, 128),
+        "gae_lambda": 0.85,
+        "train_retry": 0.25,
         "train_angle_threshold": 0.005,
-        "train_start_anywhere": 0.8,
+        "train_start_anywhere": 0.6,
         "train_chain": 0.25,
         "train_target_speed": (0.02, 0.3),
         "train_moving_share": 0.25,
+    }
+    # From target to target is what is hard there, and from a random pose there is often no way.
+    training_among_obstacles = {
+        "steps": 5_500_000,
+        "warm_up": 0,
+        "train_start_anywhere": 0.05,
+        "train_chain": 0.6,
+        "train_moving_share": 0.05,
     }
     horizon_s = 1.1
     joints = 6
@@ -47,8 +61,15 @@ class Pose(MovingTask):
         kept = self.admits(target, rotation)
         return {"target": target[kept], "rotation": rotation[kept]}
 
+    def ends(self, ids: NDArray[np.intp], joints: Array) -> Ends:
+        return ends_of(self.rig, self.drawn["target"][ids], self.drawn["rotation"][ids], joints)
+
     def reward(self, step: Step) -> Array:
-        return super().reward(step) + _awkwardness(step.before) - _awkwardness(step.after)
+        """Pays for the joints' way to a still target, and for the tool's way to one that moves."""
+        before, after, paid = step.before, step.after, nearing(step)
+        if after.goal.ends is not None:
+            paid = np.where(ends_hold(after), standing(after) - standing(before), paid)
+        return paid + following(step) - unrest(step) - CAUTION * (COLLISION_COST * after.collision + _crowding(after))
 
     def success(self, now: Situation) -> Flags:
         return super().success(now) & (now.angle <= self.settings.angle_threshold)
@@ -57,16 +78,13 @@ class Pose(MovingTask):
         return f"{super().rule()} and {math.degrees(self.settings.angle_threshold):.3g}°"
 
 
-def _awkwardness(now: Situation) -> Array:
-    """Two postures are hard to undo late: a wrist that points back at the base, and a wound one.
-
-    The first costs reach, and so counts only for far targets. The second keeps it from turning over.
-    """
-    radius = now.polar[2][:, 0]
-    far = np.clip(4 * (radius / now.rig.scene.robot.reach - 0.4), 0, 1)
-    turned_in = np.maximum(-np.vecdot(now.axes[4, :, :2], now.sought[:, :2]) / (radius + TINY), 0)
-    wound = np.maximum(np.abs(now.arm.position[:, 3:5]) - WOUND_RAD, 0)
-    return TURNED_IN_COST * far * turned_in + WOUND_COST_PER_RAD * wound.sum(axis=1)
+def _crowding(now: Situation) -> Array:
+    """Of the floor by the arm from its elbow on, and of the boxes."""
+    beads, scene = now.rig.beads, now.rig.scene
+    outer = beads.part > 1
+    height = (now.beads[2, outer] - beads.radius[outer]).min(axis=0) + scene.mounting_height
+    cost = intrusion(now, FLOOR_MARGIN_M - height)
+    return cost + intrusion(now, BOX_MARGIN_M - now.box_gaps.size.min(axis=(0, 1))) if scene.obstacles else cost
 
 
 def pointing_down(rng: np.random.Generator, count: int, max_tilt: float) -> Array:

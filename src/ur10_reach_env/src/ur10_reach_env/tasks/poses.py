@@ -23,9 +23,14 @@ def solutions(rig: Rig, position: Array, rotation: Array, near: Array) -> Array:
     poses = np.zeros((len(position), rotation.shape[1], 4, 4))
     poses[..., :3, :3], poses[..., :3, 3], poses[..., 3, 3] = rotation, position[:, None] - rotation @ rig.tip, 1
     joints = solve(rig.scene.robot, poses.reshape(-1, 4, 4)).reshape(len(position), -1, 6)
+    return wound(rig, joints, near[:, None])
+
+
+def wound(rig: Rig, joints: Array, near: Array) -> Array:
+    """The same poses, with each joint wound by whole turns to lie near the given one within its range, or NaN."""
     lower, upper, circle = rig.limits.lower, rig.limits.upper, 2 * np.pi
     fewest, most = np.ceil((lower - joints) / circle), np.floor((upper - joints) / circle)
-    turns = np.minimum(np.maximum(np.rint((near[:, None] - joints) / circle), fewest), most)
+    turns = np.minimum(np.maximum(np.rint((near - joints) / circle), fewest), most)
     return np.where(fewest <= most, joints + circle * turns, np.nan)
 
 

@@ -27,6 +27,7 @@ class PointTask(Task):
 class Reach(MovingTask, PointTask):
     defaults = {"action_cycle_rate": 12.5, "speed_scale": 0.2}
     training = {"steps": 1_500_000, "train_start_turn": 5, "train_start_anywhere": 0.6}
+    training_among_obstacles = {"train_start_anywhere": 0.15}
     episode_s = 24
     horizon_s = 0.45
     mounting_height = 0.1

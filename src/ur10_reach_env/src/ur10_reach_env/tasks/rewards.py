@@ -11,7 +11,7 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.tasks import published
 from ur10_reach_env.tasks.observations import CLOSE_M, FINEST_M
 from ur10_reach_env.tasks.settings import WITHOUT_THRESHOLD, TaskSettings
-from ur10_reach_env.tasks.situation import METRES_PER_RADIAN, Step
+from ur10_reach_env.tasks.situation import METRES_PER_RADIAN, Situation, Step
 
 Reward = Callable[[Step], Array]
 
@@ -43,9 +43,12 @@ def progress(step: Step) -> Array:
 
 def approach(step: Step) -> Array:
     """Like `progress`, but along the way that the joints' ranges leave open, and with a margin to the boxes."""
+    return nearing(step) - COLLISION_COST * step.after.collision - crowding(step) - unrest(step) + following(step)
+
+
+def nearing(step: Step) -> Array:
     size = step.after.rig.size
-    paid = gain(step.before.remaining / size, step.after.remaining / size)
-    return paid - COLLISION_COST * step.after.collision - crowding(step) - unrest(step) + following(step)
+    return gain(step.before.remaining / size, step.after.remaining / size)
 
 
 def following(step: Step) -> Array:
@@ -77,9 +80,13 @@ def crowding(step: Step) -> Array:
     now = step.after
     if not now.rig.scene.obstacles:
         return np.zeros(len(step.success))
-    depth = np.maximum(BOX_MARGIN_M - now.box_gaps.size.min(axis=(0, 1)), 0)
+    return intrusion(now, BOX_MARGIN_M - now.box_gaps.size.min(axis=(0, 1))) + CRASH_COST * now.collision
+
+
+def intrusion(now: Situation, depth: Array) -> Array:
+    """The cost of a cycle at (n,) depths inside a margin."""
     fade = np.minimum(now.remaining / (CROWDING_FADES_M * now.rig.size), 1)
-    return CROWDING_COST_PER_METRE_SECOND * now.rig.limits.period * depth * fade + CRASH_COST * now.collision
+    return CROWDING_COST_PER_METRE_SECOND * now.rig.limits.period * np.maximum(depth, 0) * fade
 
 
 def named_reward(settings: TaskSettings) -> Reward | None:

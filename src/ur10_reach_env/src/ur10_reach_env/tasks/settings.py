@@ -42,6 +42,8 @@ class TaskSettings(Settings):
     """The other episodes start with the base turned by up to this much from the start pose, in rad."""
     start_anywhere: float = Field(0, ge=0, le=1)
     """Share of those that start in any free pose within the joints' range instead."""
+    retry: float = Field(0, ge=0, le=1)
+    """Share of the episodes that repeat one that failed. It is for training, as it biases a success rate."""
     observation: tuple[str, ...] | None = Field(None, min_length=1, max_length=64)
     """The names of the terms that the policy sees."""
     action: Literal["speeds", "velocities", "goals", "speeds-1"] = "speeds"

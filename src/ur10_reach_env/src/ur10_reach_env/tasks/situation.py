@@ -10,7 +10,7 @@ from rl_base.caching import cached_property
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.distances import Gaps, Spheres, extent
-from ur10_reach_env.tasks.geometry import TINY, angle_between, cross, length, open_turn, quaternion_of, turned
+from ur10_reach_env.tasks.geometry import TINY, angle_between, cross, length, open_turn, polar, quaternion_of, turned
 from ur10_reach_env.tasks.rig import Rig
 
 Flags = NDArray[np.bool_]
@@ -23,6 +23,17 @@ ALERT_M, ALERT_S = 0.04, 0.4
 """A sphere alerts an arm that it will miss by less than this length, and what it travels in this time."""
 WRIST_SPARE_RAD = 1.5
 """Wrist 1 wants this much more room for each metre of the way, as shoulder and elbow are still to turn."""
+
+
+class Ends(NamedTuple):
+    """The k joint positions that attain each of n poses. See `tasks.ends`."""
+
+    pose: Array
+    """The tip's position and the rotation's nine numbers, (n, 12)."""
+    joints: Array
+    """(n, k, 6)."""
+    detour: Array
+    """How much farther each counts than it is, in m, (n, k)."""
 
 
 class Goal(NamedTuple):
@@ -44,6 +55,8 @@ class Goal(NamedTuple):
     """Moving obstacles, where there are any."""
     flight: Array | None = None
     """The free ball's position and velocity while nothing has touched it, (n, 2, 3). See `Arm.throw`."""
+    ends: Ends | None = None
+    """An environment adds `Task.ends` for the reward. A running policy does not have them."""
 
 
 class Situation:
@@ -116,8 +129,7 @@ class Situation:
     @cached_property
     def polar(self) -> tuple[Array, Array, Array, Array]:
         """The tip's distance from the base's axis and its bearing, and the target's. Each is (n, 1)."""
-        (x, y), (far_x, far_y) = ((point[:, :1], point[:, 1:2]) for point in (self.tool_position, self.sought))
-        return np.hypot(x, y), np.arctan2(y, x), np.hypot(far_x, far_y), np.arctan2(far_y, far_x)
+        return *polar(self.tool_position), *polar(self.sought)
 
     @cached_property
     def base_turn(self) -> Array:
@@ -158,6 +170,14 @@ class Situation:
         seen, limits = self.tool_pose[:, :3, :2].mT @ self.goal.rotation[:, :, :2], self.rig.limits
         turn = np.arctan2(seen[:, 1, :1] - seen[:, 0, 1:], seen[:, 0, :1] + seen[:, 1, 1:])
         return open_turn(turn, self.arm.position[:, 5:], limits.lower[5], limits.upper[5])
+
+    @cached_property
+    def wrists(self) -> tuple[Array, Array]:
+        """Where the axes of wrist 2 and wrist 3 meet, and where they will with the tool on its target. Each (n, 3)."""
+        assert self.goal.rotation is not None
+        lever = self.rig.tip + np.array([0, 0, self.rig.scene.robot.lengths[5]])
+        own, wanted = (np.vecdot(rotation, lever) for rotation in (self.tool_pose[:, :3, :3], self.goal.rotation))
+        return self.tool_position - own, self.sought - wanted
 
     @cached_property
     def remaining(self) -> Array:

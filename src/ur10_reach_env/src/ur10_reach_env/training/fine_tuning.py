@@ -12,7 +12,7 @@ from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.tasks import observations
 from ur10_reach_env.tasks.checks import checked_task
-from ur10_reach_env.tasks.interface import Interface
+from ur10_reach_env.tasks.interface import Interface, terms_of
 
 
 def starting_policy(given: Mapping[str, Any]) -> Policy | None:
@@ -33,7 +33,8 @@ def inherited(start: Policy | None, settings: Mapping[str, Any]) -> dict[str, An
     algo = start.training.get("algo")
     values["algo"] = algo if algo in LEARNERS else "ppo" if network.squash == "clip" else "td3"
     if (values | given).get("boxes") and start.settings.preset == "default":
-        values["observation"] = tuple(dict.fromkeys([*_widths(start), *(term.name for term in observations.CELL)]))
+        terms = terms_of(start.task)
+        values["observation"] = tuple(term.name for term in (*terms, *observations.for_boxes(terms)))
     return values | given
 
 

@@ -33,6 +33,8 @@ class TrainingEpisodes(Settings):
     """The other training episodes start with the base turned by up to this much, in rad."""
     train_start_anywhere: float | None = Field(None, ge=0, le=1)
     """Share of those that start in any free pose instead."""
+    train_retry: float | None = Field(None, ge=0, le=1)
+    """Share of the training episodes that repeat one that failed."""
     train_target_speed: Range | None = None
     """Of the training's moving targets, in m/s."""
     train_moving_share: float | None = None
@@ -94,8 +96,6 @@ CAREFUL_HORIZON_S = 1.1
 """A shorter one suits only a task's own reward, in an empty room with still targets."""
 FINE_THRESHOLD_M = 0.001
 MOVING_SHARE, STEPS_FOR_MOVING_TARGETS = 0.35, 3_500_000
-AMONG_OBSTACLES = {"train_start_anywhere": 0.15, "train_chain": 0.6, "train_moving_share": 0.1, "warm_up": 0}
-"""In a cell the way from target to target is what is hard, and a random pose often has none."""
 HARDENING = {"delay": (0, 0.05), "target_noise": 0.001, "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2)}
 """What the default preset trains under, with a payload of up to `PAYLOAD_KG_PER_NM` of the shoulder's torque."""
 PAYLOAD_KG_PER_NM = 5 / 330
@@ -184,13 +184,13 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
     }
     values |= env.kind.training
     if env.scene.obstacles:
-        values |= {key: value for key, value in AMONG_OBSTACLES.items() if key in env.kind.training}
+        values |= env.kind.training_among_obstacles
     values["steps"] = round(values["steps"] * max(rate / usual_rate, 1))
     if fastest := _target_speed(env):  # It learns slower and still ones too.
         values |= {"train_target_speed": (fastest / 10, min(fastest * 1.2, 2)), "train_moving_share": MOVING_SHARE}
         values["steps"] = max(values["steps"], STEPS_FOR_MOVING_TARGETS)
-    values |= {f"train_{key}": None for key in ("sphere_scatter", "sphere_noise", "sphere_delay") if key in given}
+    values |= {f"train_{key}": None for key in env.kind.trained_as_given if key in given}
     if arm.sim == "ros_control" or (arm.sim == "remote" and arm.allow_exploration):  # The arm may be real.
-        return values | {"train_start_turn": 0, "train_start_anywhere": 0}
+        return values | {"train_start_turn": 0, "train_start_anywhere": 0, "train_retry": 0}
     hardening = HARDENING | {"payload": (0, round(PAYLOAD_KG_PER_NM * env.scene.robot.effort[1], 1))}
     return {name: level for name, level in hardening.items() if arm.sim != "remote" or name not in PHYSICAL} | values

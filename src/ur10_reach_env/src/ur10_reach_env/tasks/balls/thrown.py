@@ -33,13 +33,13 @@ class Thrown(Catch):
 
     Settings = ThrownSettings
     reset_options = ("throw", "joints")
-    without_effect = ("threshold", "max_steps", "hold", "chain")
+    without_effect = ("threshold", "max_steps", "hold", "chain", "retry")
     unseen_seed = 0  # No training sees throws, and a seed gives those that it gives in the demo.
     wide = True
 
     @classmethod
     def fill_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        values = {**values, "throws": str(values.get("throws", "published")), "chain": 0}
+        values = {**values, "throws": str(values.get("throws", "published")), "chain": 0, "retry": 0}
         if not values.keys() >= {"delay", "catch_radius", "predictor"}:
             scenario = ThrowSettings.among(values.items()).scenario()
             predictor = "filter" if values.get("calibration") else scenario.predictor
