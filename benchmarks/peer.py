@@ -21,11 +21,10 @@ from rl_training.run import Run
 from rl_training.sb3 import SB3VecEnv
 from rl_training.sb3.networks import ACTIVATIONS, export_network
 from rl_training.sb3.ppo import WARMING_SHARE
+from rl_training.sb3.training import EARLY, GROWTH
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import describe
 from ur10_reach_env.training.recipes import Recipe
-
-SAVES = 100
 
 
 class Noise(VectorizedActionNoise):
@@ -99,10 +98,10 @@ def main(library: str, task: str, /, seed: int, out: Path, warm_up: bool = False
 
         def _on_rollout_start(self) -> None:
             env.episodes.spread = ours.warmth(model.num_timesteps)
-            if (due := model.num_timesteps * SAVES // ours.steps) > self.saved:
+            if model.num_timesteps >= max(EARLY[0] * ours.steps, GROWTH * self.saved):
                 network = export_network(model) if library == "sb3" else sbx_network(model, ours)
                 write_policy(run.snapshot(model.num_timesteps), network, about)
-                self.saved = due
+                self.saved = model.num_timesteps
 
     env.episodes.spread = ours.warmth(0)
     model.learn(ours.steps, Saving(), log_interval=None)

@@ -139,7 +139,9 @@ def test_ppo_warms_up_on_shorter_rollouts(tmp_path):
 def test_the_first_policies_are_saved_with_a_checkpoint_and_without_evaluations(tmp_path):
     run, resumable = Run(tmp_path), {}
     train(tmp_path, TD3.replace(steps=1600), lambda now: resumable.update({now.steps: run.checkpoint.exists()}))
-    assert sorted(int(path.stem) for path in run.snapshot(0).parent.iterdir()) == [*range(0, 321, 16), 800, 1600]
+    saved = sorted(int(path.stem) for path in run.snapshot(0).parent.iterdir())
+    assert saved[:4] == [0, 16, 24, 32] and 290 < saved[-3] <= 320 and saved[-2:] == [800, 1600]
+    assert (np.diff(saved[1:-2]) >= 0.1 * np.array(saved[1:-3])).all()
     assert [row["steps"] for row in run.read_progress()] == [0, 800, 1600]
     assert resumable[24]
 

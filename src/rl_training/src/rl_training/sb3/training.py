@@ -19,8 +19,9 @@ from rl_training.sb3.models import Model
 from rl_training.sb3.networks import export_network
 from rl_training.signals import interruptible
 
-EARLY_PERCENT = 20
-"""A policy changes most at first. Up to this share of the steps, one is saved at every percent."""
+EARLY = (0.01, 0.2)
+"""Between these shares of the steps a policy changes most. One is saved whenever the steps have grown by a tenth."""
+GROWTH = 1.1
 
 
 class Training(BaseCallback):
@@ -48,7 +49,7 @@ class Training(BaseCallback):
         self._evaluate, self._about, self._listener = evaluate, about, listener
         self._course = self._resume() if run.checkpoint.exists() else Course()
         self._course.settings = settings.model_dump(mode="json")
-        self._percent = 0
+        self._snapshot_at = 0
         self._saved_at = time.monotonic()
         self._began_at = self._saved_at - self._course.seconds
 
@@ -82,9 +83,9 @@ class Training(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         steps, history = self.model.num_timesteps, self._course.history
-        interval, percent = self._settings.steps / self._settings.evaluations, 100 * steps // self._settings.steps
+        interval = self._settings.steps / self._settings.evaluations
         evaluated = not history or steps // interval > history[-1]["steps"] // interval
-        early, self._percent = self._percent < percent <= EARLY_PERCENT, percent
+        early = EARLY[0] <= steps / self._settings.steps <= EARLY[1] and steps >= GROWTH * self._snapshot_at
         if evaluated:
             self._record()
         else:
@@ -97,8 +98,8 @@ class Training(BaseCallback):
 
     def _snapshot(self) -> Network:
         self._check_weights()
-        network = export_network(self.model)
-        write_policy(self._run.snapshot(self.model.num_timesteps), network, self._about)
+        network, self._snapshot_at = export_network(self.model), self.model.num_timesteps
+        write_policy(self._run.snapshot(self._snapshot_at), network, self._about)
         return network
 
     def _record(self) -> None:
