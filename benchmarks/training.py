@@ -99,7 +99,7 @@ def measure(task: str, seed: int, options: list[str], folder: Path) -> dict[str,
 
 def main(
     tasks: tuple[str, ...] = tuple(CASES),
-    seeds: tuple[int, ...] = (11, 12, 13),
+    seeds: tuple[int, ...] = (51, 52, 53),
     options: str | None = None,
     keep: Path | None = None,
 ) -> None:
