@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+from benchmarks.process import PEERS_PYTHON
+
 PARTS = [
     "training",
     "robots",
@@ -27,4 +29,5 @@ PARTS = [
 
 for part in PARTS:
     print(f"\n# python -m benchmarks.{part}", flush=True)
-    subprocess.run([sys.executable, "-m", *f"benchmarks.{part}".split()], check=True)
+    python = PEERS_PYTHON if part == "obstacles" else sys.executable  # Only that venv has mink and OMPL.
+    subprocess.run([python, "-m", *f"benchmarks.{part}".split()], check=True)
