@@ -23,6 +23,7 @@ from rl_training.sb3 import SB3VecEnv, products
 from rl_training.sb3.checkpoint import load_checkpoint
 from rl_training.sb3.models import make_model
 from rl_training.sb3.networks import export_network
+from rl_training.sb3.scaling import value_loss
 from rl_training.sb3.training import Training
 
 SMALL = {"num_envs": 8, "net_arch": (32,), "batch_size": 64, "learning_rate": 5e-3, "gamma": 0.1, "evaluations": 2}
@@ -144,6 +145,36 @@ def test_the_first_policies_are_saved_with_a_checkpoint_and_without_evaluations(
     assert (np.diff(saved[1:-2]) >= 0.1 * np.array(saved[1:-3])).all()
     assert [row["steps"] for row in run.read_progress()] == [0, 800, 1600]
     assert resumable[24]
+
+
+@every
+def test_a_scaled_training_saves_what_acts_on_raw_observations_and_resumes_its_statistics(tmp_path, settings):
+    settings = settings.replace(steps=512, normalize_observations=True, reward_scale=0.1, huber_delta=0.05)
+    run, model = train(tmp_path, settings)
+    scaled, raw = model.get_vec_normalize_env(), np.linspace(-1, 1, 50, dtype="f")[:, None]
+    assert scaled.obs_rms.var == pytest.approx(1.6**2 / 12, rel=0.2)
+    expected, _ = model.predict(scaled.normalize_obs(raw), deterministic=True)
+    assert not np.allclose(model.predict(raw, deterministic=True)[0], expected, atol=1e-3)
+    stock = STOCK[type(settings)].load(run.model)
+    for actions in (read_policy(run.policy)[0](raw), stock.predict(raw, deterministic=True)[0]):
+        np.testing.assert_allclose(actions, expected, atol=1e-5)
+    load_checkpoint(run.checkpoint, second := make_model(settings, SB3VecEnv(echoes(8))), settings)
+    np.testing.assert_equal(vars(second.get_vec_normalize_env().obs_rms), vars(scaled.obs_rms))
+
+
+def test_the_critics_learn_from_normalised_observations_and_scaled_rewards():
+    settings = TD3.replace(normalize_observations=True, reward_scale=0.1, gamma=0, learning_starts=400)
+    model = make_model(settings, SB3VecEnv(echoes(8))).learn(400)
+    ((observations, _, targets),) = model._batches(1, 2000)
+    assert observations.std() == pytest.approx(1, abs=0.1)
+    assert targets.mean() == pytest.approx(0.1 * model.replay_buffer.rewards[:50].mean(), rel=0.1)
+
+
+def test_a_value_s_loss_is_squared_up_to_huber_delta_and_linear_beyond():
+    def losses(delta):
+        return [value_loss(torch.tensor(error), torch.tensor(0.0), delta).item() for error in (1.0, 10.0, 20.0)]
+
+    assert (losses(None), losses(2)) == ([1, 100, 400], [1, 36, 76])
 
 
 def test_a_damaged_checkpoint_is_named(tmp_path):

@@ -39,6 +39,12 @@ class LearnerSettings(Settings):
         None
     )
     """Between the layers. By default Stable-Baselines3's: tanh for PPO, and relu for the others."""
+    normalize_observations: bool = False
+    """Learn from observations of mean 0 and deviation 1. The policy and the saved model still take raw ones."""
+    reward_scale: float = Field(1, gt=0)
+    """What the learner multiplies each reward by. Reported returns are not scaled."""
+    huber_delta: float | None = Field(None, gt=0)
+    """A critic's error, in scaled reward, beyond which its loss grows linearly. By default it is squared throughout."""
     bound_penalty: float = Field(0, ge=0)
     """TD3, PPO: weight of the penalty on an actor that drifts far past the actions' bounds, and would stop learning."""
     imitation: float = Field(0, ge=0)
@@ -56,6 +62,12 @@ class LearnerSettings(Settings):
         if (weights := sum(a * b for a, b in pairwise(widths))) > MAX_WEIGHTS:
             raise ValueError(f"has {weights:,} weights, and a policy file holds {MAX_WEIGHTS:,} at most")
         return widths
+
+    @model_validator(mode="after")
+    def _imitates_raw_observations(self) -> Self:
+        if self.normalize_observations and self.imitation:
+            raise ValueError("imitation does not go with normalize_observations")
+        return self
 
 
 class OffPolicySettings(LearnerSettings):
@@ -98,6 +110,8 @@ class TD3Settings(OffPolicySettings):
             raise ValueError("the engine sbx cannot imitate the teacher; set imitation to 0")
         if self.engine == "sbx" and self.activation not in (None, "relu"):
             raise ValueError("the engine sbx needs the activation relu")
+        if self.engine == "sbx" and self.huber_delta:
+            raise ValueError("the engine sbx has no huber_delta")
         return self
 
 

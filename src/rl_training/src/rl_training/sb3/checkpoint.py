@@ -17,6 +17,7 @@ from rl_training.sb3.models import Model
 from rl_training.sb3.networks import export_network
 from rl_training.sb3.off_policy import OffPolicy
 from rl_training.sb3.sac import SAC
+from rl_training.sb3.scaling import observed
 
 FORMAT = 1
 BUFFERS = {
@@ -53,6 +54,8 @@ def save_checkpoint(path: Path, model: Model, course: Course) -> None:
         content["given"] = [[torch.from_numpy(array) for array in layer] for layer in model.given.layers]
     if isinstance(model, SAC):
         content["log_ent_coef"] = model.log_ent_coef.data
+    if seen := observed(model):
+        content["observed"] = [seen.mean.tolist(), seen.var.tolist(), float(seen.count)]
     for name, arrays in BUFFERS.items():
         if buffer := getattr(model, name, None):
             used = slice(None if buffer.full else buffer.pos)
@@ -99,6 +102,8 @@ def _restore(model: Model, content: dict[str, Any]) -> None:
         optimizer.load_state_dict(state)
     if isinstance(model, SAC):
         model.log_ent_coef.data.copy_(content["log_ent_coef"])
+    if seen := observed(model):
+        seen.mean[:], seen.var[:], seen.count = content["observed"]
     for name, arrays in BUFFERS.items():
         if buffer := getattr(model, name, None):
             saved = content[name]

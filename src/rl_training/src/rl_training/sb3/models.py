@@ -15,6 +15,7 @@ from rl_training.sb3.demonstrations import Demonstrations, Teacher
 from rl_training.sb3.networks import ACTIVATIONS, export_network, import_network
 from rl_training.sb3.ppo import PPO
 from rl_training.sb3.sac import SAC
+from rl_training.sb3.scaling import Scaled
 from rl_training.sb3.td3 import TD3
 from rl_training.sb3.vec_env import SB3VecEnv
 
@@ -32,6 +33,8 @@ def make_model(
 ) -> Model:
     """With `init`, the actor starts from that network's weights."""
     torch.set_num_threads(1)  # Small networks lose more to synchronisation than a second thread gains.
+    if settings.normalize_observations or settings.reward_scale != 1:
+        env = Scaled(env, settings.normalize_observations, settings.reward_scale)
     rate = settings.learning_rate
     common: dict[str, Any] = {
         "learning_rate": LinearSchedule(rate, rate * (1 - settings.learning_rate_decay), end_fraction=1),
@@ -44,7 +47,7 @@ def make_model(
         _off_policy(settings, env, common) if isinstance(settings, OffPolicySettings) else _ppo(settings, env, common)
     )
     del model.policy_kwargs["optimizer_class"]  # So that the saved model names no class of ours.
-    model.bound_penalty = settings.bound_penalty
+    model.bound_penalty, model.huber_delta = settings.bound_penalty, settings.huber_delta
     if init:
         import_network(model, init)
         held = math.ceil(CRITICS_ALONE * settings.steps)
@@ -75,8 +78,8 @@ def _off_policy(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]
     }
     model = _td3(settings, env, common) if isinstance(settings, TD3Settings) else _sac(settings, env, common)
     model.policy_delay = settings.policy_delay
-    if isinstance(env.unwrapped, SB3VecEnv) and env.num_envs >= MANY_ENVS and cycles == 1:
-        model.defer = env.unwrapped.during_next_step
+    if isinstance(env, SB3VecEnv) and env.num_envs >= MANY_ENVS and cycles == 1:
+        model.defer = env.during_next_step
     return model
 
 

@@ -16,6 +16,7 @@ from rl_training.policy import Network
 from rl_training.sb3.adam import Adam
 from rl_training.sb3.demonstrations import Demonstrations
 from rl_training.sb3.products import quick_products
+from rl_training.sb3.scaling import value_loss
 from rl_training.sb3.stack import Stack
 
 SAMPLES_AT_ONCE = 32_768
@@ -31,6 +32,7 @@ class OffPolicy(OffPolicyAlgorithm):
     policy_delay = 1
     critic_loss_weight = 1.0
     bound_penalty = 0.0
+    huber_delta: float | None = None
     given: Network | None = None
     """What the actor started as, if not at random. It then acts from the first step."""
     held_until = 0
@@ -92,7 +94,8 @@ class OffPolicy(OffPolicyAlgorithm):
     def _update(self, observations: Tensor, actions: Tensor, target: Tensor) -> Tensor:
         self._n_updates += 1
         values = self._q(torch.cat([observations, actions], 1))
-        critic_loss = self.critic_loss_weight * len(values) * nn.functional.mse_loss(values, target.expand_as(values))
+        error = value_loss(values, target.expand_as(values), self.huber_delta)
+        critic_loss = self.critic_loss_weight * len(values) * error
         self.optimizers[1].descend(critic_loss)
 
         if self._n_updates % self.policy_delay == 0:
@@ -119,7 +122,7 @@ class OffPolicy(OffPolicyAlgorithm):
         assert self.replay_buffer is not None
         at_once = max(SAMPLES_AT_ONCE // size, 1)
         for done in range(0, count, at_once):
-            samples, start = self.replay_buffer.sample(min(at_once, count - done) * size), 0
+            samples, start = self.replay_buffer.sample(min(at_once, count - done) * size, self._vec_normalize_env), 0
             while start < len(samples.actions):
                 end = start + (self.policy_delay - self._n_updates % self.policy_delay) * size
                 part = ReplayBufferSamples._make(None if field is None else field[start:end] for field in samples)

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from rl_training.sb3.adam import Adam
 from rl_training.sb3.demonstrations import Demonstrations
 from rl_training.sb3.products import quick_products
+from rl_training.sb3.scaling import value_loss
 
 LOG_ROOT_OF_TWO_PI = 0.9189385332046727
 WARMING_SHARE = 1 / 3
@@ -26,6 +27,7 @@ class PPO(stable_baselines3.PPO):
 
     demonstrations: Demonstrations | None = None
     bound_penalty = 0.0
+    huber_delta: float | None = None
     held_until = 0
     """The step from which the actor learns."""
     warm_from = 0
@@ -98,14 +100,14 @@ class PPO(stable_baselines3.PPO):
         return -((actions - means) / log_std.exp()).square().sum(1) / 2 - (log_std + LOG_ROOT_OF_TWO_PI).sum()
 
     def _loss(self, batch: RolloutBufferSamples) -> Tensor:
-        value_loss = self.vf_coef * nn.functional.mse_loss(self._values(batch.observations), batch.returns)
+        critic_loss = self.vf_coef * value_loss(self._values(batch.observations), batch.returns, self.huber_delta)
         if self.num_timesteps < self.held_until:
-            return value_loss
+            return critic_loss
         means, advantages = self._means(batch.observations), batch.advantages
         if len(advantages) > 1:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         ratio = (self._log_prob(batch.actions, means) - batch.old_log_prob).exp()
         clip = self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
         loss = -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)).mean()
-        loss = loss + value_loss - self.ent_coef * self.policy.log_std.sum()
+        loss = loss + critic_loss - self.ent_coef * self.policy.log_std.sum()
         return loss + self.bound_penalty * nn.functional.softshrink(means, 1).square().sum(1).mean()

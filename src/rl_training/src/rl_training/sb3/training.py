@@ -17,6 +17,7 @@ from rl_training.sb3.checkpoint import Course, Weights, load_checkpoint, save_ch
 from rl_training.sb3.events import EventLog
 from rl_training.sb3.models import Model
 from rl_training.sb3.networks import export_network
+from rl_training.sb3.scaling import absorb_normalising
 from rl_training.signals import interruptible
 
 EARLY = (0.01, 0.2)
@@ -96,19 +97,22 @@ class Training(BaseCallback):
         if due or ((evaluated or early) and not self._run.checkpoint.exists()):  # A run resumes only from one.
             self._save()
 
-    def _snapshot(self) -> Network:
+    def _snapshot(self) -> tuple[Network, Weights]:
         self._check_weights()
-        network, self._snapshot_at = export_network(self.model), self.model.num_timesteps
+        with self._as_saved():
+            network, weights = export_network(self.model), self._weights()
+        self._snapshot_at = self.model.num_timesteps
         write_policy(self._run.snapshot(self._snapshot_at), network, self._about)
-        return network
+        return network, weights
 
     def _record(self) -> None:
-        steps, network, course = self.model.num_timesteps, self._snapshot(), self._course
+        steps, course = self.model.num_timesteps, self._course
+        network, weights = self._snapshot()
         seconds = time.monotonic() - self._began_at
         figures = {name: float(value) for name, value in self._evaluate(network).items()}
         history = [row for row in course.history if row["steps"] < steps]
         history.append({"steps": steps, "seconds": seconds, **figures})
-        course.history, course.best = history, self._weights() if best_row(history) is history[-1] else course.best
+        course.history, course.best = history, weights if best_row(history) is history[-1] else course.best
         self._run.write_progress(history)
         for name, value in figures.items():
             self.logger.record(f"eval/{name}", value)
@@ -132,7 +136,7 @@ class Training(BaseCallback):
         run, course = self._run, self._course
         if not self.model.num_timesteps:
             return
-        with self._as_kept():
+        with self._as_saved(course.best):
             self._check_weights()
             write_policy(run.policy, export_network(self.model), self._about)
             with atomic_write(run.model) as file:
@@ -146,11 +150,14 @@ class Training(BaseCallback):
         self._saved_at = time.monotonic()
 
     @contextmanager
-    def _as_kept(self) -> Iterator[None]:
-        """Meanwhile the model has the weights of the policy that the run keeps."""
+    def _as_saved(self, earlier: Weights | None = None) -> Iterator[None]:
+        """Meanwhile the model takes raw observations, with its latest weights or with these."""
         latest = self._weights()
         try:
-            self.model.policy.load_state_dict(self._course.best or latest)
+            if earlier:
+                self.model.policy.load_state_dict(earlier)
+            else:
+                absorb_normalising(self.model)
             yield
         finally:
             self.model.policy.load_state_dict(latest)

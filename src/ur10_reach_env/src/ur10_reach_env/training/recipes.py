@@ -133,6 +133,8 @@ class Recipe:
         recipe = cls(procedure, env, TrainingEpisodes.among(values), Perturbations.among(values), learner.among(values))
         if recipe.learner.imitation and env.task.action == "goals":
             raise ValueError("imitation needs the default preset")
+        if recipe.learner.normalize_observations and procedure.init:
+            raise ValueError("init does not go with normalize_observations, as that policy has learnt from raw ones")
         return recipe
 
     def as_json(self) -> dict[str, Any]:
