@@ -8,21 +8,27 @@ from ur10_reach_env.training.recipes import Recipe
 
 STEPS_BETWEEN_EVALUATIONS = 20_000
 OFF_POLICY = ("td3", "sac")
+_OFF_POLICY_FACTORS = {"train_freq": 2.56, "gradient_steps": 0.06, "batch_size": 2}
 QUICK_FACTORS = {
-    **{algo: {"steps": 1 / 4, "buffer_size": 1 / 4, "train_freq": 8} for algo in OFF_POLICY},
-    "ppo": {"steps": 1 / 2, "batch_size": 4},
+    **dict.fromkeys(OFF_POLICY, _OFF_POLICY_FACTORS | {"steps": 1 / 16, "buffer_size": 1 / 16}),
+    "ppo": {"steps": 1 / 4, "batch_size": 8},
 }
 """What drives the cost is scaled, so that agents which differ in it stay in proportion."""
-QUICK_OFF_POLICY_ON_REACH = {"steps": 1 / 2, "buffer_size": 1 / 2}
+QUICK_OFF_POLICY_ON_REACH = {"steps": 1 / 3, "buffer_size": 1 / 3}
 """That task's slow arm and wide workspace take these learners the longest."""
-_QUICK = {"num_envs": 64, "net_arch": [64, 64], "evaluations": 10, "eval_episodes": 20}
-# With so few updates an actor learns only if its critic is quick, sees far, and is well ahead of it.
-_QUICK_OFF_POLICY = _QUICK | {"learning_rate": 5e-3, "learning_rate_decay": 1, "gamma": 0.98}
-_QUICK_OFF_POLICY |= {"tau": 0.1, "return_steps": 10, "policy_delay": 10}
-QUICK = {
-    "td3": _QUICK_OFF_POLICY | {"action_noise": 0.5},
-    "sac": _QUICK_OFF_POLICY,
-    "ppo": _QUICK | {"learning_rate": 3e-3, "gamma": 0.98, "n_epochs": 4, "log_std_init": -1},
+ARMS_ON_REACH = 128
+"""Elsewhere a training is so short that so few arms would meet too few targets."""
+# A step pays about -1, and a collision -400. Under a squared loss these rare costs drown the slope toward the target.
+_QUICK = {"normalize_observations": True, "reward_scale": 0.05, "huber_delta": 1}
+_QUICK |= {"learning_rate": 3e-3, "gamma": 0.98, "evaluations": 10, "eval_episodes": 30}
+_QUICK_OFF_POLICY = _QUICK | {"net_arch": [64, 64, 64], "learning_rate_decay": 1, "learning_starts": 5000}
+_QUICK_OFF_POLICY |= {"num_envs": 512, "tau": 0.05, "return_steps": 5}
+QUICK: dict[str, dict[str, Any]] = {
+    "td3": _QUICK_OFF_POLICY | {"action_noise": 0.25, "bound_penalty": 0.1},
+    "sac": _QUICK_OFF_POLICY | {"ent_coef_init": 0.02},
+    "ppo": _QUICK
+    | {"num_envs": 64, "net_arch": [128, 128], "activation": "silu", "gae_lambda": 0.9, "n_epochs": 4}
+    | {"log_std_init": -1.6, "bound_penalty": 0.01},
 }
 """These give way to what a study sets."""
 _SMOKE = {"steps": 512, "num_envs": 16, "net_arch": [16], "batch_size": 64, "evaluations": 2, "eval_episodes": 2}
@@ -51,17 +57,30 @@ def within(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
         return settings
     if budget == "full":
         return {"evaluations": min(max(learner.steps // STEPS_BETWEEN_EVALUATIONS, 1), 1000)} | settings
-    slow = algo in OFF_POLICY and recipe.env.name == "reach"
-    factors = QUICK_FACTORS[algo] | (QUICK_OFF_POLICY_ON_REACH if slow else {})
+    factors = QUICK_FACTORS[algo] | (QUICK_OFF_POLICY_ON_REACH if _is_slow(recipe) else {})
     scaled = {key: max(round(getattr(learner, key) * factor), 1) for key, factor in factors.items()}
-    return QUICK[algo] | settings | scaled
+    return _quick(recipe) | settings | scaled
+
+
+def _is_slow(recipe: Recipe) -> bool:
+    return recipe.procedure.algo in OFF_POLICY and recipe.env.name == "reach"
+
+
+def _quick(recipe: Recipe) -> dict[str, Any]:
+    """Without what the training's own settings rule out."""
+    values = QUICK[recipe.procedure.algo] | ({"num_envs": ARMS_ON_REACH} if _is_slow(recipe) else {})
+    if recipe.procedure.init or recipe.learner.imitation:
+        del values["normalize_observations"]
+    if getattr(recipe.learner, "engine", None) == "sbx":
+        del values["huber_delta"]
+    return values
 
 
 def known_values(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
     """Every setting, at the value that a study could give it without changing anything under that budget."""
     recipe = Recipe.resolve(settings)
     if budget == "quick" and recipe.env.task.preset == "published":
-        recipe = Recipe.resolve(QUICK[recipe.procedure.algo] | settings)
+        recipe = Recipe.resolve(_quick(recipe) | settings)
     return recipe.as_json()
 
 

@@ -19,16 +19,13 @@ COLUMNS = 3
 LAST_STEP = {"correlation": "with the last step", "inner_correlation": "without the last step"}
 
 
-def measured(definition: Definition, cases: Cases) -> Iterator[Picture]:
+def pictures(definition: Definition, cases: Cases) -> Iterator[Picture]:
     if definition.measure == "correlation":
         yield _mean_correlations(cases)
         yield _correlations_by_episode(cases)
     elif definition.measure == "grid":
         yield _grids(cases)
     yield _success(definition, cases)
-
-
-def learning(cases: Cases) -> Iterator[Picture]:
     agents = {rows[0]["agent"]: rows for rows in cases.values()}
     if trained := {agent: rows for agent, rows in agents.items() if "curve_steps" in rows[0]}:
         yield _curves(agents)

@@ -40,6 +40,7 @@ EPISODE_TABLES = {
         "success_rate": _share("success"),
         "collision_rate": _share("collision"),
         "timeout_rate": _share("time-out"),
+        "training_success": _share("success over the training"),
         "training_hours": Metric("training (h)", ".3f"),
     },
     "All episodes": _means("all"),

@@ -18,14 +18,14 @@ def sections(definition: Definition, cases: Cases) -> dict[str, list[Block]]:
     finished = {case: rows for case, rows in cases.items() if rows}
     method = (
         f"Means over the seeds, with Student's {CONFIDENCE:.0%} interval, cut off where a figure cannot lie. Each seed "
-        "is judged on targets that no training saw. Training time is processor time."
+        "is judged on targets that no training saw. Training time is processor time. Success over the training is the "
+        "mean height of the learning curve: the sooner an agent learns, the higher it is."
     )
     tables = [_table(title, columns, definition, cases) for title, columns in TABLES[definition.measure].items()]
     found: dict[str, list[Block]] = {
-        "Question": [definition.question] if definition.question else [],
+        "At a glance": [*filter(None, [definition.question]), *figures.pictures(definition, finished)],
         "Claims": [_verdicts(definition, cases), RULE, _comparisons(definition, cases)] if definition.claims else [],
-        "Results": [method, *figures.measured(definition, finished), *tables],
-        "Learning": [*figures.learning(finished)],
+        "Results": [method, *tables],
         "Each seed": [_each_seed(finished)],
     }
     return {heading: blocks for heading, blocks in found.items() if blocks}

@@ -25,7 +25,7 @@ from ur10_studies.workflow import checked_seeds, duration, resumable, run_study,
 
 MAX_TRIALS = 1000
 TRIALS = {"smoke": 3, "quick": 12, "full": 25}
-TRIAL_STEPS = {"smoke": 300_000, "quick": 600_000, "full": 300_000}
+TRIAL_STEPS = {"smoke": 300_000, "quick": 1_000_000, "full": 300_000}
 """Before the budget cuts them."""
 EVALUATIONS = {"evaluations": 20, "eval_episodes": 20}
 GRACE = 7

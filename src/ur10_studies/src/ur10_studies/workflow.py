@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MAX_SEEDS = 100
 BUDGETS = {
     "smoke": "It only shows that the study runs: its figures mean nothing.",
-    "quick": "The tasks are the original ones, but the trainings are cut down.",
+    "quick": "The tasks are the original ones, but the trainings are cut down, with other learner settings.",
     "full": "The settings and step counts are the original ones.",
 }
 UNCUT = "It cuts nothing from this study: the settings and step counts are as given."
@@ -87,16 +87,20 @@ def report_study(folder: TrialFolder) -> int:
     """Writes the report and the CSV of whatever has finished, and prints the first table. Gives the failures' count."""
     plan, outcomes = folder.read_plan(), folder.planned()
     study, rows = load(plan), rows_of(outcomes)
-    sections = {
-        "Budget": [f"{budget_text(plan, len(plan['trials']), outcomes)} Seeds: {plan['seeds']}."],
-        **(study.sections(rows) if rows else {}),
-        "Trials": [_trial_table(plan["trials"], outcomes)],
-    }
-    results = results_of(outcomes)
+    trials, failed = plan["trials"], sum(bool(outcome.error) for outcome in outcomes.values())
+    budget: dict[str, list[Block]] = {"Budget": [f"{budget_text(plan, len(trials), outcomes)} Seeds: {plan['seeds']}."]}
+    found, results = study.sections(rows) if rows else {}, results_of(outcomes)
+    is_warning = plan["budget"] == "smoke" or len(outcomes) - failed < len(trials)
+    sections = budget | found if is_warning else found | budget
     if "definition" in plan:
-        results = [named for row in results for named in cast("DeclaredStudy", study).named(row)]
+        declared = cast("DeclaredStudy", study)
+        results = [named for row in results for named in declared.named(row)]
+        states = TextTable("", ["trial", "state"], [[name, state(outcomes.get(name))] for name in trials])
+        sections |= {"How it was trained": [declared.settings_table(trials)], "Trials": [states]}
+    else:
+        sections["Trials"] = [_trial_table(trials, outcomes)]
     publish(folder, f"{plan['study']} ({plan['budget']})", sections, results)
-    return sum(bool(outcome.error) for outcome in outcomes.values())
+    return failed
 
 
 def budget_text(plan: Json, trials: int, outcomes: Mapping[str, Outcome]) -> str:

@@ -2,6 +2,7 @@ question: >-
   How much of the catching plane does the agent with the joint penalty reach within a ball's flight of 1.2 s? Pereira's
   section 4.3.3.
 settings: {task: catch, algo: td3, steps: 2000000}
+seeds: 5
 measure: grid
 episodes: 200
 agents:

@@ -2,6 +2,7 @@ question: >-
   Does a policy that was trained at a fifth of full speed work at full speed if it acts more often, and which action
   cycle rate is best to train at? Pereira's section 4.3.1.
 settings: {task: reach-eval, algo: td3, steps: 2000000}
+seeds: 5
 agents:
   slow:
     task: reach
@@ -31,3 +32,8 @@ claims:
     higher: [slow at 30 Hz, slow at 40 Hz]
     lower: [slow at 12.5 Hz, slow at 62.5 Hz]
   - {says: 30 Hz is the best rate to train at, higher: td3-30hz, lower: [td3-12.5hz, td3-20hz, td3-40hz]}
+  # Not his conclusion: where all succeed in the end, this asks who gets there sooner.
+  - says: "Sooner: training at 30 Hz learns soonest"
+    metric: training_success
+    higher: td3-30hz
+    lower: [td3-12.5hz, td3-20hz, td3-40hz]

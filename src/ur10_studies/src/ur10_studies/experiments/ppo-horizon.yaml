@@ -1,5 +1,6 @@
 question: How long should PPO's rollout be, on the base state? Pereira's section 4.2.3.
 settings: {task: reach, algo: ppo, target_frame: base, steps: 2000000}
+seeds: 5
 agents:
   ppo-512: {n_steps: 512}
   ppo-1024: {n_steps: 1024}

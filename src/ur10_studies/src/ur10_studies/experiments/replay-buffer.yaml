@@ -1,5 +1,6 @@
 question: How large should TD3's replay buffer be, on the base state? Pereira's section 4.2.2.
 settings: {task: reach, algo: td3, target_frame: base, steps: 2000000}
+seeds: 5
 agents:
   td3-250k: {buffer_size: 250000}
   td3-500k: {buffer_size: 500000}
@@ -17,3 +18,8 @@ published:  # Table 4.6, and the text's training times.
 claims:
   - {says: A buffer of a quarter of the steps is best, higher: td3-500k, lower: [td3-250k, td3-1000k, td3-2000k]}
   - {says: The smallest and the largest buffer do worse, higher: [td3-500k, td3-1000k], lower: [td3-250k, td3-2000k]}
+  # Not his conclusion: where all succeed in the end, this asks who gets there sooner.
+  - says: "Sooner: a buffer of a quarter of the steps learns soonest"
+    metric: training_success
+    higher: td3-500k
+    lower: [td3-250k, td3-1000k, td3-2000k]

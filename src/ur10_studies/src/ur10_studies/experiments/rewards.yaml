@@ -1,5 +1,6 @@
 question: Which reward teaches TD3 to reach the catching plane most surely and most quickly? Pereira's section 4.3.2.
 settings: {task: catch, algo: td3, steps: 2000000}
+seeds: 8
 episodes: 200
 agents:
   normal: {reward: normal}
@@ -49,3 +50,13 @@ claims:
   - says: At 0.05 m the joint penalty succeeds most often
     higher: joint at 0.05 m
     lower: [normal at 0.05 m, log at 0.05 m, log-no-threshold at 0.05 m, joint-log at 0.05 m]
+  # Not his conclusions: where all succeed in the end, these ask who gets there sooner. The agent without a threshold
+  # is left out, as in its training's evaluations only the last step of an episode counts.
+  - says: "Sooner: the log reward teaches sooner than the normal one"
+    metric: training_success
+    higher: log at 0.1 m
+    lower: normal at 0.1 m
+  - says: "Sooner: the joint penalty teaches sooner, with either reward"
+    metric: training_success
+    higher: [joint at 0.1 m, joint-log at 0.1 m]
+    lower: [normal at 0.1 m, log at 0.1 m]

@@ -1,6 +1,7 @@
 question: >-
   How closely does each part of the end-effector state follow the reward, as PPO learns? Pereira's section 4.1.3.
 settings: {task: reach}
+seeds: 5
 measure: correlation
 episodes: 300
 agents:

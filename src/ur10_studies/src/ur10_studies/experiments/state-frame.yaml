@@ -2,6 +2,7 @@ question: >-
   Is a target easier to learn in the end effector's frame than in the base's, and does TD3 or PPO learn it better?
   Pereira's sections 4.1.1 and 4.1.2.
 settings: {task: reach}
+seeds: 5
 agents:
   random: {algo: random}
   ppo-base: {algo: ppo, target_frame: base, steps: 2000000}
