@@ -32,7 +32,7 @@ def main(study: str | None = None) -> None:
     """Times four PPO trainings, or the given study at its quick budget."""
     with tempfile.TemporaryDirectory() as folder:
         small = Path(folder, "small.yaml")
-        small.write_text("seeds: 4\nagents: {ppo: {algo: ppo, steps: 1250000}}\n")
+        small.write_text("seeds: 4\nagents: {ppo: {algo: ppo, steps: 5000000}}\n")
         one, two = (timed(study or str(small), workers, Path(folder, str(workers))) for workers in (1, 2))
     for name, slow, fast in zip(("whole command", "trials alone"), one, two, strict=True):
         print(f"{name}: {slow:.1f} s with one worker, {fast:.1f} s with two: {slow / fast:.2f} times as fast")

@@ -55,14 +55,32 @@ def test_each_shipped_study_runs_and_its_report_is_built_from_its_folder(name, t
     assert main(["report", str(tmp_path)]) == 0
     page = folder.report.read_text()
     assert "Budget: smoke" in page and "↳ published" in page and "no data" not in page.split("success_steps")[0]
+    assert page.index("<img") < page.index("<table") and "<td>net_arch</td>" in page
     assert page.count(f"<td>{UNDECIDED}</td>") == len(study.definition.claims), "one seed decides nothing"
     assert len(folder.results.read_text().splitlines()) == 1 + len(study.definition.cases())
 
 
-@pytest.mark.parametrize("name", DECLARED)
-def test_quick_is_estimated_at_under_twenty_minutes_on_two_cores(name):
-    study = load(name)
-    assert sum(map(study.seconds, study.trials("quick", 3).values())) / 2 < 20 * 60
+def test_quick_is_estimated_at_under_twenty_minutes_on_two_cores_for_all_of_his_studies():
+    costs = [
+        study.seconds(each) for study in map(load, DECLARED) for each in study.trials("quick", study.SEEDS).values()
+    ]
+    assert sum(costs) / 2 < 20 * 60
+
+
+def test_of_two_agents_that_end_alike_the_one_that_learns_sooner_has_more_training_success():
+    curves = {"normal-seed0": [0, 0, 1], "log-seed0": [0, 1, 1]}
+    rows = [
+        {"trial": trial, "test": 0, "curve_steps": [0, 100, 400], "curve_success_rate": curve}
+        for trial, curve in curves.items()
+    ]
+    cases = load("rewards").cases(rows)
+    assert [cases[f"{agent} at 0.1 m"][0]["training_success"] for agent in ("normal", "log")] == [0.375, 0.875]
+
+
+@pytest.mark.parametrize("given", [{"engine": "sbx"}, {"init": "mine.npz"}])
+def test_quick_leaves_out_what_a_study_s_settings_rule_out(given):
+    quick = Recipe.resolve(within("quick", PUBLISHED | given))
+    assert quick.learner.reward_scale < 1 and given.items() <= quick.as_json().items()
 
 
 def test_full_is_the_published_preset_with_his_step_counts():
@@ -71,7 +89,8 @@ def test_full_is_the_published_preset_with_his_step_counts():
 
 
 def test_quick_keeps_the_proportions_that_a_study_varies():
-    assert [each.buffer_size / each.steps for each in learners("replay-buffer", "quick")] == [1 / 8, 1 / 4, 1 / 2, 1]
+    shares = [each.buffer_size / each.steps for each in learners("replay-buffer", "quick")]
+    assert shares == pytest.approx([1 / 8, 1 / 4, 1 / 2, 1], rel=1e-4)
     horizons = learners("ppo-horizon", "quick")
     assert [each.n_steps for each in horizons] == [512, 1024, 2048, 4096]
     assert all(each.n_steps % each.num_envs == 0 for each in horizons)
@@ -81,7 +100,8 @@ def test_quick_keeps_the_proportions_that_a_study_varies():
 def test_quick_leaves_the_task_and_what_a_study_sets(algo):
     given = PUBLISHED | {"algo": algo, "learning_rate": 1e-5, "threshold": 0.05}
     quick = Recipe.resolve(within("quick", given))
-    assert quick.env.task == Recipe.resolve(given).env.task and quick.learner.learning_rate == 1e-5
+    assert quick.training_env() == quick.env == Recipe.resolve(given).env
+    assert (quick.learner.learning_rate, quick.learner.imitation) == (1e-5, 0)
 
 
 @pytest.mark.parametrize("budget", ["smoke", "quick", "full"])

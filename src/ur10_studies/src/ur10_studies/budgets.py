@@ -41,10 +41,10 @@ SMOKE = {
 SMOKE_EPISODES = 4
 
 # Rough processor seconds, from the shipped studies on one x86-64 core.
-SECONDS_PER_CYCLE = 6e-4
-SECONDS_PER_ARM_STEP = {"mujoco": 2e-5, "gazebo": 1.5e-3}
-SECONDS_PER_UPDATE = {"td3": 0.45e-3, "sac": 0.7e-3, "ppo": 1.5e-3}
-SECONDS_PER_WEIGHT_AND_SAMPLE = 3e-10
+SECONDS_PER_CYCLE = 4e-4
+SECONDS_PER_ARM_STEP = {"mujoco": 1.2e-5, "gazebo": 1.5e-3}
+SECONDS_PER_UPDATE = {"td3": 0.8e-3, "sac": 1.1e-3, "ppo": 0.5e-3}
+SECONDS_PER_WEIGHT_AND_SAMPLE = 1.7e-10
 
 
 def within(budget: str, settings: dict[str, Any]) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def absorb_normalising(model: BaseAlgorithm) -> None:
     for first, *_ in (module for module in model.policy.modules() if isinstance(module, nn.Sequential)):
         assert isinstance(first, nn.Linear)
         weights = first.weight[:, : len(mean)].div_(std)  # A critic's other inputs are the actions.
-        first.bias -= weights @ mean
+        first.bias.sub_(weights @ mean)
 
 
 def value_loss(values: torch.Tensor, targets: torch.Tensor, huber_delta: float | None) -> torch.Tensor:
