@@ -24,6 +24,8 @@ METRES_PER_JOINT_RAD = np.array([0.5, 0.5, 0.4, 0.35, 0.35, 0.2])
 GAIN_PER_METRE = 5
 """With much less, a change of sides drowns in the noise of the last millimetres."""
 CLEARANCE_M, ROOMY_M = 0.008, 0.06
+FOLDED_RAD = (2.55, 2.8)
+"""Between these, an elbow goes from roomy to cramped. A little farther, the forearm meets the shoulder."""
 TURNED_IN_M, CRAMPED_M, BLOCKED_M = 1, 3, 50
 """The detour that it is worth to avoid such an end. A change of the shoulder's side is about 2.3 m."""
 BLEND_M = 0.4
@@ -90,10 +92,11 @@ def _metres(rig: Rig, turns: Array) -> Array:
 
 def _cramped(rig: Rig, joints: Array) -> Array:
     """A policy cannot tell exactly where an end stops being free, so it learns to change sides well before that."""
+    folded = np.interp(np.abs(joints[:, 2]), FOLDED_RAD, (0, CRAMPED_M))
     if not rig.scene.obstacles:
-        return np.zeros(len(joints))
+        return folded
     gaps = rig.beads.gaps(rig.beads.centres(rig.kinematics.frames(joints)), *rig.obstacles).size
-    return CRAMPED_M * np.clip(1 - gaps[:, rig.beads.part < 5].min(axis=(0, 1)) / ROOMY_M, 0, 1)
+    return np.maximum(folded, np.interp(gaps[:, rig.beads.part < 5].min(axis=(0, 1)), (0, ROOMY_M), (CRAMPED_M, 0)))
 
 
 def _pose(position: Array, rotation: Array) -> Array:
