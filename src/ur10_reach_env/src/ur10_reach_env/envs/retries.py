@@ -11,7 +11,7 @@ from ur10_reach_env.tasks.ends import partway
 from ur10_reach_env.tasks.situation import Flags, Situation
 from ur10_reach_env.tasks.stock import Rows
 
-KEPT, ENOUGH = 256, 32
+KEPT, ENOUGH = 1024, 32
 """The latest failures are kept. With fewer than enough, fewer episodes are retries."""
 NEAR_M = 0.04
 """An episode that ends this near its target lacks only precision, which every episode teaches."""

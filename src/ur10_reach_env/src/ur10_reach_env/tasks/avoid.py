@@ -17,9 +17,9 @@ from ur10_reach_env.tasks.stock import Rows
 
 RADII_M = np.linspace(0.05, 0.12, MAX_SPHERES)
 """An episode takes some of these, as Gazebo cannot change a body's size."""
-MARGIN_M = 0.1
-MARGIN_COST_PER_METRE_SECOND = 40
-DODGING_COST = 10
+MARGINS_M = np.array([0.1, 0.04])
+MARGIN_COSTS_PER_METRE_SECOND = np.array([40, 400])
+DODGING_COST = 15
 """A collision costs this much more than in `pose`, or it would be cheaper than to leave the target."""
 
 
@@ -35,19 +35,21 @@ class AvoidSettings(CrossingSettings, PoseSettings):
 class Avoid(Pose):
     Settings = AvoidSettings
     live = Pose.live | {"spheres": 0}
-    training = Pose.training | {
-        "steps": 5_500_000,
-        "evaluations": 4,
-        "warm_up": 0,
-        "train_hold": True,
-        "train_start_anywhere": 0.1,
-        "train_chain": 0.5,
-        "train_moving_share": 0.05,
-        "train_sphere_noise": 0.003,
-        "train_sphere_delay": 0.02,
-        "train_sphere_scatter": 0.1,
-    }
-    training_among_obstacles = {"train_start_anywhere": 0.05, "train_chain": 0.6}
+    training = (
+        Pose.training
+        | Pose.training_among_obstacles
+        | {
+            "steps": 4_000_000,
+            "evaluations": 4,
+            "gae_lambda": 0.9,
+            "log_std_init": -1.1,
+            "train_hold": True,
+            "train_sphere_noise": 0.003,
+            "train_sphere_delay": 0.02,
+            "train_sphere_scatter": 0.1,
+        }
+    )
+    training_among_obstacles = {}
     trained_as_given = ("sphere_scatter", "sphere_noise", "sphere_delay")
     bodies = tuple(
         Body(f"sphere {number}", "sphere", radius, OUT_OF_SIGHT, "drawn", (0.55, 0.3, 0.75, 1))
@@ -92,8 +94,8 @@ class Avoid(Pose):
         return {body.name: place for body, place in zip(Avoid.bodies, places, strict=True)} | dict(goal.bodies)
 
     def reward(self, step: Step) -> Array:
-        depth = np.maximum(MARGIN_M - step.after.sphere_clearance, 0)
-        crowding = MARGIN_COST_PER_METRE_SECOND * self.rig.limits.period * depth
+        depths = np.maximum(MARGINS_M - step.after.sphere_clearance[:, None], 0)
+        crowding = self.rig.limits.period * np.vecdot(depths, MARGIN_COSTS_PER_METRE_SECOND)
         return super().reward(step) - DODGING_COST * step.after.collision - crowding
 
     def metrics(self, now: Situation) -> Mapping[str, np.ndarray]:

@@ -25,9 +25,8 @@ LEAD_S = 0.05
 """The command delay that is observed as 1 at the allowed speed."""
 FELT_M = 0.15
 """An obstacle is felt from this distance on."""
-ROOM_FELT_M = 0.25
+ROOM_FELT_M = 0.2
 SPHERE_FELT_M = 0.3
-_QUARTER_TURN = np.array([[0, 1.0, 0], [-1, 0, 0], [0, 0, 1]])
 # From the joints to the pitch of upper arm, forearm and wrist, and to the angles of wrist 1 and wrist 2.
 _LINK_ANGLES = np.array(
     [[0, 0, 0, 0, 0], [1.0, 1, 1, 0, 0], [0, 1, 1, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 1], [0] * 5]
@@ -182,22 +181,32 @@ def boxes(now: Situation) -> Array:
     return repelled(now, now.box_gaps, FELT_M * now.rig.size)
 
 
-@term("share of 25 cm, reach")
+@term("share of 7 cm")
+def boxes_close(now: Situation) -> Array:
+    """The same for the last centimetres. The beads stand out, so a gap counts as 2 cm more."""
+    return repelled(now, now.box_gaps._replace(size=now.box_gaps.size + 0.02), 0.07)
+
+
+@term("share of 20 cm, reach")
 def wrist_room(now: Situation) -> Array:
-    """How near a box is to eight points around the wrist's place at the target; that place, and the target's lean."""
+    """How near a box is to 18 points around and behind the wrist's place at the target; that place, and its lean."""
     assert now.goal.rotation is not None
     size, (*_, aside, ahead, _) = now.rig.size, now.rig.scene.robot.lengths
-    wrist, pointing = now.wrists[1], now.goal.rotation[:, :, 2]
-    radius, _ = polar(wrist)
-    out = wrist * np.array([1, 1, 0]) / (radius + TINY)
-    side = out @ _QUARTER_TURN
-    front = cross(side, pointing)
-    sides, fronts = (0.8 * aside) * side, front * (ahead / (length(front) + TINY))[:, None]
-    back = (np.array([0, 0, 1]) - out) * (0.2 * size)
-    points = np.stack([wrist + a + b + c for a in (-sides, sides) for b in (-fronts, fronts) for c in (0, back)])
-    gaps = gaps_between(points.transpose(2, 0, 1).astype(np.float32), *now.rig.obstacles).size.min(axis=0)
+    wrist, pointing, up = now.wrists[1], now.goal.rotation[:, :, 2], np.array([0, 0, size])
+    (radius, bearing), points = polar(wrist), []
+    for offset in (-aside, aside):  # The arm may come from either side of the wrist, and from before or behind it.
+        heading = bearing + offset / np.maximum(radius, aside)
+        sine, cosine, zero = np.sin(heading), np.cos(heading), heading * 0
+        out, side = np.concatenate([cosine, sine, zero], axis=1), np.concatenate([-sine, cosine, zero], axis=1)
+        front = cross(side, pointing)
+        front = front * (ahead / (length(front) + TINY))[:, None]
+        for near in (wrist - front, wrist + front):
+            beside = near + side * (0.8 * offset)
+            points += [*(beside + share * (0.85 * up - beside) for share in (0, 0.2, 0.4)), near]
+        points.append((out * radius + up) / 2 - side * offset)
+    gaps = gaps_between(np.stack(points).transpose(2, 0, 1).astype(np.float32), *now.rig.obstacles).size.min(axis=0)
     place = np.concatenate([radius, wrist[:, 2:]], axis=1) * (4 / size) - 2
-    return np.concatenate([2 * np.maximum(1 - gaps.T / (ROOM_FELT_M * size), 0), place, 2 * pointing[:, :2]], axis=1)
+    return np.concatenate([3 * np.maximum(1 - gaps.T / (ROOM_FELT_M * size), 0), place, 2 * pointing[:, :2]], axis=1)
 
 
 @term("share of 30 cm")
@@ -211,6 +220,12 @@ def sphere_paths(now: Situation) -> Array:
     """The same for the paths that they are about to take. What comes later counts less."""
     gaps, seconds = now.passing
     return repelled(now, gaps._replace(size=gaps.size + seconds * (SPHERE_FELT_M / 2 / FORESIGHT_S)), SPHERE_FELT_M)
+
+
+@term("share of 10 cm")
+def spheres_close(now: Situation) -> Array:
+    """As `spheres`, for the last centimetres."""
+    return repelled(now, now.sphere_gaps, 0.1)
 
 
 def repelled(now: Situation, gaps: Gaps, felt: float) -> Array:
@@ -233,9 +248,9 @@ def joint_pulls(now: Situation, forces: Array) -> Array:
 POSITION = (places, bearings, way, remaining, posture, heights, folding, joint_room, command)
 """What an arm needs to bring its tip to a point."""
 ORIENTATION = (turn, orientations, wrist_way)
-CELL = (whereabouts, boxes)
+CELL = (whereabouts, boxes, boxes_close)
 """Every task's policy sees these too, where the scene has boxes."""
-SPHERES = (spheres, sphere_paths)
+SPHERES = (spheres, sphere_paths, spheres_close)
 """Their size is the same for any number of spheres."""
 ALL = (*POSITION, *ORIENTATION, target_motion, *CELL, wrist_room, *SPHERES)
 

@@ -15,7 +15,7 @@ from ur10_reach_env.tasks.rewards import BOX_MARGIN_M, COLLISION_COST, following
 from ur10_reach_env.tasks.situation import Ends, Flags, Situation, Step
 from ur10_reach_env.tasks.stock import Rows
 
-FLOOR_MARGIN_M = 0.04
+FLOOR_MARGIN_M = 0.03
 CAUTION = 2
 """Collisions and crowding cost this much more than under `approach`, as getting nearer pays more too."""
 
@@ -45,8 +45,11 @@ class Pose(MovingTask):
     }
     # From target to target is what is hard there, and from a random pose there is often no way.
     training_among_obstacles = {
-        "steps": 5_500_000,
+        "steps": 3_800_000,
         "warm_up": 0,
+        "net_arch": (160, 160, 160, 160),
+        "train_retry": 0.35,
+        "train_threshold": 0.002,
         "train_start_anywhere": 0.05,
         "train_chain": 0.6,
         "train_moving_share": 0.05,

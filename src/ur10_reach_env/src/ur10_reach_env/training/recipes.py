@@ -90,7 +90,8 @@ DEFAULT: dict[str, dict[str, Any]] = {
     },
 }
 # Times at full speed, in s. A slower arm gets longer ones.
-TRAINING_EPISODE_S = 4
+TRAINING_EPISODE_S, STALLING_EPISODE_S = 4, 3
+"""Among obstacles, an episode that takes longer than the second is stuck, and teaches little more."""
 HORIZONS_PER_EPISODE, RETURNS_PER_HORIZON = 7.5, 10
 CAREFUL_HORIZON_S = 1.1
 """A shorter one suits only a task's own reward, in an empty room with still targets."""
@@ -172,7 +173,8 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
     cycles_per_s, horizon = rate / task.speed_scale, env.kind.horizon_s
     if env.scene.obstacles or task.reward or _target_speed(env):
         horizon = max(horizon, CAREFUL_HORIZON_S)
-    episode_s = min(TRAINING_EPISODE_S, HORIZONS_PER_EPISODE * horizon)
+    stalls = env.scene.obstacles and not env.kind.training.get("train_hold")
+    episode_s = min(STALLING_EPISODE_S if stalls else TRAINING_EPISODE_S, HORIZONS_PER_EPISODE * horizon)
     values = DEFAULT[algo] | {
         "num_envs": arm.parallel_arms * (2 if (algo, arm.sim) == ("ppo", "mujoco") else 1),
         "gamma": round(math.exp(-1 / (horizon * cycles_per_s)), 5),
