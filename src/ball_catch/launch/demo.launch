@@ -80,7 +80,6 @@
   </node>
 
   <node name="judge" pkg="ball_catch" type="judge" output="screen" required="true" clear_params="true">
-    <env name="ENDS_LAUNCH" value="1"/>
     <param name="directory" type="str" value="$(arg directory)"/>
     <param name="throws" type="str" value="$(arg throws)"/>
     <param name="catch_radius" value="$(arg catch_radius)"/>
@@ -89,6 +88,10 @@
     <param name="result" type="str" value="$(arg result)"/>
     <!-- A person has to enable the arm, or to fetch the ball. -->
     <param if="$(eval real or ball == 'tracker')" name="timeout" value="1800"/>
+  </node>
+
+  <node name="demo_has_succeeded" pkg="rl_base" type="succeeded" required="true">
+    <remap from="succeeded" to="judge/succeeded"/>
   </node>
 
   <group if="$(eval rviz and display)">

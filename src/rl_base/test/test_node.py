@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -18,18 +17,3 @@ def caller(): rospy.logwarn("")
 caller()
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60) == "caller\n"
-
-
-@pytest.mark.parametrize(
-    ("parent", "asked", "interrupted"), [("roslaunch", "1", True), ("roslaunch", "", False), ("rostest", "1", False)]
-)
-def test_a_node_interrupts_only_a_roslaunch_that_asks_for_it(parent, asked, interrupted, tmp_path):
-    node = "import rospy, rl_base.ros.ending as ending; rospy.spin = int; ending.end_launch('over')"
-    (tmp_path / parent).write_text(f"""
-import signal, subprocess, sys
-signal.signal(signal.SIGINT, lambda *_: print("interrupted"))
-subprocess.run([sys.executable, "-c", {node!r}], check=True)
-""")
-    output = subprocess.check_output([sys.executable, tmp_path / parent], env=os.environ | {"ENDS_LAUNCH": asked})
-    assert b"over" in output
-    assert (b"interrupted" in output) == interrupted

@@ -26,7 +26,6 @@
   </node>
 
   <node name="$(arg trainer)" pkg="ur10_reach_env" type="train" output="screen" required="true" clear_params="true">
-    <env name="ENDS_LAUNCH" value="1"/>
     <param name="directory" type="str" value="$(env PWD)"/>
     <param name="task" value="$(arg task)"/>
     <param name="robot" type="str" value="$(arg robot)"/>
@@ -42,6 +41,10 @@
     <param name="out" type="str" value="$(arg out)"/>
     <param name="resume" type="bool" value="$(arg resume)"/>
     <param name="config" type="str" value="$(arg config)"/>
+  </node>
+
+  <node name="$(arg trainer)_has_succeeded" pkg="rl_base" type="succeeded" required="true">
+    <remap from="succeeded" to="$(arg trainer)/succeeded"/>
   </node>
 
   <group if="$(arg rviz)">

@@ -22,7 +22,7 @@ from ball_trajectory.flight import MAX_GAP_S, Flight
 from ball_trajectory.ros.area import shared_area
 from ball_trajectory.ros.tracker import ball_position, subscribe_to_tracker
 from ball_trajectory.settings import ThrowSettings
-from rl_base.ros.ending import end_launch
+from rl_base.ros.ending import with_last_word
 from rl_base.ros.frames import FrameListener
 from rl_base.ros.node import given_parameters, run_node
 from rl_base.settings import Settings
@@ -83,7 +83,7 @@ class Judge:
             rospy.Subscriber(topics.PHYSICAL_BALL, PointStamped, self._on_physical_ball, tcp_nodelay=True)
         self._predictor = rospy.Subscriber("ball/status", String)
 
-    def run(self) -> None:
+    def run(self) -> str:
         try:
             self._await("joint states", lambda: self._referee.latest_time > -np.inf)
             self._await("the ball's topic", lambda: any(each.get_num_connections() for each in self._balls))
@@ -95,7 +95,7 @@ class Judge:
             self._call("arm/home")
         finally:
             rospy.loginfo(self._tally.verdict())
-        end_launch("The demo is over.")
+        return f"The demo is over: {self._tally.verdict()}"
 
     def _play(self) -> None:
         """Judges one throw. One that cannot be judged is counted apart, and made up for."""
@@ -193,4 +193,4 @@ class Judge:
 
 
 def main() -> None:
-    run_node("judge", lambda: Judge(Parameters.parse(given_parameters())).run())
+    run_node("judge", lambda: with_last_word(Judge(Parameters.parse(given_parameters())).run))

@@ -1,27 +1,33 @@
 """The end of a launch whose work is done.
 
-roslaunch reports the exit of a required node in red, whatever its exit code. Ctrl-C is its only quiet way out.
+roslaunch ends by itself only when a required node exits, and reports that in red whatever the exit code. So the node
+that exits is one whose name says that all is well, and the worker has the last word while it is being shut down.
 """
 
-import os
-import signal
-from pathlib import Path
+import time
+from collections.abc import Callable
+from contextlib import suppress
 
 import rospy
+from std_msgs.msg import Empty
 
-ENDS_LAUNCH = "ENDS_LAUNCH"
-"""A launch file sets this variable for the required node whose success is to end it."""
+from rl_base.ros.node import run_node
 
-
-def end_launch(last_word: str) -> None:
-    """Interrupts the roslaunch that started this node, if its launch file asks for that, and waits to be shut down."""
-    print(f"\033[1;32m{last_word}\033[0m", flush=True)
-    if os.environ.get(ENDS_LAUNCH) and _is_roslaunch(parent := os.getppid()):
-        os.kill(parent, signal.SIGINT)
-        rospy.spin()
+PATIENCE_S = 10
 
 
-def _is_roslaunch(pid: int) -> bool:
-    """Not rostest, a launch-prefix or a program that uses roslaunch's API: those have more to do."""
-    _interpreter, script, *_ = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
-    return script.rpartition(b"/")[2] == b"roslaunch"
+def with_last_word(work: Callable[[], str]) -> None:
+    """Runs `work` in a node, and prints what it gives after roslaunch's report."""
+    succeeded = rospy.Publisher("~succeeded", Empty, queue_size=1, latch=True)
+    last_word = work()
+    if succeeded.get_num_connections():
+        deadline = time.monotonic() + PATIENCE_S
+        with suppress(KeyboardInterrupt):
+            succeeded.publish()
+            while not rospy.core.is_shutdown_requested() and time.monotonic() < deadline:
+                time.sleep(0.02)
+        print(f"\033[1;32m{last_word}\033[0m", flush=True)
+
+
+def main() -> None:
+    run_node("succeeded", lambda: rospy.wait_for_message("succeeded", Empty))

@@ -1,12 +1,13 @@
 """Trains as `ur10-rl train` does, with its settings as private parameters, and publishes the progress."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import rospy
 from std_msgs.msg import Float64, String
 
-from rl_base.ros.ending import end_launch
+from rl_base.ros.ending import with_last_word
 from rl_base.ros.node import given_parameters, run_node
 from rl_training.progress import Progress
 from ur10_reach_env.envs.settings import EnvSettings
@@ -15,7 +16,7 @@ from ur10_reach_env.training.config import with_config
 from ur10_reach_env.training.workflow import env_of, train_and_judge
 
 
-def train() -> None:
+def train() -> str:
     settings = given_parameters()
     out, resume, config, server = (settings.pop(name, None) for name in ("out", "resume", "config", "robot_server"))
     done, success, policy = (
@@ -41,7 +42,8 @@ def train() -> None:
     except KeyboardInterrupt as interrupt:
         interrupt.__notes__ = ["To go on, launch again with the same arguments and resume:=true"]
         raise
-    end_launch("The training is over. Its results and its folder stand above.")
+    sys.stdout.flush()
+    return "The training has succeeded. Its results and its folder stand above."
 
 
 def _order_arm(server: str, env: EnvSettings) -> dict[str, Any]:
@@ -54,4 +56,4 @@ def _order_arm(server: str, env: EnvSettings) -> dict[str, Any]:
 
 def main() -> None:
     # Without rospy's handler, Ctrl-C interrupts the training, which then saves a checkpoint.
-    run_node("train", train, disable_signals=True)
+    run_node("train", lambda: with_last_word(train), disable_signals=True)
