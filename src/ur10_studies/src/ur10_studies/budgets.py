@@ -8,21 +8,20 @@ from ur10_reach_env.training.recipes import Recipe
 
 STEPS_BETWEEN_EVALUATIONS = 20_000
 OFF_POLICY = ("td3", "sac")
-_OFF_POLICY_FACTORS = {"train_freq": 2.56, "gradient_steps": 0.06, "batch_size": 2}
 QUICK_FACTORS = {
-    **dict.fromkeys(OFF_POLICY, _OFF_POLICY_FACTORS | {"steps": 1 / 16, "buffer_size": 1 / 16}),
+    **{algo: {"train_freq": 2.56, "gradient_steps": 0.06, "batch_size": 2} for algo in OFF_POLICY},
     "ppo": {"steps": 1 / 4, "batch_size": 8},
 }
 """What drives the cost is scaled, so that agents which differ in it stay in proportion."""
-QUICK_OFF_POLICY_ON_REACH = {"steps": 1 / 3, "buffer_size": 1 / 3}
-"""That task's slow arm and wide workspace take these learners the longest."""
-ARMS_ON_REACH = 128
-"""Elsewhere a training is so short that so few arms would meet too few targets."""
+QUICK_OFF_POLICY_SHARES = {"reach": 1 / 3, "reach-eval": 1 / 8, "catch": 1 / 16}
+"""Of the steps and the buffer, by how long the task takes these learners."""
+ARMS_ON_CATCH = 512
+"""That training is so short that fewer would meet too few targets."""
 # A step pays about -1, and a collision -400. Under a squared loss these rare costs drown the slope toward the target.
 _QUICK = {"normalize_observations": True, "reward_scale": 0.05, "huber_delta": 1}
 _QUICK |= {"learning_rate": 3e-3, "gamma": 0.98, "evaluations": 10, "eval_episodes": 30}
 _QUICK_OFF_POLICY = _QUICK | {"net_arch": [64, 64, 64], "learning_rate_decay": 1, "learning_starts": 5000}
-_QUICK_OFF_POLICY |= {"num_envs": 512, "tau": 0.05, "return_steps": 5}
+_QUICK_OFF_POLICY |= {"num_envs": 128, "tau": 0.05, "return_steps": 5}
 QUICK: dict[str, dict[str, Any]] = {
     "td3": _QUICK_OFF_POLICY | {"action_noise": 0.25, "bound_penalty": 0.1},
     "sac": _QUICK_OFF_POLICY | {"ent_coef_init": 0.02},
@@ -57,18 +56,19 @@ def within(budget: str, settings: dict[str, Any]) -> dict[str, Any]:
         return settings
     if budget == "full":
         return {"evaluations": min(max(learner.steps // STEPS_BETWEEN_EVALUATIONS, 1), 1000)} | settings
-    factors = QUICK_FACTORS[algo] | (QUICK_OFF_POLICY_ON_REACH if _is_slow(recipe) else {})
+    factors = QUICK_FACTORS[algo]
+    if algo in OFF_POLICY:
+        share = QUICK_OFF_POLICY_SHARES.get(recipe.env.name, QUICK_OFF_POLICY_SHARES["reach"])
+        factors = factors | {"steps": share, "buffer_size": share}
     scaled = {key: max(round(getattr(learner, key) * factor), 1) for key, factor in factors.items()}
     return _quick(recipe) | settings | scaled
 
 
-def _is_slow(recipe: Recipe) -> bool:
-    return recipe.procedure.algo in OFF_POLICY and recipe.env.name == "reach"
-
-
 def _quick(recipe: Recipe) -> dict[str, Any]:
     """Without what the training's own settings rule out."""
-    values = QUICK[recipe.procedure.algo] | ({"num_envs": ARMS_ON_REACH} if _is_slow(recipe) else {})
+    values = dict(QUICK[recipe.procedure.algo])
+    if recipe.procedure.algo in OFF_POLICY and recipe.env.name == "catch":
+        values["num_envs"] = ARMS_ON_CATCH
     if recipe.procedure.init or recipe.learner.imitation:
         del values["normalize_observations"]
     if getattr(recipe.learner, "engine", None) == "sbx":

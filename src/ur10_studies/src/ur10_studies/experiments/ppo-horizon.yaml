@@ -18,3 +18,8 @@ published:  # Table 4.7, and the text's training times.
 claims:
   - {says: Rollouts shorter than 2048 steps do worse, higher: ppo-2048, lower: [ppo-512, ppo-1024]}
   - {says: A rollout of 4096 steps does worse, higher: ppo-2048, lower: ppo-4096}
+  # Not his conclusion: where all succeed in the end, this asks who gets there sooner.
+  - says: "Sooner: a rollout of 2048 steps learns soonest"
+    metric: training_success
+    higher: ppo-2048
+    lower: [ppo-512, ppo-1024, ppo-4096]

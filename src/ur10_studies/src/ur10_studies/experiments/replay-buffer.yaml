@@ -1,6 +1,6 @@
 question: How large should TD3's replay buffer be, on the base state? Pereira's section 4.2.2.
 settings: {task: reach, algo: td3, target_frame: base, steps: 2000000}
-seeds: 5
+seeds: 4
 agents:
   td3-250k: {buffer_size: 250000}
   td3-500k: {buffer_size: 500000}

@@ -46,3 +46,12 @@ claims:
     metric: success_steps
     higher: td3-effector
     lower: ppo-effector
+  # Not his conclusions: where all succeed in the end, these ask who gets there sooner.
+  - says: "Sooner: TD3 learns sooner on the end-effector state, even over half the steps"
+    metric: training_success
+    higher: td3-effector
+    lower: td3-base
+  - says: "Sooner: PPO learns sooner on the end-effector state, even over half the steps"
+    metric: training_success
+    higher: ppo-effector
+    lower: ppo-base
