@@ -4,6 +4,7 @@ After `tools/setup.sh peers`: `python -m benchmarks.peers`.
 """
 
 import math
+import os
 import signal
 import subprocess
 import sys
@@ -19,8 +20,9 @@ from benchmarks.training import TARGETS, rates
 from rl_base.tables import TextTable
 from ur10_reach_env.training.recipes import Recipe
 
-FIRST_TARGETS = (64, 256, 768)
-"""A policy that fails too often on the first targets is spared the rest."""
+FIRST_TARGETS = {64: 0.07, 256: 0.025}
+"""A policy that falls short by so much on so many targets is spared the rest. That hits a good one once in 500."""
+AS_OUR_COMMAND = {"OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
 POLL_S = 0.02
 PEER = [PEERS_PYTHON, "-m", "benchmarks.peer"]
 COMMANDS = {
@@ -41,8 +43,7 @@ class Arrival(NamedTuple):
 
 
 def is_good(policy: Path, level: float) -> bool:
-    allowed = round((1 - level) * TARGETS)
-    return all(round((1 - rates(policy, count)[0]) * count) <= allowed for count in (*FIRST_TARGETS, TARGETS))
+    return all(rates(policy, count)[0] >= level - slack for count, slack in (FIRST_TARGETS | {TARGETS: 0}).items())
 
 
 def time_to_level(library: str, task: str, seed: int, level: float, folder: Path) -> Arrival:
@@ -68,7 +69,7 @@ def time_to_level(library: str, task: str, seed: int, level: float, folder: Path
             training.kill()
         if training.returncode:
             log.seek(0)
-            sys.exit(log.read())
+            sys.exit(f"{log.read()}{library} ended with status {training.returncode}")
     return Arrival(math.inf, 0)
 
 
@@ -86,6 +87,7 @@ def main(
         libraries: Which of them run. The warm ones also get our warm-up, where the task has one.
         level: The share of successes that stops the clock.
     """
+    os.environ.update(AS_OUR_COMMAND)
     for task in tasks:
         warms_up = Recipe.resolve({"task": task}).learner.warm_up
         arrivals = {library: list[Arrival]() for library in libraries if warms_up or not library.endswith("-warm")}
