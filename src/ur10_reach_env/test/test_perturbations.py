@@ -184,7 +184,6 @@ def test_an_arm_that_turns_out_to_be_real_is_not_perturbed(monkeypatch):
         ({"sim": "ros_control", "allow_exploration": True}, set()),
         ({"preset": "published"}, set()),
     ],
-    ids=str,
 )
 def test_a_recipe_hardens_as_far_as_its_arm_can_and_is_stored_so(tmp_path, arm, expected):
     recipe = Recipe.resolve(arm)
