@@ -14,7 +14,7 @@ BOXES = ((-0.7, -2, 0, -0.6, 2, 2),)
 def test_in_a_cell_it_also_sees_the_boxes_and_starts_by_acting_as_before(tmp_path):
     run = train(tmp_path, task="catch", init="catch", boxes=BOXES, **TINY)
     given, start = load_policy("catch"), load_policy(run.snapshot(0))
-    assert start.settings.observation[-2:] == ("whereabouts", "boxes")
+    assert start.settings.observation[-3:] == ("whereabouts", "boxes", "boxes_close")
     with closing(given.make_env(boxes=BOXES)) as narrow, closing(start.make_env()) as wide:
         np.testing.assert_allclose(start(wide.reset(seed=0)[0]), given(narrow.reset(seed=0)[0]), atol=1e-5)
     assert evaluate_policy(run.snapshot(0), 4, boxes=(), max_steps=60)["success_rate"] == 1

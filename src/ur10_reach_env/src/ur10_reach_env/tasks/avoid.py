@@ -44,12 +44,13 @@ class Avoid(Pose):
             "gae_lambda": 0.9,
             "log_std_init": -1.1,
             "train_hold": True,
+            "train_start_anywhere": 0.4,
             "train_sphere_noise": 0.003,
             "train_sphere_delay": 0.02,
             "train_sphere_scatter": 0.1,
         }
     )
-    training_among_obstacles = {}
+    training_among_obstacles = {"train_start_anywhere": 0.05}
     trained_as_given = ("sphere_scatter", "sphere_noise", "sphere_delay")
     bodies = tuple(
         Body(f"sphere {number}", "sphere", radius, OUT_OF_SIGHT, "drawn", (0.55, 0.3, 0.75, 1))
