@@ -44,8 +44,25 @@ def test_a_calibration_moves_the_tool_and_travels_without_its_file(calibration_f
 
 
 def test_a_calibration_of_another_model_is_refused(calibration_file):
-    with pytest.raises(ValueError, match=r"^the calibration is of a UR5e or UR7e, not of a UR10e$"):
+    with pytest.raises(ValueError, match=r"^the robot is a UR10e, but the calibration is of a UR5e or UR7e$"):
         Cell.parse({"robot": "ur10e", "kinematics": calibration_file})
+
+
+@pytest.mark.parametrize("name", ["ur18", "UR18", "UR-18", "ur8long", "ur8_long", "UR8 Long", "ur8-long"])
+def test_a_model_without_a_file_is_named_as_not_supported_yet(name):
+    message = f"the {'UR18' if '18' in name else 'UR8 Long'} is not supported yet"
+    with pytest.raises(ValueError, match=message):
+        Cell.parse({"robot": name})
+    with pytest.raises(ValueError, match=message):
+        load_robot(name)
+
+
+@pytest.mark.parametrize(("title", "a2", "a3"), [("UR18", -0.475, -0.3389), ("UR8 Long", -0.8989, -0.7149)])
+def test_so_is_its_calibration(title, a2, a3):
+    numbers = load_robot("ur15").kinematics.calibration + np.random.default_rng(0).normal(0, 1e-3, (6, 6))
+    numbers[2:4, 0] = a2, a3
+    with pytest.raises(ValueError, match=f"calibration is of a {title}, which is not supported yet$"):
+        Cell.parse({"robot": "ur15", "kinematics": numbers})
 
 
 @pytest.mark.parametrize(
@@ -58,6 +75,12 @@ def test_a_calibration_of_another_model_is_refused(calibration_file):
         ({"kinematics": {"shoulder": {"x": 0}}}, "no number for shoulder.y"),
         ({"tool_offset": (0, 0, 150), "tool_radius": 0.04}, "in metres"),
         ({"tool_offset": (0, 0, 0.15)}, "needs a tool_radius"),
+        ({"tool_mass": 900}, "must be in kg, and a UR10 carries 10 at most, not 900"),
+        ({"tool_mass": 7.5, "robot": "ur5e"}, "a UR5e carries 5 at most"),
+        ({"tool_mass": 7.6, "robot": "ur7e"}, "a UR7e carries 7.5 at most"),
+        ({"tool_mass": -1}, "tool_mass: should be greater than or equal to 0"),
+        ({"tool_mass": 1, "tool_centre": (0, 0, 60)}, "tool_centre: must be in metres"),
+        ({"tool_centre": (0, 0, 0.06)}, "needs a tool_mass"),
         ({"boxes": [(1, 0, 0, 0, 1, 1)]}, "lowest x, y, z and then"),
         ({"target_region": (0, 0, 0, 500, 500, 500)}, "in metres"),
         ({"joint_limits": [(-180, 180)] * 6}, "shoulder_pan_joint needs"),

@@ -15,7 +15,7 @@ def misfit(server: Any, scene: Scene, period: float) -> str:
     """What is wrong with the server of this `Description`, or nothing.
 
     A simulated one must be the same scene. A real one has its own height and calibration, and its guard may know of a
-    tool and of boxes that the client does not.
+    tool, of a payload and of boxes that the client does not.
     """
     theirs = np.reshape(server.boxes, (-1, 2, 3))
     if server.robot != scene.robot.name:
@@ -24,6 +24,10 @@ def misfit(server: Any, scene: Scene, period: float) -> str:
         return f"runs at {1 / server.period:g} Hz"
     if (scene.tool or not server.real) and not _same(_tool(server), _tool(scene)):
         return "has another tool" if server.tool_radius else "has no tool"
+    if (scene.tool_mass or not server.real) and not _same(server.tool_mass, scene.tool_mass):
+        return f"has a tool_mass of {server.tool_mass:g} kg"
+    if scene.tool_mass and not _same(server.tool_centre, scene.tool_centre):
+        return f"has its tool_centre at {_text(server.tool_centre)}"
     if not _among(scene.boxes, theirs):
         return "lacks a box"
     if server.real:
@@ -49,6 +53,8 @@ def server_options(scene: Scene, period: float) -> str:
         "kinematics": scene.robot.calibration and "FILE",
         "tool-offset": scene.tool and _text(scene.tool_offset),
         "tool-radius": scene.tool and _text(scene.tool_radius),
+        "tool-mass": scene.tool_mass and _text(scene.tool_mass),
+        "tool-centre": scene.tool_mass and _text(scene.tool_centre),
         "boxes": _text(scene.boxes),
         "joint-limits": _text(scene.cell.joint_limits or ()),
     }

@@ -54,6 +54,8 @@ Description = message(
     boxes=_DOUBLES,
     lower=_DOUBLES,
     upper=_DOUBLES,
+    tool_mass="double",
+    tool_centre=_DOUBLES,
 )
 Command = message("Command", reset="bool", position=_DOUBLES, velocity=_DOUBLES, target=_DOUBLES, ball=_DOUBLES)
 Reply = message(

@@ -1,14 +1,15 @@
 """The UR models, read from the files in models/."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 import yaml
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rl_base.settings import unknown
 from ur10_reach_env.robots.joints import JOINT_RANGE, LINKS, Array
@@ -24,6 +25,12 @@ UR10_REACH_M = 1.3
 CALIBRATION_TOLERANCE_M = 0.01
 """A calibration moves a joint by a millimetre or two. The nearest models, the UR3 and UR3e, differ by 19 mm."""
 CALIBRATION_TOLERANCE_RAD = 0.05
+UNSUPPORTED = {
+    "UR18": (0.2186, -0.475, -0.3389, 0.1824, 0.1361, 0.1434),
+    "UR8 Long": (0.2186, -0.8989, -0.7149, 0.1824, 0.1361, 0.1434),
+}
+"""The lengths of the models that have no file yet, to know them by."""
+PAYLOAD_DENSITY_KG_M3 = 1000
 
 
 class Link(NamedTuple):
@@ -40,6 +47,13 @@ class Link(NamedTuple):
     def moments(self) -> dict[str, float]:
         """The inertia under the names that URDF and SDF give it."""
         return dict(zip(("ixx", "ixy", "ixz", "iyy", "iyz", "izz"), self.inertia[np.triu_indices(3)], strict=True))
+
+    def joined(self, mass: float, centre: Array, inertia: Array) -> Self:
+        """As one rigid body with another, by the parallel axis theorem."""
+        total, apart = self.mass + mass, centre - self.centre
+        spread = self.mass * mass / total * (apart @ apart * np.eye(3) - np.outer(apart, apart))
+        inertia = self.inertia + inertia + spread
+        return self._replace(mass=total, centre=self.centre + apart * mass / total, inertia=inertia)
 
 
 class Capsules(NamedTuple):
@@ -62,6 +76,8 @@ class Robot:
     """The nominal d1, a2, a3, d4, d5 and d6, in m."""
     reach: float
     """As on the data sheet, in m."""
+    payload: float
+    """The most that the data sheet allows, in kg."""
     speed: Array
     """Each joint's limit, in rad/s."""
     effort: Array
@@ -92,21 +108,28 @@ class Robot:
 
     def matches(self, kinematics: Kinematics) -> bool:
         """Whether these could be the kinematics of an arm of this model."""
-        off = np.abs(kinematics.origins - load_robot(self.name).kinematics.origins)[:, :3]
-        return bool(off[..., 3].max() <= CALIBRATION_TOLERANCE_M and off[..., :3].max() <= CALIBRATION_TOLERANCE_RAD)
+        return _has_lengths(kinematics, self.lengths)
 
 
 @lru_cache(maxsize=64)
 def load_robot(name: RobotName, calibration: Calibration | None = None) -> Robot:
     if name not in ROBOTS:
+        refuse_unsupported(name)
         raise unknown("robot", name, ROBOTS)
     if calibration is None:
         return _read(name)
     robot, kinematics = load_robot(name), Kinematics.from_calibration(calibration)
     if not robot.matches(kinematics):
-        others = " or ".join(other.title for other in identify(kinematics))
-        raise ValueError(f"the calibration is of {f'a {others}' if others else 'no UR model'}, not of a {robot.title}")
+        raise ValueError(f"the robot is a {robot.title}, but the calibration is of {model_in_words(kinematics)}")
     return replace(robot, kinematics=kinematics, calibration=calibration)
+
+
+@lru_cache(maxsize=64)
+def with_payload(robot: Robot, mass: float, centre: tuple[float, ...]) -> Robot:
+    """Its last link then includes this mass, at `centre` in `tool0`, with the inertia of a ball as dense as water."""
+    radius = np.cbrt(mass / PAYLOAD_DENSITY_KG_M3 / (4 / 3 * np.pi))
+    last = robot.links[-1].joined(mass, np.array(centre), 2 / 5 * mass * radius**2 * np.eye(3))
+    return replace(robot, links=(*robot.links[:-1], last))
 
 
 def identify(kinematics: Kinematics) -> list[Robot]:
@@ -114,10 +137,32 @@ def identify(kinematics: Kinematics) -> list[Robot]:
     return [robot for name in ROBOTS if (robot := load_robot(name)).matches(kinematics)]
 
 
+def model_in_words(kinematics: Kinematics) -> str:
+    """What has these kinematics, to end a sentence that says "is of"."""
+    if robots := identify(kinematics):
+        return f"a {' or '.join(robot.title for robot in robots)}"
+    for title, lengths in UNSUPPORTED.items():
+        if _has_lengths(kinematics, lengths):
+            return f"a {title}, which is not supported yet"
+    return "no UR model: its joints are over 1 cm or 0.05 rad from where any has them"
+
+
+def refuse_unsupported(name: object) -> None:
+    """Raises a ValueError if this names a UR model that has no file yet, however it is spelt."""
+    for title in UNSUPPORTED:
+        if re.sub(r"[\W_]", "", str(name)).lower() == title.replace(" ", "").lower():
+            raise ValueError(f"the {title} is not supported yet; the models are {', '.join(ROBOTS)}")
+
+
+def _has_lengths(kinematics: Kinematics, lengths: ArrayLike) -> bool:
+    off = np.abs(kinematics.origins - Kinematics.from_calibration(nominal_calibration(lengths)).origins)[:, :3]
+    return bool(off[..., 3].max() <= CALIBRATION_TOLERANCE_M and off[..., :3].max() <= CALIBRATION_TOLERANCE_RAD)
+
+
 def _read(name: RobotName) -> Robot:
     model = yaml.load((MODELS / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)
     if "like" in model:
-        return replace(load_robot(model["like"]), name=name)
+        return replace(load_robot(model["like"]), name=name, payload=model["payload"])
     base, *links = model["links"].values()
     coarse = [(index, rod["capsule"], rod["radius"]) for index, link in enumerate(links) for rod in link["coarse"]]
     return Robot(
@@ -126,6 +171,7 @@ def _read(name: RobotName) -> Robot:
         calibration=None,
         lengths=np.array(model["lengths"]),
         reach=model["reach"],
+        payload=model["payload"],
         speed=np.radians(model["speed"]),
         effort=np.array(model["effort"], dtype=float),
         lower=-JOINT_RANGE,

@@ -9,7 +9,7 @@ from rl_base.settings import Settings
 from ur10_reach_env.robots.calibration import read_calibration
 from ur10_reach_env.robots.joints import JOINT_RANGE, JOINTS
 from ur10_reach_env.robots.kinematics import Calibration
-from ur10_reach_env.robots.model import RobotName, load_robot
+from ur10_reach_env.robots.model import RobotName, load_robot, refuse_unsupported
 
 Six = tuple[float, float, float, float, float, float]
 Pair = tuple[float, float]
@@ -34,6 +34,10 @@ class Cell(Settings):
     """The tool lies within this distance of the line from tool0 to its tip, in m."""
     tool_shape: Literal["capsule", "cup"] = "capsule"
     """A cup opens along tool0's z axis, with the middle of its mouth at the tip. Its wall and bottom are 5 mm thick."""
+    tool_mass: float = Field(0, ge=0)
+    """Of the tool and what it holds, in kg: the payload on the teach pendant. The servos and the guard know it."""
+    tool_centre: tuple[float, float, float] | None = None
+    """The centre of that mass in tool0, in m. If not given, it is halfway to the tool's tip."""
     boxes: tuple[Six, ...] = Field((), max_length=32)
     """Obstacles, each as its lowest x, y, z and its highest x, y, z in base_link, in m."""
     target_region: Six | None = None
@@ -48,16 +52,23 @@ class Cell(Settings):
         assert not isinstance(self.kinematics, str)  # A path was read when the cell was checked.
         return self.kinematics
 
+    @field_validator("robot", mode="before")
+    @classmethod
+    def _robot_is_supported(cls, name: Any) -> Any:
+        refuse_unsupported(name)
+        return name
+
     @field_validator("kinematics", mode="before")
     @classmethod
     def _read_kinematics(cls, source: Any) -> Any:
         return None if source is None else read_calibration(source)
 
-    @field_validator("tool_offset")
+    @field_validator("tool_offset", "tool_centre")
     @classmethod
-    def _tool_in_metres(cls, offset: tuple[float, ...]) -> tuple[float, ...]:
-        _require_metres(offset, MAX_TOOL_LENGTH)
-        return offset
+    def _tool_in_metres(cls, point: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if point:
+            _require_metres(point, MAX_TOOL_LENGTH)
+        return point
 
     @field_validator("boxes")
     @classmethod
@@ -106,6 +117,15 @@ class Cell(Settings):
         for joint, angle, (low, high) in zip(JOINTS, self.start_pose or (), self.joint_limits or (), strict=False):
             if not low <= angle <= high:
                 raise ValueError(f"start_pose has {joint} at {angle:g}, outside its joint_limits of {[low, high]}")
+        return self
+
+    @model_validator(mode="after")
+    def _robot_carries_the_tool(self) -> Self:
+        if any(self.tool_centre or ()) and not self.tool_mass:
+            raise ValueError("tool_centre needs a tool_mass")
+        if self.tool_mass and self.tool_mass > (robot := load_robot(self.robot)).payload:
+            most = f"a {robot.title} carries {robot.payload:g} at most"
+            raise ValueError(f"tool_mass must be in kg, and {most}, not {self.tool_mass:g}")
         return self
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.robots.model import Robot, load_robot
+from ur10_reach_env.robots.model import Robot, load_robot, with_payload
 from ur10_reach_env.robots.shapes import Rod
 from ur10_reach_env.scene.bodies import BALL, TARGET, Body
 from ur10_reach_env.scene.cell import Cell
@@ -38,7 +38,9 @@ class Scene:
 
     @property
     def robot(self) -> Robot:
-        return load_robot(self.cell.robot, self.cell.calibration)
+        """With the cell's calibration, and with the tool's mass as part of its last link."""
+        robot = load_robot(self.cell.robot, self.cell.calibration)
+        return with_payload(robot, self.tool_mass, self.tool_centre) if self.tool_mass else robot
 
     @property
     def mounting_height(self) -> float:
@@ -53,8 +55,17 @@ class Scene:
         return self.cell.tool_radius
 
     @property
+    def tool_mass(self) -> float:
+        return self.cell.tool_mass
+
+    @cached_property
+    def tool_centre(self) -> tuple[float, ...]:
+        """Of its mass, in `tool0`."""
+        return self.cell.tool_centre or tuple(each / 2 for each in self.cell.tool_offset)
+
+    @property
     def tool(self) -> tuple[Rod, ...]:
-        """Its shapes in `tool0`, which have no mass. None without a tool."""
+        """Its shapes in `tool0`. None without a tool."""
         ends = np.array([(0, 0, 0), self.tool_offset])
         return (Rod("cylinder" if self.cup else "capsule", ends, self.tool_radius),) if self.tool_radius else ()
 

@@ -1,6 +1,7 @@
 # The UR10. README.md in this folder explains the keys and names the sources.
 # Masses, inertias, efforts and meshes are those of example-robot-data's ur10_robot.urdf.
 reach: 1.3
+payload: 10
 lengths: [0.1273, -0.612, -0.5723, 0.163941, 0.1157, 0.0922]
 speed: [120, 120, 180, 180, 180, 180]
 effort: [330, 330, 150, 54, 54, 54]

@@ -1,5 +1,6 @@
 # The UR10e. README.md in this folder explains the keys and names the sources.
 reach: 1.3
+payload: 12.5
 lengths: [0.1807, -0.6127, -0.57155, 0.17415, 0.11985, 0.11655]
 speed: [120, 120, 180, 180, 180, 180]
 effort: [330, 330, 150, 54, 54, 54]

@@ -1,6 +1,7 @@
 # The UR15. README.md in this folder explains the keys and names the sources.
 # The shapes are estimated from the UR20's and from this model's lengths. They were not measured.
 reach: 1.3
+payload: 17.5
 lengths: [0.2186, -0.6475, -0.5164, 0.1824, 0.1361, 0.1434]
 speed: [180, 180, 240, 300, 300, 300]
 effort: [433, 433, 204, 70, 70, 70]

@@ -1,5 +1,6 @@
 # The UR3. README.md in this folder explains the keys and names the sources.
 reach: 0.5
+payload: 3
 lengths: [0.1519, -0.24365, -0.21325, 0.11235, 0.08535, 0.0819]
 speed: [180, 180, 180, 360, 360, 360]
 effort: [56, 56, 28, 12, 12, 12]

@@ -1,5 +1,6 @@
 # The UR30. README.md in this folder explains the keys and names the sources.
 reach: 1.3
+payload: 35
 lengths: [0.2363, -0.637, -0.5037, 0.201, 0.1593, 0.1543]
 speed: [120, 120, 150, 210, 210, 210]
 effort: [738, 738, 433, 107, 107, 107]

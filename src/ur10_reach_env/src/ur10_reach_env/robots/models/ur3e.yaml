@@ -1,5 +1,6 @@
 # The UR3e. README.md in this folder explains the keys and names the sources.
 reach: 0.5
+payload: 3
 lengths: [0.15185, -0.24355, -0.2132, 0.13105, 0.08535, 0.0921]
 speed: [180, 180, 180, 360, 360, 360]
 effort: [54, 54, 28, 9, 9, 9]

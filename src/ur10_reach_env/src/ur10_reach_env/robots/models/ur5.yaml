@@ -1,5 +1,6 @@
 # The UR5. README.md in this folder explains the keys and names the sources.
 reach: 0.85
+payload: 5
 lengths: [0.089159, -0.425, -0.39225, 0.10915, 0.09465, 0.0823]
 speed: [180, 180, 180, 180, 180, 180]
 effort: [150, 150, 150, 28, 28, 28]

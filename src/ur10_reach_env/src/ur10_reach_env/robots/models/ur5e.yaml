@@ -1,5 +1,6 @@
 # The UR5e. README.md in this folder explains the keys and names the sources.
 reach: 0.85
+payload: 5
 lengths: [0.1625, -0.425, -0.3922, 0.1333, 0.0997, 0.0996]
 speed: [180, 180, 180, 180, 180, 180]
 effort: [150, 150, 150, 28, 28, 28]
