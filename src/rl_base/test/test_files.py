@@ -1,3 +1,4 @@
+import tracemalloc
 import zipfile
 from contextlib import suppress
 
@@ -28,6 +29,20 @@ def test_a_header_that_claims_terabytes_is_refused(tmp_path, kind):
         np.lib.format.write_array_header_1_0(file, {"descr": kind, "fortran_order": False, "shape": (10**6, 10**6)})
     with pytest.raises(ValueError, match="is damaged"):
         read_arrays(path, 10**15)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_an_entry_that_holds_more_than_it_states_is_refused_unread(tmp_path, method):
+    with zipfile.ZipFile(path := tmp_path / "false.npz", "w", method) as archive:
+        archive.writestr("a.npy", np.lib.format.magic(2, 0) + b"\xff" * 4 + bytes(10_000_000))  # A header of 4 GB.
+        archive.getinfo("a.npy").file_size = 100_000
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="is damaged"):
+            read_arrays(path, 1_000_000)
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_the_limit_is_on_the_unpacked_size(tmp_path):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rl_base.files import atomic_write
-from rl_training.policy import Network, read_policy, write_policy
+from rl_training.policy import Network, Scaling, read_policy, write_policy
 
 
 def network(*widths):
@@ -47,9 +47,27 @@ def test_a_damaged_file_is_refused_or_acts_as_before(saved, data):
         np.testing.assert_array_equal(loaded(np.ones(3)), network(3, 4, 2)(np.ones(3)))
 
 
+@pytest.mark.parametrize(
+    ("shapes", "scaling"),
+    [
+        ([((10**12, 0), (0,))], None),
+        ([((1, 0), (0,)), ((0, 2), (2,))], None),
+        ([((3, 4), (10**4, 1)), ((4, 2), (2,))], None),
+        ([((3, 4), (4,))], (10**4, 1)),
+    ],
+)
+def test_false_sizes_are_refused_before_anything_is_computed(tmp_path, shapes, scaling, monkeypatch):
+    layers = [(np.zeros(weights, "f"), np.zeros(biases, "f")) for weights, biases in shapes]
+    scaling = scaling and Scaling(*np.ones((3, *scaling), "f"))
+    write_policy(path := tmp_path / "false.npz", Network(layers, "relu", "tanh", scaling), {})
+    monkeypatch.setattr(Network, "__call__", lambda *_: pytest.fail("it was run"))
+    with pytest.raises(ValueError, match="is damaged"):
+        read_policy(path)
+
+
 def test_a_newer_format_is_refused_by_name(tmp_path):
-    np.savez(tmp_path / "new.npz", header=json.dumps({"format": 3}))
-    with pytest.raises(ValueError, match="format version 3, newer"):
+    np.savez(tmp_path / "new.npz", header=json.dumps({"format": 4}))
+    with pytest.raises(ValueError, match="format version 4, newer"):
         read_policy(tmp_path / "new.npz")
 
 

@@ -17,6 +17,8 @@ from numpy.lib import format as npy
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 """What reading a damaged archive raises."""
+MAX_HEADER_BYTES = 2**16
+"""Of an .npy file. NumPy has a lower limit, but first reads as much as the header claims to have."""
 
 
 @contextmanager
@@ -43,14 +45,20 @@ def write_csv(path: Path, lines: Iterable[Iterable[object]]) -> None:
         file.write(text.getvalue().encode())
 
 
+def unpacked_size(archive: zipfile.ZipFile) -> int:
+    """The most bytes that reading all entries gives. Of bzip2 and LZMA, zipfile unpacks more than an entry states."""
+    if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in archive.infolist()):
+        raise zipfile.BadZipFile("an entry is neither stored nor deflated")
+    return sum(entry.file_size for entry in archive.infolist())
+
+
 def read_arrays(path: Path, max_bytes: int) -> dict[str, np.ndarray]:
     """The arrays of an .npz file. Nothing is unpickled, and no more than `max_bytes` are unpacked."""
     with path.open("rb") as file:
         try:
             archive = zipfile.ZipFile(file)
-            entries = archive.infolist()
-            if sum(entry.file_size for entry in entries) <= max_bytes:
-                return {entry.filename.removesuffix(".npy"): _read_array(archive, entry) for entry in entries}
+            if unpacked_size(archive) <= max_bytes:
+                return {each.filename.removesuffix(".npy"): _read_array(archive, each) for each in archive.infolist()}
         except (*ZIP_ERRORS, OSError, OverflowError, SyntaxError, TokenError, TypeError):
             raise ValueError(f"{path} is damaged, or is no .npz file of plain arrays") from None
     raise ValueError(f"{path} unpacks to more than the limit of {max_bytes:,} bytes")
@@ -58,9 +66,10 @@ def read_arrays(path: Path, max_bytes: int) -> dict[str, np.ndarray]:
 
 def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> np.ndarray:
     with archive.open(entry) as file:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        shape, _, dtype = read_header(file)
-        if math.prod(shape) * max(dtype.itemsize, 1) > entry.file_size:  # NumPy would allocate it before it reads.
+        header = io.BytesIO(file.read(MAX_HEADER_BYTES))
+        read_header = npy.read_array_header_1_0 if npy.read_magic(header) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = read_header(header)
+        if not 0 <= math.prod(shape) * max(dtype.itemsize, 1) <= entry.file_size:  # NumPy allocates before it reads.
             raise ValueError("the header claims more than the entry holds")
         file.seek(0)
         return npy.read_array(file, allow_pickle=False)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,8 +17,8 @@ from threadpoolctl import ThreadpoolController
 from rl_base.files import ZIP_ERRORS, atomic_write, read_arrays
 from rl_base.formats import check_version
 
-FORMAT = 2
-"""Version 1 is the same without a scaling, and with fewer functions."""
+FORMAT = 3
+"""Version 2 is the same with fewer keys in `about`. Version 1 also has no scaling, and fewer functions."""
 MAX_BYTES = 256_000_000
 UNTHREADED_ROWS = 4
 OTHER_KINDS = {"policy.pth": "a Stable-Baselines3 model", "data.pkl": "a torch checkpoint"}
@@ -140,8 +141,8 @@ def read_policy(path: Path) -> tuple[Network, dict[str, Any]]:
     check_version(path, header.get("format"), FORMAT)
     try:
         network = _assemble(arrays, header["activation"], header["squash"])
-        if network(np.zeros(network.inputs)).shape != (network.outputs,):
-            raise damaged
+        _check_shapes(network)
+        network(np.zeros(network.inputs))  # Its functions may be unknown.
         return network, dict(header["about"])
     except (IndexError, KeyError, TypeError, ValueError):
         raise damaged from None
@@ -155,6 +156,16 @@ def _assemble(arrays: dict[str, np.ndarray], activation: str, squash: str) -> Ne
         scaling = Scaling(*(arrays.pop(f"observation_{name}") for name in Scaling._fields))
     layers = [(arrays[f"weights_{index}"], arrays[f"biases_{index}"]) for index in range((len(arrays) + 1) // 2)]
     return Network(layers, activation, squash, scaling)
+
+
+def _check_shapes(network: Network) -> None:
+    """Before anything is computed: an empty array may claim any length, and arrays that do not fit may broadcast."""
+    widths = network.inputs, *network.net_arch, network.outputs
+    layers = [(weights.shape, biases.shape) for weights, biases in network.layers]
+    if 0 in widths or layers != [(shape, shape[1:]) for shape in pairwise(widths)]:
+        raise ValueError("the layers do not fit one another")
+    if any(each.shape not in ((), (1,), widths[:1]) for each in network.scaling or ()):
+        raise ValueError("the scaling does not fit the first layer")
 
 
 def _other_kind(path: Path) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from rl_base.files import ZIP_ERRORS, atomic_write
+from rl_base.files import ZIP_ERRORS, atomic_write, unpacked_size
 from rl_base.formats import check_version
 from rl_training.learners import LearnerSettings
 from rl_training.run import Row
@@ -87,7 +87,8 @@ def load_checkpoint(path: Path, model: Model, settings: LearnerSettings) -> Cour
 def _read(path: Path) -> dict[str, Any]:
     content = None
     with suppress(*ZIP_ERRORS, OSError, pickle.UnpicklingError), zipfile.ZipFile(path) as archive:
-        if archive.testzip() is None:  # torch writes checksums, but does not check them.
+        # torch compresses nothing. It writes checksums, but does not check them.
+        if unpacked_size(archive) <= path.stat().st_size and archive.testzip() is None:
             content = torch.load(path, weights_only=True, mmap=True)
     if not isinstance(content, dict):
         raise ValueError(f"{path} is damaged, or is no checkpoint")
