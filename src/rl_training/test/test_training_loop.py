@@ -4,7 +4,7 @@ import os
 import resource
 import signal
 import zipfile
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 
 import gymnasium
@@ -64,7 +64,7 @@ def evaluate(network):
 
 def train(folder, settings, listener=lambda _: None, evaluate=evaluate, init=None):
     model, run = make_model(settings, SB3VecEnv(echoes(settings.num_envs)), init=init), Run(folder)
-    with run.claimed(resume=run.config.exists() or run.trained):
+    with run.claimed(resume=run.config.exists() or run.checkpoint.exists() or run.trained):
         Training(run, model, settings, evaluate, {}, listener).run()
     return run, model
 
@@ -139,7 +139,11 @@ def test_ppo_warms_up_on_shorter_rollouts(tmp_path):
 
 def test_the_first_policies_are_saved_with_a_checkpoint_and_without_evaluations(tmp_path):
     run, resumable = Run(tmp_path), {}
-    train(tmp_path, TD3.replace(steps=1600), lambda now: resumable.update({now.steps: run.checkpoint.exists()}))
+    train(
+        tmp_path,
+        TD3.replace(steps=1600),
+        lambda now: resumable.update({now.steps: run.checkpoint.exists() and run.policy.exists()}),
+    )
     saved = sorted(int(path.stem) for path in run.snapshot(0).parent.iterdir())
     assert saved[:4] == [0, 16, 24, 32] and 290 < saved[-3] <= 320 and saved[-2:] == [800, 1600]
     assert (np.diff(saved[1:-2]) >= 0.1 * np.array(saved[1:-3])).all()
@@ -179,6 +183,15 @@ def test_a_value_s_loss_is_squared_up_to_huber_delta_and_linear_beyond():
 
 def test_a_damaged_checkpoint_is_named(tmp_path):
     Run(tmp_path).checkpoint.write_bytes(b"PK broken")
+    with pytest.raises(ValueError, match=r"checkpoint\.pt is damaged"):
+        train(tmp_path, TD3)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+def test_a_checkpoint_that_unpacks_to_more_than_its_size_is_refused_unread(tmp_path, method, monkeypatch):
+    with zipfile.ZipFile(Run(tmp_path).checkpoint, "w", method) as archive:
+        archive.writestr("archive/data.pkl", bytes(1_000_000))
+    monkeypatch.setattr(zipfile.ZipFile, "open", lambda *_: pytest.fail("it was unpacked"))
     with pytest.raises(ValueError, match=r"checkpoint\.pt is damaged"):
         train(tmp_path, TD3)
 
@@ -283,6 +296,11 @@ def test_evaluation_counts_the_first_episodes_to_start_and_not_the_shortest():
 
     first_round = [np.random.default_rng(seed).integers(1, 8) for seed in range(50)]
     assert lengths(50).tolist() == first_round == lengths(120)[:50].tolist()
+
+
+def test_skipped_episodes_are_the_first_to_start():
+    all_of_them, later = (run_episodes(echoes(5), np.zeros_like, 12 - n, 0, skipped=n)["return"] for n in (0, 5))
+    np.testing.assert_array_equal(later, all_of_them[5:])
 
 
 def test_a_folder_is_claimed_by_one_training_and_never_overwritten(tmp_path):
@@ -414,14 +432,39 @@ def test_whatever_ends_a_training_it_saves_a_checkpoint(tmp_path, stop, raised):
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
-def test_with_no_room_for_the_checkpoint_the_policy_is_still_saved(tmp_path):
+@contextmanager
+def files_of_at_most(size):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
-        with pytest.raises(OSError, match=r"cannot write .*checkpoint.pt: File too large; the policy so far is in"):
-            train(tmp_path, TD3.replace(steps=4800, learning_starts=4700, evaluations=1))
+        yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@every
+def test_a_run_whose_first_save_finds_no_room_resumes_to_the_same_end(tmp_path, settings):
+    settings = settings.replace(steps=512, net_arch=(64, 64))
+    start = export_network(make_model(settings.replace(seed=1), SB3VecEnv(echoes(8))))
+    whole, model = train(tmp_path / "whole", settings, init=start)
+    full, room = Run(tmp_path / "full"), whole.policy.stat().st_size
+    with ExitStack() as disk, pytest.raises(OSError, match="File too large"):
+        train(full.folder, settings, lambda _: disk.enter_context(files_of_at_most(room)), init=start)
+    assert full.policy.exists()
+    _, resumed = train(full.folder, settings)
+    torch.testing.assert_close(resumed.policy.state_dict(), model.policy.state_dict(), rtol=0, atol=0)
+
+
+def test_with_no_room_to_begin_nothing_is_left_behind(tmp_path):
+    with files_of_at_most(2000), pytest.raises(OSError, match="File too large"):
+        train(tmp_path / "run", TD3)
+    assert not any(tmp_path.iterdir())
+
+
+def test_with_no_room_for_the_checkpoint_the_policy_is_still_saved(tmp_path):
+    message = r"cannot write .*checkpoint.pt: File too large; the policy so far is in"
+    with files_of_at_most(100_000), pytest.raises(OSError, match=message):
+        train(tmp_path, TD3.replace(steps=4800, learning_starts=4700, evaluations=1))
     assert Run(tmp_path).policy.read_bytes() == Run(tmp_path).snapshot(4800).read_bytes()
 
 

@@ -36,6 +36,10 @@ def test_training_ends_with_a_policy_its_table_and_its_report(tmp_path, capsys):
     assert "already exists" in capsys.readouterr().err and run.policy.read_bytes() == before
 
 
+def has_saved(run):
+    return run.checkpoint.exists() and torch.load(run.checkpoint, weights_only=True)["steps"] > 0
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=["ctrl-c", "term", "kill"])
 def test_a_stopped_training_resumes_from_its_checkpoint(tmp_path, stop):
     run = Run(tmp_path)
@@ -53,7 +57,7 @@ def test_a_stopped_training_resumes_from_its_checkpoint(tmp_path, stop):
     ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         deadline = time.monotonic() + 120
-        while not run.checkpoint.exists() and process.poll() is None and time.monotonic() < deadline:
+        while not has_saved(run) and process.poll() is None and time.monotonic() < deadline:
             time.sleep(0.05)
         process.send_signal(stop)
         error = process.communicate(timeout=60)[1]

@@ -12,17 +12,18 @@ MAX_DROPS_IN_A_ROW = 10
 Table = dict[str, np.ndarray]
 
 
-def run_episodes(env: VectorEnv, act: Callable[[Any], Any], episodes: int, seed: int) -> Table:
+def run_episodes(env: VectorEnv, act: Callable[[Any], Any], episodes: int, seed: int, skipped: int = 0) -> Table:
     """A row for each episode, in the order of their starts: its `return`, its `steps` and its last `info`.
 
     The environment's autoreset must be disabled. The first episodes to start count, not the first to end, which would
-    favour short ones. One whose info says `dropped` is replaced by a later one.
+    favour short ones. One whose info says `dropped` is replaced by a later one. So many as are `skipped` come before
+    those that count.
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise ValueError(f"episodes must be between 1 and {MAX_EPISODES:,}, not {episodes}")
     observation, _ = env.reset(seed=seed)
-    number = np.arange(env.num_envs)
-    started, wanted, drops = env.num_envs, episodes, 0
+    number = np.arange(env.num_envs) - skipped
+    started, wanted, drops = env.num_envs - skipped, episodes, 0
     returns, steps = np.zeros(env.num_envs), np.zeros(env.num_envs, dtype=int)
     parts: list[Table] = []
     while True:
@@ -36,7 +37,8 @@ def run_episodes(env: VectorEnv, act: Callable[[Any], Any], episodes: int, seed:
         drops = 0 if kept.any() else drops + 1
         if drops > MAX_DROPS_IN_A_ROW:
             raise ConnectionError(f"the simulator failed in {drops} episodes in a row")
-        wanted += (ended & ~kept).sum()
+        wanted += (ended & ~kept & (number >= 0)).sum()
+        kept &= number >= 0
         columns = {"number": number, "return": returns, "steps": steps} | info
         parts.append({key: value[kept] for key, value in columns.items() if not key.startswith("_")})
         number[ended] = started + np.arange(ended.sum())

@@ -66,9 +66,9 @@ class Run:
 
     @property
     def trained(self) -> bool:
-        """Whether the folder holds anything that was learnt."""
+        """Whether the folder holds a policy that was learnt. A checkpoint is there before the first step."""
         snapshots = set(self.snapshot(0).parent.glob("*.npz")) - {self.snapshot(0)}
-        return bool(snapshots) or any(path.exists() for path in (self.policy, self.model, self.checkpoint))
+        return bool(snapshots) or self.policy.exists() or self.model.exists()
 
     @contextmanager
     def claimed(self, resume: bool) -> Iterator[None]:
@@ -95,6 +95,7 @@ class Run:
     def _clear(self, keep_folder: bool) -> None:
         for path in (
             self.config,
+            self.checkpoint,
             self.progress,
             self.snapshot(0),
             *self.tensorboard.glob("events.*"),

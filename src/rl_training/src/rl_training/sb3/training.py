@@ -67,6 +67,8 @@ class Training(BaseCallback):
         model.set_logger(Logger(None, [EventLog(self._run.tensorboard)]))
         if model.num_timesteps:  # Or a resumed training would meet the same episodes again.
             model.set_random_seed((self._settings.seed + model.num_timesteps) % 2**31)
+        else:  # A run resumes only from a checkpoint, and the disk may have no room for a later one.
+            save_checkpoint(self._run.checkpoint, model, self._course)
         callbacks: list[BaseCallback] = [self, model.demonstrations] if model.demonstrations else [self]
         with interruptible():
             try:
@@ -94,7 +96,7 @@ class Training(BaseCallback):
                 self._snapshot()
             self._tell()
         due = time.monotonic() - self._saved_at >= self._settings.checkpoint_seconds
-        if due or ((evaluated or early) and not self._run.checkpoint.exists()):  # A run resumes only from one.
+        if due or ((evaluated or early) and not self._run.policy.exists()):
             self._save()
 
     def _snapshot(self) -> tuple[Network, Weights]:
