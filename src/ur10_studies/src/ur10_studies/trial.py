@@ -17,6 +17,7 @@ from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import OUTCOMES, play, summarize
+from ur10_reach_env.judging.lead_in import LeadIn
 from ur10_reach_env.tasks.base import UNSEEN_SEED
 from ur10_reach_env.training import train
 from ur10_studies.definition import RANDOM, Progress, settings_under
@@ -117,16 +118,17 @@ def _correlations(act: Act, settings: EnvSettings, episodes: int, seed: int) -> 
 def _record(act: Act, settings: EnvSettings, count: int, seed: int) -> list[np.ndarray]:
     """For each episode, a row a step: the state, then the reward."""
     with closing(UR10VectorEnv(count, autoreset_mode="Disabled", **settings.flat())) as env:
-        observation, _ = env.reset(seed=UNSEEN_SEED + seed)
-        steps, lengths, running = [], np.zeros(count, dtype=int), np.ones(count, dtype=bool)
-        while running.any():
+        led_in = LeadIn(env, env.episodes)
+        observation, _ = led_in.reset(seed=UNSEEN_SEED + seed)
+        steps, counted, to_end = [], [], np.full(count, 2 if led_in.count else 1)
+        while (to_end > 0).any():
             observation, reward, terminated, truncated, _ = env.step(act(observation))
             steps.append(np.column_stack([observation, reward]))
-            lengths += running
+            counted.append(to_end == 1)
             if (ended := terminated | truncated).any():
-                running &= ~ended
+                to_end -= ended
                 observation, _ = env.reset(options={"reset_mask": ended})  # Or an arm would push on into the ground.
-    return [episode[:length] for episode, length in zip(np.stack(steps, axis=1), lengths, strict=True)]
+    return [arm[rows] for arm, rows in zip(np.stack(steps, axis=1), np.stack(counted, axis=1), strict=True)]
 
 
 def pearson(record: np.ndarray) -> np.ndarray:

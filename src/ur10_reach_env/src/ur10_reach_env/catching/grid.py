@@ -16,6 +16,7 @@ from ur10_reach_env.tasks.catch import catching_area
 SPACING_M = 0.0915
 """Gives 300 targets, as many as Pereira's grid has."""
 LONGEST_FLIGHT_S = 1.2
+FROM_THE_START_POSE = {"chain": 0, "start_turn": 0, "start_anywhere": 0}
 
 
 class ReachGrid(NamedTuple):
@@ -48,7 +49,7 @@ def grid_targets(area: CatchingArea = CATCHING_AREA) -> Array:
 def reach_grid(policy: Policy, **overrides: Any) -> ReachGrid:
     """One episode of the train mode for each target, with `EnvSettings` in place of the policy's own."""
     require_catcher(policy)
-    settings = EnvSettings.parse(policy.env_settings(**overrides))
+    settings = EnvSettings.parse(policy.env_settings(**overrides | FROM_THE_START_POSE))
     targets = grid_targets(catching_area(settings.scene, settings.flat()["plane_z"]))
     episodes = Episodes(settings, min(settings.arm.parallel_arms, len(targets)))
     episodes.draw_from(np.random.default_rng(0))

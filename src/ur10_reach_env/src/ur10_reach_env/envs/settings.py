@@ -14,7 +14,7 @@ from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.base import Task
+from ur10_reach_env.tasks.base import Task, merged
 from ur10_reach_env.tasks.registry import TASKS, TRIALS, find_task, name_of
 from ur10_reach_env.tasks.settings import TaskSettings
 
@@ -79,7 +79,7 @@ class EnvSettings:
             raise unknown("mode", mode, MODES)
         if mode == "evaluation":
             kind = TRIALS.get(kind, kind)
-        refuse_unknown([*kind.defaults, *values], cls.keys(kind), kind)
+        refuse_unknown([*merged(kind, "defaults"), *values], cls.keys(kind), kind)
         items = kind.fill_in(values).items()
         parts = kind.Settings.among(items), Cell.among(items), ArmSettings.among(items), Perturbations.among(items)
         return cls(kind, *parts)

@@ -13,7 +13,9 @@ from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.baselines import Baseline, Ik, Random
+from ur10_reach_env.judging.lead_in import LeadIn
 from ur10_reach_env.judging.motion import MotionMeter, motion_quality
+from ur10_reach_env.tasks.base import rule_of
 from ur10_reach_env.tasks.checks import ARMS, metric_names
 
 FORMAT = 1
@@ -72,8 +74,8 @@ def play(act: Act, settings: EnvSettings, episodes: int, seed: int = 0, metered:
     with closing(UR10VectorEnv(arms, autoreset_mode="Disabled", **settings.flat())) as env:
         if isinstance(act, Baseline):
             act.episodes = env.episodes
-        task = env.episodes.task
-        return run_episodes(MotionMeter(env) if metered else env, act, task.distinct(episodes), task.unseen_seed + seed)
+        task, led_in = env.episodes.task, LeadIn(MotionMeter(env) if metered else env, env.episodes)
+        return run_episodes(led_in, act, task.distinct(episodes), task.unseen_seed + seed, skipped=led_in.count)
 
 
 def outcomes(table: Table) -> dict[str, np.ndarray]:
@@ -95,7 +97,7 @@ def summarize(table: Table, settings: EnvSettings) -> dict[str, Any]:
     summary: dict[str, Any] = {"format": FORMAT, "episodes": episodes}
     summary |= {"task": settings.name, "robot": settings.cell.robot, "sim": settings.arm.sim}
     summary |= settings.task.model_dump(mode="json", include={"preset", "threshold", "angle_threshold"})
-    summary |= {"hold": settings.task.held, "rule": settings.make_task().rule()}
+    summary |= {"hold": settings.task.held, "rule": rule_of(settings.make_task())}
     for name, mask in masks.items():
         summary |= {f"{name}_rate": float(mask.mean()), f"{name}_ci": clopper_pearson(int(mask.sum()), episodes)}
     means = {name: float(table[name].mean()) for name in metric_names(settings.make_task(ARMS))}

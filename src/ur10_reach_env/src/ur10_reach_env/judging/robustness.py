@@ -11,6 +11,7 @@ from rl_training.statistics import clopper_pearson
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import how_trained, play
+from ur10_reach_env.tasks.base import rule_of
 
 Json = dict[str, Any]
 Simulator = Literal["mujoco", "gazebo"]
@@ -67,7 +68,7 @@ def measure_robustness(
     loaded = load_policy(policy, overrides.get("task"), overrides.get("robot"))
     settings = EnvSettings.parse(loaded.env_settings(mode="evaluation", **overrides))
     if idle := [name for name in overrides if name in settings.kind.without_effect]:
-        raise ValueError(f"success is {settings.make_task().rule()} for this policy, so {idle[0]} does not apply")
+        raise ValueError(f"success is {rule_of(settings.make_task())} for this policy, so {idle[0]} does not apply")
     trials = _Trials(loaded, settings, episodes, seed, listener)
     if sim == "gazebo":
         find_installation().require()
@@ -83,7 +84,7 @@ def measure_robustness(
         mode="json", include={"preset", "throws", "catch_radius", "threshold", "hold"}
     )
     conditions = {key: value for key, value in conditions.items() if key not in settings.kind.without_effect}
-    conditions |= {"task": settings.name, "rule": settings.make_task().rule(), "trained": how_trained(loaded)}
+    conditions |= {"task": settings.name, "rule": rule_of(settings.make_task()), "trained": how_trained(loaded)}
     return {"format": FORMAT, "policy": str(policy), "episodes": episodes, "seed": seed, **conditions, "sims": sims}
 
 

@@ -41,9 +41,9 @@ def write_video(path: Path, entries: Sequence[Contender], size: tuple[int, int],
 def film(
     entries: Sequence[Contender], size: tuple[int, int], rate: float, seed: int = 0
 ) -> Generator[Image.Image, None, None]:
-    """Each episode starts from the start pose, and those who are done with it wait for the others."""
+    """Those who are done with an episode wait for the others."""
     with ExitStack() as stack:
-        values = [each.settings.on_mujoco().flat() | {"chain": 0} for each in entries]
+        values = [each.settings.on_mujoco().flat() for each in entries]
         envs = [stack.enter_context(UR10Env("rgb_array", *size, **settings)) for settings in values]
         for episode in range(EPISODES):
             first_seed = None if episode else envs[0].episodes.task.unseen_seed + seed

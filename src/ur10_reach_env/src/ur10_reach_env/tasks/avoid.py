@@ -35,21 +35,17 @@ class AvoidSettings(CrossingSettings, PoseSettings):
 class Avoid(Pose):
     Settings = AvoidSettings
     live = Pose.live | {"spheres": 0}
-    training = (
-        Pose.training
-        | Pose.training_among_obstacles
-        | {
-            "steps": 4_000_000,
-            "evaluations": 4,
-            "gae_lambda": 0.9,
-            "log_std_init": -1.1,
-            "train_hold": True,
-            "train_start_anywhere": 0.4,
-            "train_sphere_noise": 0.003,
-            "train_sphere_delay": 0.02,
-            "train_sphere_scatter": 0.1,
-        }
-    )
+    training = Pose.training_among_obstacles | {
+        "steps": 4_000_000,
+        "evaluations": 4,
+        "gae_lambda": 0.9,
+        "log_std_init": -1.1,
+        "train_hold": True,
+        "train_start_anywhere": 0.4,
+        "train_sphere_noise": 0.003,
+        "train_sphere_delay": 0.02,
+        "train_sphere_scatter": 0.1,
+    }
     training_among_obstacles = {"train_start_anywhere": 0.05}
     trained_as_given = ("sphere_scatter", "sphere_noise", "sphere_delay")
     bodies = tuple(

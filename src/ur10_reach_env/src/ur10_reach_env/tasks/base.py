@@ -34,7 +34,8 @@ class Verdict(NamedTuple):
 class Task:
     """A task for `count` arms. As it stands, it brings the tip to a point; a subclass changes what it needs to.
 
-    Arrays have a row for each arm, lengths are in m, and positions in `base_link`.
+    Arrays have a row for each arm, lengths are in m, and positions in `base_link`. A subclass's dicts of settings go
+    over those that it inherits, key by key.
     """
 
     Settings: ClassVar[type[TaskSettings]] = TaskSettings
@@ -44,7 +45,7 @@ class Task:
     training: ClassVar[dict[str, Any]] = {"algo": "ppo"}
     """Of its training's settings, under the default preset."""
     training_among_obstacles: ClassVar[dict[str, Any]] = {}
-    """These go over them where the scene has boxes or fixed bodies."""
+    """These go over the same class's `training` where the scene has boxes or fixed bodies."""
     trained_as_given: ClassVar[Sequence[str]] = ()
     """Where the user gives one of these settings, it holds in training too, in place of its `train_` default."""
     in_training: ClassVar[dict[str, Any]] = {}
@@ -139,7 +140,7 @@ class Task:
         return attainable(self.rig, target, rotation)
 
     def rule(self) -> str:
-        """What a success is, in words."""
+        """What a success is, in words. Without its own, a task with its own `success` is said to be decided by it."""
         return f"{'ending' if self.settings.held else 'coming'} within {self.settings.threshold:g} m"
 
     def seed(self, rng: np.random.Generator) -> None:
@@ -196,9 +197,7 @@ class Task:
     @classmethod
     def fill_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         """The user's settings over the task's and the preset's."""
-        filled = (
-            Task.defaults | cls.defaults | (PUBLISHED if values.get("preset") == "published" else {}) | dict(values)
-        )
+        filled = merged(cls, "defaults") | (PUBLISHED if values.get("preset") == "published" else {}) | dict(values)
         if "max_steps" not in filled:
             rate = TaskSettings.among([("max_steps", 1), *filled.items()]).action_cycle_rate
             filled["max_steps"] = max(round(cls.episode_s * rate), 1)
@@ -225,3 +224,19 @@ class Task:
         cell = self.scene.cell
         crowded = self.scene.obstacles or cell.tool_radius or cell.joint_limits or cell.target_region
         return not crowded and self.scene.mounting_height >= self.mounting_height
+
+
+def merged(kind: type[Task], *names: str) -> dict[str, Any]:
+    """The task's dicts of these names as one. A class's later one goes over its earlier, and all over its bases'."""
+    layers = (vars(base).get(name, {}) for base in reversed(kind.__mro__) for name in names)
+    return {key: value for layer in layers for key, value in layer.items()}
+
+
+def rule_of(task: Task) -> str:
+    """Its `rule`, unless that was written for the success of a base class."""
+    deciding = ((base, name) for base in type(task).__mro__ for name in ("rule", "judge", "success"))
+    base, name = next((base, name) for base, name in deciding if name in vars(base))
+    if name == "rule":
+        return task.rule()
+    when = " at the last step" if name == "success" and task.settings.held else ""
+    return f"decided by {base.__name__}.{name}{when}"

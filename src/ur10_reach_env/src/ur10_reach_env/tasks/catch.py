@@ -27,6 +27,7 @@ class Catch(PointTask):
     Settings: ClassVar[type[TaskSettings]] = CatchSettings
     defaults = {"action_cycle_rate": 30, "speed_scale": 1}
     training = {
+        "algo": "td3",
         "steps": 1_100_000,
         "bound_penalty": 0.001,
         "action_noise": 0.3,

@@ -26,7 +26,7 @@ class PointTask(Task):
 
 class Reach(MovingTask, PointTask):
     defaults = {"action_cycle_rate": 12.5, "speed_scale": 0.2}
-    training = {"steps": 1_500_000, "train_start_turn": 5, "train_start_anywhere": 0.6}
+    training = {"algo": "td3", "steps": 1_500_000, "train_start_turn": 5, "train_start_anywhere": 0.6}
     training_among_obstacles = {"train_start_anywhere": 0.15}
     episode_s = 24
     horizon_s = 0.45
@@ -48,7 +48,7 @@ class Reach(MovingTask, PointTask):
 
 class ReachEval(PointTask):
     defaults = {"action_cycle_rate": 30, "speed_scale": 1}
-    training = {"steps": 300_000}
+    training = {"algo": "td3", "steps": 300_000}
     horizon_s = 0.3
     mounting_height = 0.1
     start = (-0.24, -1.55, 1.75, -1.77, -1.57, 0)

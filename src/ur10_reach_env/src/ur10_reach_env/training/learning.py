@@ -17,6 +17,7 @@ from ur10_reach_env.envs.policy import describe
 from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.judging.baselines import Ik
 from ur10_reach_env.judging.evaluation import outcomes, play
+from ur10_reach_env.tasks.base import merged
 from ur10_reach_env.tasks.version_1 import migrated
 from ur10_reach_env.training.fine_tuning import inherited, starting_policy, widened
 from ur10_reach_env.training.recipes import Recipe, TrainingEpisodes
@@ -39,7 +40,7 @@ def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Li
     start = None if resume else starting_policy(settings)
     recipe = resumed(run, settings) if resume else Recipe.resolve(inherited(start, settings))
     learner = recipe.learner
-    practised = recipe.training_env().flat() | recipe.env.kind.in_training
+    practised = recipe.training_env().flat() | merged(recipe.env.kind, "in_training")
     env = UR10VectorEnv(learner.num_envs, autoreset_mode="Disabled", **practised)
     with closing(env), run.claimed(resume):
         from rl_training.sb3.models import make_model

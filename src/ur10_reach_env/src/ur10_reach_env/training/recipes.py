@@ -1,7 +1,7 @@
 """A training's settings: the preset's for the algorithm, then the task's, then the user's."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,9 +11,10 @@ from rl_base.settings import Range, Settings
 from rl_training.learners import LEARNERS, Algo, LearnerSettings
 from ur10_reach_env.arms.perturbations import PHYSICAL, Perturbations
 from ur10_reach_env.envs.settings import EnvSettings, refuse_unknown, with_mounting_height
+from ur10_reach_env.tasks.base import Task, merged
 from ur10_reach_env.tasks.interface import terms_of
 from ur10_reach_env.tasks.observations import target_motion
-from ur10_reach_env.tasks.registry import find_task
+from ur10_reach_env.tasks.registry import find_task, is_ours
 
 
 class TrainingEpisodes(Settings):
@@ -118,17 +119,19 @@ class Recipe:
         given = {"task": "reach"} | with_mounting_height(settings)
         kind = find_task(given["task"])
         of_training = [key for part in PARTS for key in part.model_fields]
-        refuse_unknown(kind.training, of_training, kind)
+        refuse_unknown(merged(kind, "training", "training_among_obstacles"), of_training, kind)
         refuse_unknown(given, [*EnvSettings.keys(kind), *of_training], kind)
         env = EnvSettings.parse({key: value for key, value in given.items() if key not in of_training})
-        own = kind.training if env.task.preset == "default" else {}
-        if env.task.preset == "default" and _target_speed(env):
-            env, own = _seeing_motion(env), own | {"algo": "ppo"}  # TD3 does not learn to follow closely.
+        own = _of_the_task(env) if env.task.preset == "default" else {}
+        if own and "algo" not in kind.training | given:  # Its settings may be meant for another than it inherits.
+            _refuse_foreign(
+                kind.training, Procedure.among(own.items()).algo, f": name the algo in {kind.__name__}.training"
+            )
+        if env.task.preset == "default" and _target_speed(env):  # TD3 does not learn to follow closely.
+            env, own = _seeing_motion(env), own | _unless_the_users(kind, {"algo": "ppo"})
         procedure = Procedure.among((own | given).items())
         learner = LEARNERS[procedure.algo]
-        for key in given.keys() & of_training:
-            if not any(key in part.model_fields for part in (Procedure, TrainingEpisodes, Perturbations, learner)):
-                raise ValueError(f"{key} is no setting of {procedure.algo}")
+        _refuse_foreign(given.keys() & of_training, procedure.algo)
         defaults = _defaults(env, procedure.algo, given) if env.task.preset == "default" else PUBLISHED[procedure.algo]
         values = (defaults | given).items()
         recipe = cls(procedure, env, TrainingEpisodes.among(values), Perturbations.among(values), learner.among(values))
@@ -155,6 +158,24 @@ class Recipe:
         return self.env.replace(**changes, **dict(self.perturbations))
 
 
+def _refuse_foreign(keys: Iterable[str], algo: str, advice: str = "") -> None:
+    for key in keys:
+        if not any(key in part.model_fields for part in (Procedure, TrainingEpisodes, Perturbations, LEARNERS[algo])):
+            raise ValueError(f"{key} is no setting of {algo}{advice}")
+
+
+def _of_the_task(env: EnvSettings) -> dict[str, Any]:
+    if env.scene.obstacles:
+        return merged(env.kind, "training", "training_among_obstacles")
+    return merged(env.kind, "training")
+
+
+def _unless_the_users(kind: type[Task], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that would go over the `training` of a user's class."""
+    users = [vars(base).get("training", {}) for base in kind.__mro__ if not (base is Task or is_ours(base))]
+    return {key: value for key, value in changes.items() if not any(key in stated for stated in users)}
+
+
 def _target_speed(env: EnvSettings) -> float:
     return getattr(env.task, "target_speed", (0,))[-1]
 
@@ -173,7 +194,8 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
     cycles_per_s, horizon = rate / task.speed_scale, env.kind.horizon_s
     if env.scene.obstacles or task.reward or _target_speed(env):
         horizon = max(horizon, CAREFUL_HORIZON_S)
-    stalls = env.scene.obstacles and not env.kind.training.get("train_hold")
+    own = _of_the_task(env)
+    stalls = env.scene.obstacles and not own.get("train_hold")
     episode_s = min(STALLING_EPISODE_S if stalls else TRAINING_EPISODE_S, HORIZONS_PER_EPISODE * horizon)
     values = DEFAULT[algo] | {
         "num_envs": arm.parallel_arms * (2 if (algo, arm.sim) == ("ppo", "mujoco") else 1),
@@ -186,13 +208,11 @@ def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str
         "train_chain": 0.5,
         "steps": 2_000_000,
     }
-    values |= env.kind.training
-    if env.scene.obstacles:
-        values |= env.kind.training_among_obstacles
+    values |= own
     values["steps"] = round(values["steps"] * max(rate / usual_rate, 1))
     if fastest := _target_speed(env):  # It learns slower and still ones too.
-        values |= {"train_target_speed": (fastest / 10, min(fastest * 1.2, 2)), "train_moving_share": MOVING_SHARE}
-        values["steps"] = max(values["steps"], STEPS_FOR_MOVING_TARGETS)
+        moving = {"train_target_speed": (fastest / 10, min(fastest * 1.2, 2)), "train_moving_share": MOVING_SHARE}
+        values |= _unless_the_users(env.kind, moving | {"steps": max(values["steps"], STEPS_FOR_MOVING_TARGETS)})
     values |= {f"train_{key}": None for key in env.kind.trained_as_given if key in given}
     if arm.sim == "ros_control" or (arm.sim == "remote" and arm.allow_exploration):  # The arm may be real.
         return values | {"train_start_turn": 0, "train_start_anywhere": 0, "train_retry": 0}
