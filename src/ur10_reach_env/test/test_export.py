@@ -7,10 +7,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rl_training.policy import FUNCTIONS, Network, Scaling
 from ur10_reach_env import Task, load_policy, term
-from ur10_reach_env.envs.export import export_policy
+from ur10_reach_env.envs.export import MEANINGS, OUTPUTS, export_policy
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import SHIPPED, Policy
 from ur10_reach_env.envs.settings import EnvSettings
@@ -113,6 +115,60 @@ def test_the_file_says_what_it_is_for(tmp_path):
         ("target_velocity", 3),
     ]
     assert "No guard" in session.get_modelmeta().description
+
+
+def test_each_node_has_a_name_of_its_own_as_older_runtimes_need(tmp_path):
+    names = [node.name for node in export_policy(random_policy(), tmp_path / "policy.onnx").graph.node]
+    assert all(names) and len(set(names)) == len(names)
+
+
+@pytest.fixture(scope="module")
+def second_arm(tmp_path_factory):
+    """Of two like arms on the move: the outputs for the second with some inputs changed, and those of braking."""
+    policy = random_policy(task="pose")
+    session = exported(policy, tmp_path_factory.mktemp("export")).session
+    start, limits = policy.task.start_pose, policy.task.rig.limits
+    rows = {
+        **dict.fromkeys(("joint_positions", "reference_positions"), start),
+        **dict.fromkeys(("joint_velocities", "reference_velocities"), np.full(6, 0.9)),
+        "target": (0.6, 0.3, 0.4),
+        "target_orientation": (1, 0, 0, 0),
+        "target_velocity": (0, 0, 0),
+    }
+    slower = 0.9 - limits.acceleration * limits.period
+    braking = np.array([start + (0.9 + slower) / 2 * limits.period, np.full(6, slower)])
+
+    def outputs(*changes):
+        feed = {name: np.float32([row, row]) for name, row in rows.items()}
+        sound = np.array(session.run(None, feed))
+        for name, column, value in changes:
+            feed[name][1, column] = value
+        found = np.array(session.run(None, feed))
+        np.testing.assert_array_equal(found[:, 0], sound[:, 0])
+        return found[:, 1], braking
+
+    return outputs
+
+
+@given(
+    name=st.sampled_from([name for name in MEANINGS if name not in OUTPUTS]),
+    column=st.integers(0, 2),
+    value=st.sampled_from([np.nan, np.inf, -np.inf, 600, -3e38]),
+)
+def test_an_input_that_makes_no_sense_brakes_that_arm(second_arm, name, column, value):
+    np.testing.assert_allclose(*second_arm((name, column, value)), atol=1e-6)
+
+
+@pytest.mark.parametrize(("length", "brakes"), [(0, True), (0.9, True), (2, True), (0.995, False), (-1, False)])
+def test_a_quaternion_must_be_of_unit_length(second_arm, length, brakes):
+    assert np.allclose(*second_arm(("target_orientation", 0, length)), atol=1e-6) == brakes
+
+
+def test_a_joint_whose_place_is_unknown_gets_no_speed_and_no_invented_place(second_arm):
+    found, braking = second_arm(("joint_positions", 1, np.nan), ("reference_positions", 1, np.inf))
+    braking = braking.copy()
+    braking[:, 1] = np.nan, 0
+    np.testing.assert_allclose(found, braking, atol=1e-6)
 
 
 def with_term(observe):

@@ -5,7 +5,7 @@ the result's shape, and notes the ONNX nodes that do the same. All numbers becom
 such as a branch on a value, raises a TypeError.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, partialmethod
 from typing import Any
 
@@ -30,18 +30,22 @@ class Graph:
         self._inputs.append((traced := Traced(self, name, np.ones((BATCH, width))), meaning))
         return traced
 
-    def model(self, title: str, outputs: Mapping[str, tuple[Any, str]], optional: Sequence[str]) -> onnx.ModelProto:
-        """With only the nodes, and the `optional` inputs, that the outputs need. Each output comes with its meaning."""
-        ends = [helper.make_node("Identity", [value.name], [name]) for name, (value, _) in outputs.items()]
-        needed, nodes = set(outputs), []
-        for node in reversed(self._nodes + ends):
-            if node.output[0] in needed:
-                nodes.append(node)
+    def needs(self, values: Iterable["Traced"]) -> set[str]:
+        """The names of these values, and of all inputs, constants and results that they depend on."""
+        needed = {value.name for value in values}
+        for node in reversed(self._nodes):
+            if node.name in needed:
                 needed.update(node.input)
+        return needed
+
+    def model(self, title: str, outputs: Mapping[str, tuple[Any, str]]) -> onnx.ModelProto:
+        """With only the nodes and inputs that the outputs need. Each output comes with its meaning."""
+        needed = self.needs(value for value, _ in outputs.values())
+        ends = [_node("Identity", [value.name], name) for name, (value, _) in outputs.items()]
         graph = helper.make_graph(
-            nodes[::-1],
+            [node for node in self._nodes if node.name in needed] + ends,
             title,
-            [_port(x.name, x, meaning) for x, meaning in self._inputs if x.name in needed or x.name not in optional],
+            [_port(x.name, x, meaning) for x, meaning in self._inputs if x.name in needed],
             [_port(name, *output) for name, output in outputs.items()],
             [constant for constant in self._constants.values() if constant.name in needed],
         )
@@ -50,7 +54,7 @@ class Graph:
     def node(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         """Gives the name of its result. An input is such a name, a `Traced` or a constant."""
         names = [each if isinstance(each, str) else self._name(each) for each in inputs]
-        self._nodes.append(helper.make_node(operator, names, [name := f"value_{len(self._nodes)}"], **attributes))
+        self._nodes.append(_node(operator, names, name := f"value_{len(self._nodes)}", **attributes))
         return name
 
     def numbers(self, value: Any) -> str:
@@ -68,6 +72,11 @@ class Graph:
             return (zeros + array[:1]).name
         key = array.dtype, array.shape, array.tobytes()
         return self._constants.setdefault(key, numpy_helper.from_array(array, f"constant_{len(self._constants)}")).name
+
+
+def _node(operator: str, inputs: Sequence[str], result: str, **attributes: Any) -> onnx.NodeProto:
+    """It is named after its result: onnxruntime before 1.22 fails to optimise some graphs of unnamed nodes."""
+    return helper.make_node(operator, inputs, [result], name=result, **attributes)
 
 
 def _port(name: str, value: "Traced", meaning: str) -> onnx.ValueInfoProto:

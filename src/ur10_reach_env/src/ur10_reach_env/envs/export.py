@@ -16,13 +16,13 @@ from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.joints import JOINTS, Array
-from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.motion import Limits, Reference
 from ur10_reach_env.tasks.checks import ARMS, checked_task, first_moment
-from ur10_reach_env.tasks.geometry import quaternion_of, rotation_of
+from ur10_reach_env.tasks.geometry import length, quaternion_of, rotation_of
 from ur10_reach_env.tasks.interface import Interface
 from ur10_reach_env.tasks.observations import target_motion
 from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import Goal, Situation
+from ur10_reach_env.tasks.situation import Flags, Goal, Situation
 
 FORMAT = 1
 MEANINGS = {
@@ -31,12 +31,17 @@ MEANINGS = {
     "reference_positions": "The last cycle's next_positions, in rad. At the start, the joint positions.",
     "reference_velocities": "The last cycle's next_velocities, in rad/s. At the start, zeros.",
     "target": "Of the tip, as x, y, z in base_link, in m.",
-    "target_orientation": "Of tool0 in base_link, as a quaternion x, y, z, w.",
+    "target_orientation": "Of tool0 in base_link, as a unit quaternion x, y, z, w.",
     "target_velocity": "In base_link, in m/s. Zeros for a target that stands.",
     "next_positions": "Where the joints are to be one cycle on, in rad.",
     "next_velocities": "How fast they are to turn then, in rad/s.",
 }
 OUTPUTS = ("next_positions", "next_velocities")
+OPTIONAL = ("target_orientation", "target_velocity")
+LARGEST_INPUT = 100
+UNIT_TOLERANCE = 0.01
+PURPOSE = "One control cycle of a policy, in SI units, with its observation and scaling."
+BRAKES = f"It brakes while an input is NaN or beyond ±{LARGEST_INPUT}, or the quaternion is not of unit length."
 NO_GUARD = "No guard comes with it: it limits each joint's speed, acceleration and range, and checks for no collision."
 TOLERANCE_RAD_S = 1e-3
 
@@ -55,14 +60,17 @@ def export_policy(policy: Policy, path: str | Path, **overrides: Any) -> onnx.Mo
         )
     cycle, samples = partial(_cycle, policy, task.rig, interface), _samples(example, interface)
     graph = Graph()
+    inputs = {name: graph.input(name, rows.shape[1], MEANINGS[name]) for name, rows in samples.items()}
     try:
-        following = cycle({name: graph.input(name, rows.shape[1], MEANINGS[name]) for name, rows in samples.items()})
+        following: Any = cycle(inputs)
     except (AttributeError, TypeError) as error:
         raise ValueError(f"the observation of {settings.name} cannot be exported: {error}") from error
+    unused = set(OPTIONAL) - graph.needs(following)
+    following = _or_braking(following, task.rig.limits, {name: inputs[name] for name in inputs if name not in unused})
     outputs = {name: (value, MEANINGS[name]) for name, value in zip(OUTPUTS, following, strict=True)}
-    model = graph.model(settings.name, outputs, optional=("target_orientation", "target_velocity"))
+    model = graph.model(settings.name, outputs)
     model.producer_name, model.producer_version = "ur10-rl", version("ur10-rl")
-    model.doc_string = f"One control cycle of a policy, in SI units, with its observation and scaling. {NO_GUARD}"
+    model.doc_string = f"{PURPOSE} {BRAKES} {NO_GUARD}"
     onnx.helper.set_model_props(model, _metadata(settings, task.rig, task.start_pose))
     content = model.SerializeToString()
     _check(content, cycle, samples)
@@ -83,6 +91,29 @@ def _cycle(policy: Policy, rig: Rig, interface: Interface, inputs: Inputs) -> Re
     rotation = rotation_of(inputs["target_orientation"]) if "target_orientation" in inputs else None
     now = Situation(rig, arm, Goal(inputs["target"], rotation, inputs.get("target_velocity")))
     return interface.command(now, policy.network.forward(interface.observe(now)).astype(np.float64))
+
+
+def _or_braking(following: Reference, limits: Limits, inputs: Inputs) -> Reference:
+    """A file cannot raise an error, so an arm whose inputs make no sense brakes."""
+    sound = _plausible(np.concatenate([*inputs.values(), *following], axis=1)).min(axis=1, keepdims=True) > 0
+    if "target_orientation" in inputs:
+        sound &= np.abs(length(inputs["target_orientation"])[:, None] - 1) <= UNIT_TOLERANCE
+    position = _first_plausible(inputs["reference_positions"], inputs["joint_positions"], otherwise=np.nan)
+    velocity = _first_plausible(inputs["reference_velocities"], inputs["joint_velocities"], otherwise=0)
+    braking = limits.advance(Reference(position, velocity), np.zeros(6))
+    return Reference(
+        np.where(sound, following.position, braking.position),
+        np.where(sound, following.velocity, np.where(_plausible(position), braking.velocity, 0)),
+    )
+
+
+def _plausible(values: Array) -> Flags:
+    """NaN is not, as it fails every comparison."""
+    return np.abs(values) <= LARGEST_INPUT
+
+
+def _first_plausible(first: Array, second: Array, otherwise: float) -> Array:
+    return np.where(_plausible(first), first, np.where(_plausible(second), second, otherwise))
 
 
 def inputs_of(now: Situation) -> dict[str, Array]:
