@@ -1,5 +1,6 @@
 """Anyone's Stable-Baselines3 model as a policy file."""
 
+from dataclasses import replace
 from functools import partial
 
 import gymnasium
@@ -11,7 +12,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from torch import nn
 
 from rl_training.policy import read_policy, write_policy
-from rl_training.sb3.networks import ACTIVATIONS, export_network, import_network, network_of
+from rl_training.sb3.networks import ACTIVATIONS, export_network, import_network, network_of, scaling_of
 
 OBSERVATIONS = np.random.default_rng(1).normal(0, 5, (200, 3)).astype("f")
 
@@ -28,6 +29,10 @@ def model_of(algo, env=None, use_sde=False, **policy):
     return model
 
 
+def behind(normalisation, model):
+    return replace(network_of(model), scaling=scaling_of(normalisation, 3))
+
+
 @pytest.mark.parametrize(
     ("algo", "options"),
     [
@@ -42,7 +47,7 @@ def test_the_file_acts_as_the_model_behind_its_normalisation(tmp_path, algo, opt
     env = VecNormalize(DummyVecEnv([pendulum]), clip_obs=2)
     env.obs_rms.update(OBSERVATIONS * [1, 0.1, 0.5] + 1)
     model = model_of(algo, env, **options)
-    write_policy(tmp_path / "policy.npz", network_of(model), {})
+    write_policy(tmp_path / "policy.npz", behind(env, model), {})
     expected, _ = model.predict(env.normalize_obs(OBSERVATIONS), deterministic=True)
     actions = read_policy(tmp_path / "policy.npz")[0](OBSERVATIONS)
     np.testing.assert_allclose(actions, expected, atol=2e-5)
@@ -67,7 +72,7 @@ def test_what_a_file_cannot_hold_is_refused(make, message):
 def test_any_algorithm_starts_from_a_policy_and_its_scaling(algo):
     normalisation = VecNormalize(DummyVecEnv([pendulum]), clip_obs=np.inf)
     normalisation.obs_rms.update(OBSERVATIONS + 1)
-    network, model = network_of(model_of(SAC), normalisation), model_of(algo, activation_fn=nn.ReLU)
+    network, model = behind(normalisation, model_of(SAC)), model_of(algo, activation_fn=nn.ReLU)
     import_network(model, network)
     actions = export_network(model)(OBSERVATIONS)
     expected = network(OBSERVATIONS)

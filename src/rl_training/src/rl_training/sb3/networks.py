@@ -1,7 +1,5 @@
 """Between a Stable-Baselines3 model and the network in a policy file."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from gymnasium.spaces import Box
@@ -40,8 +38,8 @@ def export_network(model: BaseAlgorithm) -> Network:
     return Network(layers, activation, squash)
 
 
-def network_of(model: BaseAlgorithm, normalisation: Normalisation | None = None) -> Network:
-    """The network that acts as anyone's TD3, PPO or SAC model does behind `normalisation`, by default its own."""
+def network_of(model: BaseAlgorithm) -> Network:
+    """The network that acts as anyone's TD3, PPO or SAC model does, without a normalisation before it."""
     observations, actions = model.observation_space, model.action_space
     if not (isinstance(observations, Box) and len(observations.shape) == 1):
         raise ValueError(f"a policy file observes one row of numbers, not a {type(observations).__name__} space")
@@ -55,7 +53,7 @@ def network_of(model: BaseAlgorithm, normalisation: Normalisation | None = None)
     expected, _ = model.predict(probes, deterministic=True)
     if not np.allclose(network(probes), expected, rtol=0, atol=TOLERANCE):
         raise ValueError("this model does not act as its layers would with torch's default options")
-    return replace(network, scaling=_scaling(normalisation or model.get_vec_normalize_env(), network.inputs))
+    return network
 
 
 def import_network(model: BaseAlgorithm, network: Network) -> None:
@@ -99,8 +97,9 @@ def _actor(model: BaseAlgorithm) -> tuple[list[nn.Linear], str, str]:
     return [module for module in modules if isinstance(module, nn.Linear)], activation, squash
 
 
-def _scaling(normalisation: Normalisation | None, inputs: int) -> Scaling | None:
-    if normalisation is None or not getattr(normalisation, "norm_obs", True):
+def scaling_of(normalisation: Normalisation | None, inputs: int) -> Scaling | None:
+    """What it does to the observations of a network with so many inputs."""
+    if normalisation is None:
         return None
     statistics = normalisation.obs_rms
     if isinstance(statistics, dict) or statistics.mean.shape != (inputs,):
