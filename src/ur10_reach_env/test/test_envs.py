@@ -5,9 +5,11 @@ import numpy as np
 import pygame
 import pytest
 import stable_baselines3
+from gymnasium.envs.registration import EnvSpec
 from scipy.stats import ks_2samp
 
 from rl_training.sb3 import SB3VecEnv
+from ur10_reach_env.envs.faces import UR10Env
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import evaluate_policy, play
 from ur10_reach_env.robots.model import load_robot
@@ -86,7 +88,9 @@ def test_with_hold_an_episode_runs_to_its_last_step():
     env = gymnasium.make(REACH, hold=True, max_steps=3)
     env.reset(options={"target": env.reset()[1]["ee_position"]})
     results = [env.step(np.zeros(5))[2:] for _ in range(3)]
-    assert [(*ends, info["is_success"]) for *ends, info in results] == [(False,) * 3] * 2 + [(False, True, True)]
+    assert [(*ends, info["is_success"]) for *ends, info in results] == [(False, False, True)] * 2 + [
+        (False, True, True)
+    ]
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
@@ -184,6 +188,43 @@ def test_a_stock_script_trains_on_it(batched):
     assert model.replay_buffer.timeouts.sum() == len(model.ep_success_buffer) == len(model.ep_info_buffer) == 8
 
 
-def test_a_spec_s_limit_may_be_longer_than_the_task_s():
-    spec = gymnasium.make(REACH, max_steps=2, max_episode_steps=3).spec
-    assert gymnasium.make(spec).unwrapped.settings.task.max_steps == 3
+def to_the_end(env, **options):
+    """The steps of an episode at rest, and its last `info`."""
+    env.reset(seed=0, options=options)
+    steps, ended = 0, False
+    while not ended:
+        *_, terminated, truncated, info = env.step(np.zeros(env.action_space.shape))
+        steps, ended = steps + 1, terminated or truncated
+    return steps, info
+
+
+def test_a_time_limit_shortens_an_episode_and_its_end_is_judged():
+    env = gymnasium.make(REACH, hold=True, max_episode_steps=4)
+    tool = env.reset()[1]["ee_position"]
+    for offset, success in ((0, True), (0.3, False)):
+        steps, info = to_the_end(env, target=tool + offset)
+        assert (steps, env.spec.max_episode_steps, info["is_success"]) == (4, 4, success)
+
+
+def test_a_time_limit_cannot_lengthen_an_episode_and_the_spec_says_so():
+    env = gymnasium.make(REACH, max_steps=3, max_episode_steps=5)
+    with pytest.warns(UserWarning, match="end after 3 steps, not 5: give max_steps=5"):
+        assert env.spec.max_episode_steps == to_the_end(env)[0] == 3
+
+
+def test_a_spec_makes_the_same_environment_again():
+    spec = gymnasium.make(REACH, max_steps=400).spec
+    for again in (spec, EnvSpec.from_json(spec.to_json())):
+        assert to_the_end(gymnasium.make(again))[0] == gymnasium.make_vec(again, 2).spec.max_episode_steps == 400
+
+
+def test_the_limit_of_a_users_own_environment_is_not_taken_for_ours():
+    spec = EnvSpec("Skipping-v0", lambda: gymnasium.wrappers.MaxAndSkipObservation(UR10Env(), 4), max_episode_steps=50)
+    assert to_the_end(gymnasium.make(spec))[0] == 50
+
+
+def test_it_answers_as_torchrl_expects():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gymnasium.make(REACH, frameskip=1)
+    for mode in gymnasium.vector.AutoresetMode:
+        assert gymnasium.make_vec(REACH, 2, autoreset_mode=mode.value).autoreset_mode is mode

@@ -7,6 +7,7 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3 import SAC, HerReplayBuffer
 from stable_baselines3.common import env_checker
 
+from rl_training.sb3 import SB3VecEnv
 from ur10_reach_env.envs.goals import GOAL_TASKS
 
 GOAL = "ur10_reach_env:UR10Goal-v0"
@@ -59,3 +60,12 @@ def test_hindsight_gives_a_stock_learner_rewards_that_its_episodes_never_got():
 def test_what_would_make_relabelling_wrong_is_refused(settings, cause):
     with pytest.raises(ValueError, match=cause):
         gymnasium.make(GOAL, **settings)
+
+
+def test_a_vector_environment_is_made_as_the_error_says():
+    with pytest.raises(ValueError, match=r"vector_kwargs=\{'autoreset_mode'"):
+        gymnasium.make_vec(GOAL, 2, autoreset_mode="Disabled")
+    env = gymnasium.make_vec(GOAL, 2, vector_kwargs={"autoreset_mode": "Disabled"})
+    assert env.reset(seed=0)[0]["desired_goal"].shape == (2, 3)
+    with pytest.raises(ValueError, match="make_vec_env"):
+        SB3VecEnv(env)

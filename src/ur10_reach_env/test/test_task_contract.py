@@ -143,7 +143,7 @@ def test_reset_takes_the_target_and_its_orientation_or_says_that_it_cannot(case)
 def test_the_limit_that_the_spec_shows_is_in_force(case, count):
     if not takes(case, "max_steps"):
         pytest.skip("an episode is one throw")
-    env = make(case, count, max_steps=3, max_episode_steps=5, hold=True)
+    env = make(case, count, max_steps=3 if count else 7, max_episode_steps=5, hold=True)
     assert env.spec.max_episode_steps == 5
     assert [np.all(truncated) for *_, truncated, _ in roll(env, 5, seed=0)] == [False] * 4 + [True]
     assert make(case, count, max_steps=3).spec.max_episode_steps == 3

@@ -3,9 +3,9 @@
 Keyword arguments are the flat form of `EnvSettings`. `width` and `height` are those of a rendered picture, in pixels.
 """
 
-import inspect
-from dataclasses import replace
-from typing import Any
+import warnings
+from dataclasses import fields
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -18,36 +18,38 @@ from ur10_reach_env.envs.episodes import Episodes, checked_action
 from ur10_reach_env.envs.rendering import HEIGHT, RENDER_MODES, WIDTH, View
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.situation import Flags
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
 
 
-def _parse(values: dict[str, Any], limit: int | None) -> EnvSettings:
-    """Gymnasium's `max_episode_steps` is our `max_steps`, and wins where both are given."""
-    return EnvSettings.parse(values if limit in (None, -1) else values | {"max_steps": limit})
+class _Spec(EnvSpec):
+    """A `TimeLimit` writes its limit into a copy of this, although it cannot make an episode longer."""
+
+    @classmethod
+    def of(cls, spec: EnvSpec, limit: int) -> Self:
+        given: dict[str, Any] = {field.name: getattr(spec, field.name) for field in fields(spec) if field.init}
+        given["max_episode_steps"] = limit
+        return cls(**given)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "max_episode_steps" and value and value > (limit := vars(self).get(name) or value):
+            warnings.warn(f"episodes end after {limit} steps, not {value}: give max_steps={value}", stacklevel=2)
+            value = limit
+        super().__setattr__(name, value)
 
 
-def _limit_given_to_make() -> int | None:
-    """`gymnasium.make` keeps it for a wrapper, which can shorten an episode but neither lengthen nor judge it.
+class _Face:
+    """Its `settings` are those in force, and so is its `spec.max_episode_steps`."""
 
-    It tells the environment nothing, so this reads the call's public parameter, or else the spec that is being made.
-    """
-    frame = inspect.currentframe()
-    while frame and frame.f_code is not gymnasium.make.__code__:
-        frame = frame.f_back
-    if frame is None:
-        return None
-    spec = next(value for value in frame.f_locals.values() if isinstance(value, EnvSpec))
-    return frame.f_locals["max_episode_steps"] or spec.max_episode_steps
-
-
-class _ShowsItsLimit:
-    """Makes `spec.max_episode_steps` the limit that is in force."""
-
-    settings: EnvSettings
+    episodes: Episodes
     _spec: EnvSpec | None = None
+
+    @property
+    def settings(self) -> EnvSettings:
+        return self.episodes.settings
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -55,10 +57,10 @@ class _ShowsItsLimit:
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
-        self._spec = spec and replace(spec, max_episode_steps=self.settings.task.max_steps)
+        self._spec = spec and _Spec.of(spec, self.settings.task.max_steps)
 
 
-class UR10Env(_ShowsItsLimit, gymnasium.Env):
+class UR10Env(_Face, gymnasium.Env):
     """A batch of one."""
 
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
@@ -66,11 +68,18 @@ class UR10Env(_ShowsItsLimit, gymnasium.Env):
     def __init__(
         self, render_mode: str | None = None, width: int = WIDTH, height: int = HEIGHT, **settings: Any
     ) -> None:
-        self.settings = _parse(settings, _limit_given_to_make())
-        self.metadata = {**self.metadata, "render_fps": self.settings.task.action_cycle_rate}
+        if "frameskip" in settings:  # TorchRL offers it to every environment, and goes on without it after these words.
+            raise TypeError("got an unexpected keyword argument 'frameskip': for longer steps, lower action_cycle_rate")
+        if "autoreset_mode" in settings:
+            raise ValueError(
+                "autoreset_mode is no setting of a single environment: where make_vec makes copies of one, give it "
+                "vector_kwargs={'autoreset_mode': ...}"
+            )
+        parsed = EnvSettings.parse(settings)
+        self.metadata = {**self.metadata, "render_fps": parsed.task.action_cycle_rate}
         self.render_mode = render_mode
-        self._view = View(render_mode, self.settings, width, height)
-        self.episodes = Episodes(self.settings, 1)
+        self._view = View(render_mode, parsed, width, height)
+        self.episodes = Episodes(parsed, 1)
         self.observation_space = self.episodes.observation_space
         self.action_space = self.episodes.action_space
 
@@ -85,6 +94,10 @@ class UR10Env(_ShowsItsLimit, gymnasium.Env):
             checked_action(action, self.episodes.action_space.shape)[None]
         )
         observation, info = self._result()
+        task = self.episodes.task
+        if type(task).judge is Task.judge and not (task.stops_at_success() or terminated or truncated):
+            # A TimeLimit may end the episode here, and does not tell it so.
+            info["is_success"] = task.judge(self.episodes.now, np.ones(1, dtype=bool)).success.item()
         return observation, reward.item(), terminated.item(), truncated.item(), info
 
     def _result(self) -> tuple[Observation, Info]:
@@ -100,7 +113,7 @@ class UR10Env(_ShowsItsLimit, gymnasium.Env):
         self.episodes.arm.close()
 
 
-class UR10VectorEnv(_ShowsItsLimit, VectorEnv):
+class UR10VectorEnv(_Face, VectorEnv):
     """All arms in one step. It takes each of Gymnasium's autoreset modes, and its `reset_mask` option."""
 
     metadata = {"render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -115,13 +128,14 @@ class UR10VectorEnv(_ShowsItsLimit, VectorEnv):
         height: int = HEIGHT,
         **settings: Any,
     ) -> None:
-        self.settings = _parse(settings, max_episode_steps)
-        self._autoreset = AutoresetMode(autoreset_mode)
-        rate = self.settings.task.action_cycle_rate
-        self.metadata = {**self.metadata, "render_fps": rate, "autoreset_mode": self._autoreset}
+        limit = {} if max_episode_steps in (None, -1) else {"max_steps": max_episode_steps}
+        parsed = EnvSettings.parse(settings | limit)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        rate = parsed.task.action_cycle_rate
+        self.metadata = {**self.metadata, "render_fps": rate, "autoreset_mode": self.autoreset_mode}
         self.num_envs, self.render_mode = num_envs, render_mode
-        self._view = View(render_mode, self.settings, width, height)
-        self.episodes = Episodes(self.settings, num_envs)
+        self._view = View(render_mode, parsed, width, height)
+        self.episodes = Episodes(parsed, num_envs)
         self.single_observation_space = self.episodes.observation_space
         self.single_action_space = self.episodes.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -142,12 +156,12 @@ class UR10VectorEnv(_ShowsItsLimit, VectorEnv):
             checked_action(actions, (self.num_envs, self.episodes.task.joints))
         )
         final = {}
-        if self._autoreset == AutoresetMode.NEXT_STEP:
+        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
             if self._ended.any():
                 self.episodes.reset(np.flatnonzero(self._ended))
                 reward[self._ended] = terminated[self._ended] = truncated[self._ended] = 0
             self._ended = terminated | truncated
-        elif self._autoreset == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+        elif self.autoreset_mode == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
             observation, info = self._result(ended)
             final = {"final_obs": observation, "_final_obs": ended, "final_info": info, "_final_info": ended}
             self.episodes.reset(np.flatnonzero(ended))
