@@ -36,7 +36,8 @@ def test_a_workspace_spline_is_a_loop_that_keeps_off_the_base(seed):
 @pytest.mark.parametrize(
     ("function", "parameters", "reason"),
     [
-        ("fixed_trajectory", {"trajectory_id": 0}, "must be fixed_position, triangle_wave"),
+        ("interpolated_abc", {"trajectory_id": 0}, "must be fixed_position, triangle_wave"),
+        ("fixed_trajectory", {"trajectory_id": 0}, "no recorded paths"),
         ("triangle_wave", {"x": 0, "y": 0}, "lacks object_0_z_offset"),
         ("3d_spline", SPLINE | {"n_points": 1e9}, "4 to 100 points"),
         ("3d_spline", SPLINE | {"x_max": np.nan}, "finite"),

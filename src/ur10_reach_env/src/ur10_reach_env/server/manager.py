@@ -14,7 +14,7 @@ from ur10_reach_env.arms.wire import Empty
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.server.listener import MAX_REASON_CHARACTERS, Listener, Methods, unary
 from ur10_reach_env.server.messages import MANAGER_SERVICE, RobotServer, Status
-from ur10_reach_env.server.settings import LOOPBACK, RoboGymSettings, ServerSettings
+from ur10_reach_env.server.settings import LOOPBACK, RoboGymSettings, ServerSettings, refuse_unserved
 from ur10_reach_env.server.worker import Worker
 
 LAUNCH_FILES = (["ur_robot_server", "ur_robot_server.launch"], ["ur10_reach_env", "robot_server.launch"])
@@ -57,6 +57,7 @@ def launch_arguments(command: str) -> dict[str, str]:
         name, separator, value = word.partition(":=")
         if not separator:
             raise ValueError(f"{word!r} is no launch argument of the form name:=value")
+        refuse_unserved(name, value)
         if name == "real_robot":
             if value.lower() != "false":
                 raise ValueError("the manager starts simulations only: start a real arm's server yourself")

@@ -48,6 +48,8 @@ def path_of(function: str, parameters: Mapping[str, float], rng: np.random.Gener
             raise ValueError(f"a spline needs 4 to {MAX_POINTS} points, a sampling point, and minima below its maxima")
         spline = _spline(rng, low, high, int(points), clear=function != "3d_spline")
         return lambda time: spline([time * SAMPLES_PER_S / samples % 1])
+    if function == "fixed_trajectory":
+        raise ValueError("the object follows no recorded paths (fixed_trajectory), as AvoidanceRaad2022TestUR's would")
     known = "fixed_position, triangle_wave, 3d_spline or 3d_spline_ur5_workspace"
     raise ValueError(f"object_0_function must be {known}, not {function!r:.60}")
 

@@ -1,5 +1,6 @@
 """A robot server's settings, under the names of robo-gym's launch arguments."""
 
+import re
 from typing import Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, field_validator, model_validator
@@ -19,6 +20,19 @@ WORLDS = {
     SOLID_OBJECT_WORLD: (Body.between("table", (-0.55, -0.3, -0.101, 0.45, 0.7, -0.001)),),
 }
 Mode = Literal["only_robot", "1object", "1moving2points"]
+UNSERVED = {
+    r"ee_frame=tool1|world_name=isaac.*": "robo-gym's IsaacReach needs a frame and a table that this server lacks",
+    r"(rs|target)_mode=2objects2points|n_objects=[2-9].*|object_1_.*": "this server has one object at most",
+    r"object_trajectory_file_name=.*": "the object follows no recorded paths, as AvoidanceRaad2022TestUR's would",
+    r"(rs|target)_mode=.*voxel|use_voxel_occupancy=.*|camera1_.*": "this server has no camera",
+}
+"""What robo-gym's own server does beyond ours, by patterns of `name=value`."""
+
+
+def refuse_unserved(name: str, value: object) -> None:
+    for pattern, cause in UNSERVED.items():
+        if re.fullmatch(pattern, given := f"{name}={value}"):
+            raise ValueError(f"{given:.80} is not served: {cause}")
 
 
 def scene_of(env: EnvSettings) -> dict[str, Any]:
@@ -82,6 +96,13 @@ class RoboGymSettings(Settings):
     @classmethod
     def _older_name(cls, values: dict[str, Any]) -> dict[str, Any]:
         return {"rs_mode": values["target_mode"]} | values if values.get("target_mode") else values
+
+    @model_validator(mode="before")
+    @classmethod
+    def _served(cls, values: dict[str, Any]) -> dict[str, Any]:
+        for name, value in values.items():
+            refuse_unserved(name, value)
+        return values
 
     @field_validator("roll", "pitch")
     @classmethod
