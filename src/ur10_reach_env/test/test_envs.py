@@ -9,7 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from scipy.stats import ks_2samp
 
 from rl_training.sb3 import SB3VecEnv
-from ur10_reach_env.envs.faces import UR10Env
+from ur10_reach_env.envs.faces import UR10Env, UR10VectorEnv
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import evaluate_policy, play
 from ur10_reach_env.robots.model import load_robot
@@ -228,3 +228,11 @@ def test_it_answers_as_torchrl_expects():
         gymnasium.make(REACH, frameskip=1)
     for mode in gymnasium.vector.AutoresetMode:
         assert gymnasium.make_vec(REACH, 2, autoreset_mode=mode.value).autoreset_mode is mode
+
+
+def test_a_vector_environment_that_was_refused_can_be_closed_as_older_gymnasiums_do():
+    env = UR10VectorEnv.__new__(UR10VectorEnv)
+    with pytest.raises(ValueError, match="threshold"):
+        env.__init__(threshold=-1)
+    env.close()
+    assert env.closed

@@ -180,5 +180,6 @@ class UR10VectorEnv(_Face, VectorEnv):
         return None
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._view.close()
-        self.episodes.arm.close()
+        if hasattr(self, "episodes"):  # Before 1.3, Gymnasium also closes one whose settings were refused.
+            self._view.close()
+            self.episodes.arm.close()
