@@ -78,6 +78,15 @@ def test_rest_is_judged_by_the_positions_whatever_speeds_are_reported(interlock)
     interlock.enable()
 
 
+@pytest.mark.parametrize("rate", [50, 125, 500])
+@pytest.mark.parametrize("start", [0, 1.8e9])
+def test_a_resting_arm_rests_at_every_stamp(rate, start):
+    interlock = Interlock(np.full(6, np.pi))
+    for cycle in range(1000):
+        interlock.measure(start + cycle / rate, STILL, STILL)
+        assert interlock.resting or cycle <= 0.1 * rate + 1
+
+
 def test_a_moving_arm_is_not_taken_over(interlock):
     interlock.trip("")
     interlock.measure(1.008, 0.008 * MOVING, MOVING)

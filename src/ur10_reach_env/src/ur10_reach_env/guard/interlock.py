@@ -66,11 +66,14 @@ class Interlock:
     @property
     def has_seen_enough(self) -> bool:
         """To tell whether the arm rests."""
-        return bool(self._recent) and self._recent[-1].stamp - self._recent[0].stamp >= STILL_S
+        return bool(self._recent) and self._is_old(self._recent[0])
 
     @property
     def resting(self) -> bool:
         return self.has_seen_enough and not self._has_moved()
+
+    def problem_with(self, subject: str) -> str:
+        return self._problems.get(subject, "")
 
     def enable(self) -> None:
         if self.enabled:
@@ -135,10 +138,13 @@ class Interlock:
             self.trip(f"the joint states were stale for {elapsed:.2f} s, after which the driver resets its controller")
         self.latest = Measurement(stamp, last.controller_time + self.clock_rate * max(elapsed, 0), position, velocity)
         self._recent.append(self.latest)
-        while len(self._recent) > 1 and self._recent[1].stamp <= stamp - STILL_S:
+        while len(self._recent) > 1 and self._is_old(self._recent[1]):
             self._recent.popleft()
         self.note("implausible", "")
         return True
+
+    def _is_old(self, measurement: Measurement) -> bool:
+        return self._recent[-1].stamp - measurement.stamp >= STILL_S
 
     def _has_moved(self) -> bool:
         positions = [measurement.position for measurement in self._recent]
