@@ -28,7 +28,16 @@ def test_a_moving_frame_is_interpolated_refused_when_stale_and_follows_a_clock_t
     with pytest.raises(ValueError, match="off in time"):
         tree.transform(np.zeros(3), "camera", "base_link", 11.0)
     tree.set("base_link", "camera", (3, 0, 0), UPRIGHT, 1.0)
-    assert tree.transform(np.zeros(3), "camera", "base_link") == pytest.approx([3, 0, 0])
+    assert tree.transform(np.zeros(3), "camera", "base_link", 1.0) == pytest.approx([3, 0, 0])
+
+
+def test_a_frame_that_stands_may_be_told_seldom_but_has_to_be_told():
+    tree = FrameTree()
+    for time in (10.0, 12.0):
+        tree.set("base_link", "camera", (1, 0, 0), UPRIGHT, time)
+    assert tree.transform(np.zeros(3), "camera", "base_link", 11.0) == pytest.approx([1, 0, 0])
+    with pytest.raises(ValueError, match="off in time"):
+        tree.transform(np.zeros(3), "camera", "base_link", 13.0)
 
 
 @pytest.mark.parametrize(("frame", "cause"), [("", "no frame"), ("a", "no transform"), ("broken", "no transform")])
@@ -38,4 +47,4 @@ def test_a_frame_that_is_missing_looped_or_broken_is_refused(frame, cause):
     tree.set("b", "a", (0, 0, 0), UPRIGHT)
     tree.set("base_link", "broken", (0, 0, 0), (0, 0, 0, 0))
     with pytest.raises(ValueError, match=cause):
-        tree.transform(np.zeros(3), frame, "base_link")
+        tree.transform(np.zeros(3), frame, "base_link", 0.0)

@@ -41,19 +41,65 @@ def test_noise_is_no_motion_and_no_worse_than_in_training():
     assert np.std([each.velocity - VELOCITY for each in found]) < 0.005 * 2**0.5 / 0.2
 
 
-def sphere(stamp, key="a", position=PLACE, radius=0.1):
-    return Sighting(key, stamp, np.array(position, dtype=float), radius)
+def sphere(stamp, key="a", position=PLACE, radius=0.1, **more):
+    return Sighting(key, stamp, np.array(position, dtype=float), radius, **more)
 
 
-def test_spheres_are_carried_forward_and_one_that_is_no_longer_listed_lasts_half_a_second():
+def radii(feed, now):
+    return sorted(spheres.radius[0]) if (spheres := feed.spheres(now)) else []
+
+
+@pytest.mark.parametrize(("lifetime", "cycles"), [(0.1, 12), (0.7, 17), (np.inf, 19)])
+def test_spheres_are_carried_forward_and_last_for_their_lifetime_or_half_a_second(lifetime, cycles):
     feed = Feed()
-    feed.take("tracker", 0, [sphere(0, "gone")])
+    feed.take("tracker", 0, [sphere(0, "gone", lifetime=lifetime)])
     counts = []
     for now in np.arange(1, 20) * 0.04:
         feed.take("tracker", now, [sphere(now, position=PLACE + VELOCITY * now)])
         counts.append(feed.spheres(now).radius.shape[1])
-    assert counts == [2] * 12 + [1] * 7
-    np.testing.assert_allclose(feed.spheres(1).position[0, 0], PLACE + VELOCITY)
+    assert counts == [2] * cycles + [1] * (19 - cycles)
+    np.testing.assert_allclose(feed.spheres(1).position[0, -1], PLACE + VELOCITY)
+
+
+def test_a_sphere_that_is_no_longer_listed_stands_where_it_was_until_it_is_deleted():
+    feed = Feed()
+    for now in np.arange(11) * 0.04:
+        feed.take("tracker", now, [sphere(now, position=PLACE + VELOCITY * now)])
+    feed.forget_the_silent(100)
+    feed.take("another", 100, [])
+    position, velocity, _ = feed.spheres(100)
+    np.testing.assert_allclose([position[0, 0], velocity[0, 0]], [PLACE + VELOCITY * 0.4, np.zeros(3)])
+    feed.delete("tracker", {"a"})
+    assert feed.spheres(100) is None
+
+
+def test_no_sender_ends_the_sphere_of_another():
+    feed = Feed()
+    for now in np.arange(11) * 0.04:
+        feed.take("one", now, [sphere(now, radius=0.1)])
+        feed.take("two", now, [sphere(now, position=-PLACE, radius=0.2)])
+    assert radii(feed, 0.4) == [0.1, 0.2] and not feed.spheres(0.4).velocity.any()
+    feed.delete("three", {"a"})
+    feed.delete_all("two", but=set())
+    feed.forget_the_silent(0.4)
+    assert radii(feed, 0.4) == [0.1]
+
+
+def test_a_silent_sender_s_sphere_that_rviz_no_longer_shows_goes_with_the_next_enable():
+    feed = Feed()
+    feed.take("first run", 0, [sphere(0, radius=0.1), sphere(0, "b", radius=0.3)])
+    feed.take("second run", 5, [sphere(5, radius=0.2)])
+    assert (feed.problem(5), radii(feed, 5)) == ("", [0.1, 0.2, 0.3])
+    feed.forget_the_silent(5)
+    assert radii(feed, 5) == [0.2, 0.3]
+
+
+def test_a_sphere_that_moves_with_its_frame_has_to_be_listed():
+    feed = Feed()
+    feed.take("tracker", 0, [sphere(0, locked=True)])
+    for now in (0.3, 0.6):
+        feed.take("tracker", now, [])
+    assert "frame_locked" in feed.problem(0.6)
 
 
 def test_one_silent_sender_is_a_problem_until_it_is_forgotten():

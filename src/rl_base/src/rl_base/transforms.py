@@ -53,13 +53,13 @@ class FrameTree:
         turn, shift = message.transform.rotation, position_of(message).tolist()
         self.set(message.header.frame_id, message.child_frame_id, shift, (turn.x, turn.y, turn.z, turn.w), time)
 
-    def transform(self, point: np.ndarray, source: str, target: str, time: float | None = None) -> np.ndarray:
-        """A point of `source` in `target`, at a time or with the latest poses. Raises ValueError if that is unknown."""
+    def transform(self, point: np.ndarray, source: str, target: str, time: float) -> np.ndarray:
+        """A point of `source` in `target` at a time. Raises ValueError if that is unknown."""
         if source and source.lstrip("/") == target.lstrip("/"):
             return point
         return self.matrix(source, target, time)[:3] @ np.append(point, 1.0)
 
-    def matrix(self, source: str, target: str, time: float | None = None) -> np.ndarray:
+    def matrix(self, source: str, target: str, time: float) -> np.ndarray:
         """The same for any point, as a 4 by 4 transform."""
         source, target = source.lstrip("/"), target.lstrip("/")
         if not source:
@@ -75,7 +75,7 @@ class FrameTree:
                 return np.linalg.solve(np.asarray(target_matrix), matrix)
         raise ValueError(f"no transform from '{source}' to '{target}'; publish one on /tf_static or /tf")
 
-    def _ancestors(self, frame: str, time: float | None) -> Iterator[tuple[str, np.ndarray, str]]:
+    def _ancestors(self, frame: str, time: float) -> Iterator[tuple[str, np.ndarray, str]]:
         """Each frame from this one to the root, the matrix into it, and a frame on the way whose pose is stale."""
         matrix, stale = np.eye(4), ""
         for _ in range(len(self._poses) + 1):  # bounded, as publishers that disagree can make a loop
@@ -83,7 +83,7 @@ class FrameTree:
             if frame not in self._poses:
                 return
             stamp, parent, translation, xyzw = _pose_at(self._poses[frame], time)
-            if time is not None and stamp != _STATIC and abs(stamp - time) > MAX_AGE_S:
+            if stamp != _STATIC and abs(stamp - time) > MAX_AGE_S:
                 stale = frame
             frame, matrix = parent, _matrix(translation, xyzw) @ matrix
 
@@ -92,13 +92,15 @@ def _time(pose: _Pose) -> float:
     return pose[0]
 
 
-def _pose_at(poses: list[_Pose], time: float | None) -> _Pose:
-    if time is None or time >= poses[-1][0]:
+def _pose_at(poses: list[_Pose], time: float) -> _Pose:
+    if time >= poses[-1][0]:
         return poses[-1]
     index = bisect.bisect_right(poses, time, key=_time)
     if index == 0:
         return poses[0]
     (start, parent, from_position, from_xyzw), (end, _, to_position, to_xyzw) = poses[index - 1 : index + 1]
+    if poses[index - 1][1:] == poses[index][1:]:  # It stands still, however seldom that is said.
+        return time, parent, from_position, from_xyzw
     share = (time - start) / (end - start)
     side = math.copysign(1, np.dot(from_xyzw, to_xyzw))  # q and -q are one rotation
     translation = [a + share * (b - a) for a, b in zip(from_position, to_position, strict=True)]

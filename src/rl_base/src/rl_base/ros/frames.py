@@ -50,11 +50,11 @@ class FrameListener:
         for subscriber in self._subscribers:
             subscriber.unregister()
 
-    def _asked(self, header: Header) -> tuple[str, str, float | None]:
-        """From which frame, to which, and when. As in tf, a stamp of zero asks for the latest transform."""
+    def _asked(self, header: Header) -> tuple[str, str, float]:
+        """From which frame, to which, and when. A stamp of zero is now: the latest transform may be hours old."""
         while self._unread and header.frame_id != self.frame:
             add_transforms(self._tree, TFMessage().deserialize(self._unread.popleft()._buff), static=False)
-        return header.frame_id, self.frame, header.stamp.to_sec() or None
+        return header.frame_id, self.frame, header.stamp.to_sec() or rospy.get_time()
 
     def _on_static(self, message: TFMessage) -> None:
         with self._lock:

@@ -1,7 +1,7 @@
 """The spheres that other nodes tell of, and whether they can be relied on."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,9 @@ class Sighting(NamedTuple):
     stamp: float
     position: Array
     radius: float
+    lifetime: float = math.inf
+    locked: bool = False
+    """Whether it goes on moving with a frame of its own. Then only a new sighting tells where it is."""
 
 
 class _Sender(NamedTuple):
@@ -31,19 +34,32 @@ class _Sender(NamedTuple):
 
 
 class _Sphere(NamedTuple):
-    sender: str
-    radius: float
+    seen: Sighting
     track: Track
+    shown: bool = True
+    """False once another sender has replaced or deleted it in RViz, which does not tell senders apart."""
+
+    def is_stale(self, time: float) -> bool:
+        return abs(time - self.seen.stamp) > STALE_S
+
+    def has_ended(self, time: float) -> bool:
+        return self.is_stale(time) and abs(time - self.seen.stamp) > self.seen.lifetime
+
+    def at(self, time: float) -> tuple[float, ...]:
+        """Its position, velocity and radius. One that is no longer listed stands where it was."""
+        if self.is_stale(time):
+            return (*self.seen.position, 0, 0, 0, self.seen.radius)
+        return (*self.track.latest.at(time), *self.track.latest.velocity, self.seen.radius)
 
 
 class Feed:
-    """A sender has to go on sending, if only empty lists. A sphere that it no longer lists lasts for STALE_S."""
+    """A sender has to go on sending, if only empty lists. Its spheres last as in RViz, but no other can end them."""
 
     def __init__(self, required: bool = False) -> None:
         """`required` tells whether it is a problem that nobody sends at all."""
         self._required = required
         self._senders: dict[str, _Sender] = {}
-        self._spheres: dict[Hashable, _Sphere] = {}
+        self._spheres: dict[tuple[str, Hashable], _Sphere] = {}
 
     def problem(self, now: float) -> str:
         for name, (heard, complaint, _) in self._senders.items():
@@ -51,17 +67,17 @@ class Feed:
                 return f"the obstacles of {name} are {complaint}"
             if abs(now - heard) > STALE_S:
                 return f"the obstacles of {name} are {STALE}"
+        for (name, key), sphere in self._spheres.items():
+            if sphere.seen.locked and sphere.is_stale(now) and not sphere.has_ended(now):
+                return f"the obstacles of {name} are stale: {key} is frame_locked, so list it each time, or delete it"
         if self._required and not self._senders:
             return "no obstacles have come: publish them, or an empty list while there are none"
         return ""
 
     def spheres(self, time: float) -> Spheres | None:
         """For one arm, carried forward to that time."""
-        if not self._spheres:
+        if not (rows := [sphere.at(time) for sphere in self._spheres.values() if not sphere.has_ended(time)]):
             return None
-        rows = [
-            (*each.track.latest.at(time), *each.track.latest.velocity, each.radius) for each in self._spheres.values()
-        ]
         table = np.array([rows])
         return Spheres(table[..., :3], table[..., 3:6], table[..., 6])
 
@@ -70,19 +86,20 @@ class Feed:
         for each in sightings:
             _check(each, now)
         if sender not in self._senders:  # It may be a silent one that was started anew.
-            self.forget_the_silent(now)
-        listed = {each.key for each in sightings}
-        for key, (owner, _, track) in list(self._spheres.items()):
-            if owner == sender and key not in listed and abs(now - track.latest.time) > STALE_S:
-                del self._spheres[key]
+            self._excuse_the_silent(now)
+        self._spheres = {key: sphere for key, sphere in self._spheres.items() if not sphere.has_ended(now)}
+        listed = {(sender, each.key) for each in sightings}
         if len(listed) < len(sightings):
             raise ValueError("two of them have the same ns and id")
         if (count := len(listed | self._spheres.keys())) > MAX_SPHERES:
-            raise ValueError(f"there are {count}, and {MAX_SPHERES} at most are taken")
-        for key, stamp, position, radius in sightings:
-            track = self._spheres[key].track if key in self._spheres else Track(VELOCITY_WINDOW_S)
-            track.add(stamp, position)
-            self._spheres[key] = _Sphere(sender, radius, track)
+            kept = "; one whose lifetime is 0 counts until it is deleted" if len(listed) <= MAX_SPHERES else ""
+            raise ValueError(f"there are {count}, and {MAX_SPHERES} at most are taken{kept}")
+        tracks = {key: sphere.track for key, sphere in self._spheres.items()}
+        self.delete(sender, {each.key for each in sightings})
+        for each in sightings:
+            track = tracks.get((sender, each.key)) or Track(VELOCITY_WINDOW_S)
+            track.add(each.stamp, each.position)
+            self._spheres[sender, each.key] = _Sphere(each, track)
         before = self._senders.get(sender, _Sender(now))
         if abs(now - before.heard) > STALE_S:
             before = _Sender(now, STALE, now)
@@ -91,20 +108,28 @@ class Feed:
     def refuse(self, sender: str, now: float, complaint: str) -> None:
         self._senders[sender] = _Sender(now, f"refused: {complaint}", now)
 
-    def delete(self, key: Hashable) -> None:
-        self._spheres.pop(key, None)
+    def delete(self, sender: str, keys: Collection[Hashable]) -> None:
+        for (owner, key), sphere in list(self._spheres.items()):
+            if key in keys and owner == sender:
+                del self._spheres[owner, key]
+            elif key in keys:
+                self._spheres[owner, key] = sphere._replace(shown=False)
 
     def delete_all(self, sender: str, but: set[Hashable]) -> None:
         """Those that its message lists again keep their velocities."""
-        self._spheres = {key: each for key, each in self._spheres.items() if each.sender != sender or key in but}
+        self.delete(sender, {key for _, key in self._spheres} - but)
 
     def forget_the_silent(self, now: float) -> None:
+        """With those of their spheres that RViz no longer shows."""
+        self._excuse_the_silent(now)
+        self._spheres = {key: each for key, each in self._spheres.items() if each.shown or key[0] in self._senders}
+
+    def _excuse_the_silent(self, now: float) -> None:
         self._senders = {name: each for name, each in self._senders.items() if abs(now - each.heard) <= STALE_S}
-        self._spheres = {key: each for key, each in self._spheres.items() if each.sender in self._senders}
 
 
 def _check(sighting: Sighting, now: float) -> None:
-    key, stamp, position, radius = sighting
+    key, stamp, position, radius, *_ = sighting
     if not math.isfinite(radius + position.sum()):
         raise ValueError(f"{key} is not finite: it holds NaN or infinity")
     if not (0 < radius <= MAX_RADIUS_M and math.hypot(*position) <= MAX_DISTANCE_M):

@@ -44,7 +44,7 @@ class Obstacles:
                 sightings = [self._sighting(each, now) for each in added]
                 for each in message.markers:
                     if each.action == Marker.DELETE:
-                        feed.delete(_key(each))
+                        feed.delete(sender, {_key(each)})
                     elif each.action == Marker.DELETEALL:
                         feed.delete_all(sender, but={each.key for each in sightings})
                 feed.take(sender, now, sightings)
@@ -58,7 +58,9 @@ class Obstacles:
         if max(x, y, z) > 1.01 * min(x, y, z) >= 0:
             raise ValueError(f"{_key(marker)} has another shape than a sphere: its scale is {x:g}, {y:g}, {z:g}")
         radius = max(x, y, z) / 2 if math.isfinite(x + y + z) else math.nan
-        return Sighting(_key(marker), marker.header.stamp.to_sec() or now, self._frames.position(marker), radius)
+        stamp, lifetime = marker.header.stamp.to_sec() or now, marker.lifetime.to_sec() or math.inf
+        locked = marker.frame_locked and marker.header.frame_id != self._frames.frame
+        return Sighting(_key(marker), stamp, self._frames.position(marker), radius, lifetime, locked)
 
 
 def _key(marker: Marker) -> str:
