@@ -33,7 +33,7 @@ class Node:
         self.driver = SimulatedDriver(MujocoArm(env.scene, 1, CONTROL_PERIOD_S), self.agent.task.start_pose, delay)
         self._sent: list[Trajectory] = []
         self.supervisor = Supervisor(self.guard, self._sent.append)
-        self.pursuit = Pursuit(self.agent, lambda: self.supervisor.state(self.driver.time))
+        self.pursuit = Pursuit(self.agent, lambda: self.supervisor.state(self.driver.time), self.guard.acceleration)
         self.seconds: list[float] = []
         while not self.supervisor.interlock.resting:
             self._tick()

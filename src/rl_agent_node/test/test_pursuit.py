@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rl_agent_node.agent import ARM, Agent
+from rl_agent_node.lockstep import LockstepNode
 from rl_agent_node.pursuit import Pursuit
 from rl_agent_node.targets import TargetStream
 from ur10_reach_env import load_policy
@@ -20,12 +21,15 @@ def agent_of(task):
     return Agent(Policy(None, env), env)
 
 
-def test_an_own_task_s_goal_goes_on_from_the_received_target():
+def test_an_own_task_s_goal_goes_on_from_the_received_target_until_its_episode_ends():
     agent = agent_of(str(Path(__file__).parents[3] / "examples/own_task.py"))
     first, later = (agent.goal(PLACE, None, time) for time in (0, 2))
     np.testing.assert_allclose(first.position[0], PLACE)
     np.testing.assert_allclose(later.position, first.position + 2 * first.velocity)
     assert first.velocity[0, 1] > 0
+    over = agent.goal(PLACE, None, 60)
+    np.testing.assert_allclose(over.position, first.position + 4 * first.velocity)
+    assert over.velocity is None
 
 
 def test_a_point_keeps_the_last_orientation_which_at_first_is_straight_down():
@@ -47,12 +51,20 @@ def test_a_stream_gives_a_velocity_until_it_stops(stamp):
     np.testing.assert_allclose(stopped.position[0], PLACE)
 
 
+@pytest.mark.parametrize("name", ["reach", "pose", "avoid"])
+def test_a_shipped_policy_brings_the_tip_of_the_cell_s_tool_to_the_target(name):
+    node = LockstepNode(load_policy(name), tool_offset=(0, 0.02, 0.15), tool_radius=0.03, simulator="robot_server")
+    node.go(node.agent.goal(PLACE, None, 0))
+    tip = node.guard.kinematics.tool_pose(node.path[-1:])[0, :3] @ (0, 0.02, 0.15, 1)
+    np.testing.assert_allclose(tip, PLACE, atol=0.002)
+
+
 def test_commands_end_on_arrival_and_begin_again_when_the_goal_moves():
     policy = load_policy("reach")
     agent = Agent(policy, policy.trained)
     arm = MujocoArm(agent.task.scene, 1, agent.task.rig.limits.period)
     states = [arm.reset(ARM, agent.task.start_pose[None])]
-    pursuit = Pursuit(agent, lambda: states[-1])
+    pursuit = Pursuit(agent, lambda: states[-1], 14)
     for place in (PLACE, PLACE + 0.002):
         before = len(states)
         while command := pursuit.cycle(len(states) * arm.period, agent.goal(place, None, 0)):

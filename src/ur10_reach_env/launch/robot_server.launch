@@ -85,7 +85,9 @@
   </node>
 
   <include if="$(eval mode == 'driver' or rviz_gui)" file="$(find ur10_reach_env)/launch/view.launch">
-    <arg name="describe" value="$(eval real_robot in ('unset', False, 0) and sim != 'ros_control')"/>
+    <!-- Beside a driver, this ends the launch before it has set /use_sim_time or anything else. -->
+    <arg name="describe" value="$(eval mode == 'driver' or (real_robot in ('unset', False, 0) and sim != 'ros_control'))"/>
+    <arg name="alone" value="true"/>
     <arg name="config" value="$(arg config)"/>
     <arg name="robot" value="$(eval ur_model if robot == 'unset' else robot)"/>
     <arg name="policy" value="$(arg policy)"/>

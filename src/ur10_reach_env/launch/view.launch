@@ -1,5 +1,6 @@
 <launch>
   <arg name="describe" default="true" doc="Provide robot_description and TF, which a robot's driver does by itself"/>
+  <arg name="alone" default="false" doc="Refuse to start beside any node that publishes joint states"/>
   <arg name="config" default="unset" doc="A YAML file with the cell, which is described and drawn"/>
   <arg name="robot" default="unset" doc="The UR model, if not that of the cell"/>
   <arg name="policy" default="unset" doc="A policy that brings its cell along"/>
@@ -13,7 +14,7 @@
   <group if="$(arg describe)">
     <param name="robot_description"
            command='rosrun ur10_reach_env robot_description --config "$(arg config)" --robot "$(arg robot)"
-                    --policy "$(arg policy)" --task "$(arg task)"'/>
+                    --policy "$(arg policy)" --task "$(arg task)" --alone $(arg alone)'/>
     <node name="robot_state_publisher" pkg="robot_state_publisher" type="robot_state_publisher"
           launch-prefix="rosrun gazebo_lockstep on_loopback">
       <remap from="joint_states" to="$(arg joint_states)"/>

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,8 +7,8 @@ from hypothesis import strategies as st
 
 from ur10_reach_env import load_policy
 from ur10_reach_env.envs.arms import make_arm
+from ur10_reach_env.envs.policy_region import policy_region
 from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
-from ur10_reach_env.guard.description import as_described
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.region import Region
@@ -18,7 +20,6 @@ from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.distances import Beads, Spheres
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.scene.urdf import describe_robot
 from ur10_reach_env.tasks.registry import TASKS
 
 UR10 = load_robot("ur10")
@@ -27,6 +28,7 @@ OVER_TABLE = np.array(TASKS["reach-eval"].start)
 FAST = {"max_tool_speed": 20, "max_joint_acceleration": 14, "mounting_height": 0.1}
 DOWN = np.array([0, 1.0, 0, 0, 0, 0])
 TURN = np.array([1.0, 0, 0, 0, 0, 0])
+HOVER = str(Path(__file__).parents[3] / "examples/own_task.py")
 
 
 def guard_of(region=None, **values):
@@ -146,6 +148,23 @@ def test_a_target_outside_the_policy_s_region_is_refused(target, reason):
         guard_of(region, mounting_height=1).check_target(np.array(target))
 
 
+@pytest.mark.parametrize(
+    ("task", "inside", "outside"),
+    [
+        (
+            {"task": HOVER},
+            [(0.6, -0.3, 0.3), (0.6, 0.3, 0.33)],
+            [(-0.6, -0.3, 0.3), (0.6, -0.3, 0.45), (0.6, 0.6, 0.3)],
+        ),
+        ({"target_region": (0.4, -0.3, 0.2, 0.8, 0.3, 0.5)}, [(0.83, 0, 0.2)], [(0, 0.6, 0.3), (0.6, 0, 0.1)]),
+    ],
+)
+def test_a_region_on_one_side_of_the_base_holds_on_that_side_only(task, inside, outside):
+    region = policy_region(EnvSettings.parse(task).make_task())
+    assert [region.objection(np.array(target)) for target in inside] == [""] * len(inside)
+    assert all("is not between" in region.objection(np.array(target)) for target in outside)
+
+
 def test_limits_below_the_policy_s_are_named():
     trained = load_policy("catch").task.rig.limits
     assert "is 5 rad/s^2, not 14" in guard_of(max_tool_speed=4).shortfall(trained)
@@ -157,7 +176,7 @@ def test_limits_below_the_policy_s_are_named():
 @pytest.mark.parametrize("robot", ["ur10", "ur3e", "ur30"])
 def test_a_simulator_s_guard_allows_the_whole_task(name, robot):
     task = EnvSettings.parse({"task": name, "robot": robot}).make_task()
-    region = Region.around(task.region.sample(np.random.default_rng(1), 4096))
+    region = policy_region(task)
     guard = Guard(RealArmSettings(simulator="robot_server"), task.scene, PERIOD, region)
     guard.check_pose(np.array(task.start_pose))
     for target in task.region.sample(np.random.default_rng(0), 500):
@@ -201,24 +220,13 @@ def test_the_shipped_policy_arrives_at_the_cautious_defaults():
             assert info["is_success"]
 
 
-def test_a_user_s_description_gives_kinematics_and_joint_limits():
-    own = describe_robot(Scene.of(Cell(joint_limits=[(-3, 0.5)] + [(-3, 3)] * 5))).replace("0.612", "0.613")
-    own = own.replace('name="', 'name="left_').replace('link="', 'link="left_')
-    scene = as_described(Scene.of(Cell(mounting_height=0.1)), own, "left_")
-    moved = scene.robot.kinematics.tool_position(OVER_TABLE[None]) - UR10.kinematics.tool_position(OVER_TABLE[None])
-    assert np.linalg.norm(moved) == pytest.approx(0.001)
-    rig = Rig(guard=Guard(RealArmSettings.among(FAST.items()), scene, PERIOD))
+def test_lower_joint_speeds_hold_for_commands_and_resets_and_are_stated():
+    guard = Guard(RealArmSettings(max_tool_speed=20, reset_speed=1), Scene.of(Cell()), PERIOD, joint_speed=0.15)
+    rig = Rig(guard=guard)
     rig.step(UR10.speed * TURN, 30)
-    assert 0.3 < rig.path()[:, 0].max() < 0.5
-
-
-def test_a_description_of_another_model_is_refused():
-    urdf = describe_robot(Scene.of(Cell(robot="ur10e")))
-    assert as_described(Scene.of(Cell(robot="ur12e")), urdf).robot.name == "ur12e"
-    with pytest.raises(ValueError, match="is of a UR10e or UR12e, but the policy or the cell is for a UR10:"):
-        as_described(Scene.of(Cell()), urdf)
-    with pytest.raises(ValueError, match="no UR model"):
-        as_described(Scene.of(Cell(robot="ur10e")), urdf.replace("0.1807", "0.2"))
+    move_to(guard, OVER_TABLE, rig.reference, rig.step)
+    assert 0.14 < max(np.abs(state.reference.velocity).max() for state in rig.states) <= 0.15
+    assert "0.15" in guard.summary() and "0.15" in guard.shortfall(load_policy("reach").task.rig.limits)
 
 
 @pytest.mark.parametrize(

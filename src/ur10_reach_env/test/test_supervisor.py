@@ -18,6 +18,7 @@ from ur10_reach_env.guard.supervisor import Supervisor
 from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.distances import Beads, Spheres
 from ur10_reach_env.scene.scene import Scene
 
 UR10 = load_robot("ur10")
@@ -28,8 +29,10 @@ TURN = np.eye(6)[0]
 class Rig:
     """Commands take `transit` control cycles on their way. The caller wishes for `wish`, unless that is None."""
 
-    def __init__(self, period=0.08, slider=1.0, scaled=True, transit=0, tick=CONTROL_PERIOD_S, delay=0.035, **settings):
-        arm, self.tick = MujocoArm(Scene.of(Cell(mounting_height=1)), 1, tick), tick
+    def __init__(
+        self, period=0.08, slider=1.0, scaled=True, transit=0, tick=CONTROL_PERIOD_S, delay=0.035, boxes=(), **settings
+    ):
+        arm, self.tick = MujocoArm(Scene.of(Cell(mounting_height=1, boxes=boxes)), 1, tick), tick
         self.driver = SimulatedDriver(arm, POSE, delay, slider)
         self.driver.scaled, self.transit, self.wish = scaled, transit, None
         self.guard = Guard(RealArmSettings(**settings), arm.scene, period)
@@ -173,6 +176,42 @@ def test_a_reset_of_the_controller_is_a_fault_whenever_it_strikes(phase, tick):
     assert "restarted" in rig.interlock.fault
     assert rig.travel(0.3) < 1e-4
     rig.assert_within_limits(start)
+
+
+@pytest.mark.parametrize("tool_speed", [0.25, 1])
+@pytest.mark.parametrize("gap", [0.2, 0.1, 0.05])
+@pytest.mark.parametrize("obstacle", ["wall", "sphere"])
+def test_the_coast_after_a_reset_of_the_controller_keeps_clear(obstacle, gap, tool_speed):
+    wall, middle = (0, 0.85, -1, 2, 0.9, 2), UR10.kinematics.tool_position((POSE + 0.8 * TURN)[None])
+    rig = Rig(transit=1, boxes=[wall] * (obstacle == "wall"), max_tool_speed=tool_speed)
+    sphere, beads = Spheres(middle[None], np.zeros((1, 1, 3)), np.array([[0.1]])), Beads.of(rig.guard.scene)
+    rig.guard.spheres = sphere if obstacle == "sphere" else None
+    clearance = rig.guard.clearance
+    with_the_wall = [pair for pair in range(len(clearance.wanted)) if "box 1" in clearance.describe(pair)]
+
+    def room(joints):
+        if obstacle == "wall":
+            return clearance.distances(joints)[with_the_wall].min()
+        return beads.passing(beads.centres(UR10.kinematics.frames(joints[None])), sphere)[0].size.min()
+
+    rig.enable()
+    rig.wish = TURN
+    while room(rig.driver.state.position[0]) > gap:
+        rig.run(CONTROL_PERIOD_S)
+    rig.driver.reset_controller()
+    rig.run(0.8)
+    assert min(map(room, rig.commanded[-100:])) > 0.015
+
+
+def test_a_clock_that_stands_while_joint_states_come_is_a_fault():
+    rig = Rig().moving()
+    stopped_at = rig.driver.time
+    for cycle in range(1, 100):
+        rig.supervisor.measure(stopped_at, stopped_at + cycle * rig.tick, rig.driver.state.position[0], np.zeros(6))
+        rig.supervisor.watch(stopped_at)
+    assert "/use_sim_time" in rig.interlock.fault
+    with pytest.raises(ArmStoppedError, match="clock stands still"):
+        rig.supervisor.enable(stopped_at)
 
 
 def test_an_unscaled_controller_is_refused_under_a_low_slider():

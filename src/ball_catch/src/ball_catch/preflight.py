@@ -10,7 +10,8 @@ from pydantic import Field
 from rl_base.ros.node import without_unset
 from rl_base.settings import Settings
 from ur10_reach_env.catching.evaluation import catch_settings
-from ur10_reach_env.ros.deployment import SIMULATOR, deploy, robot_description
+from ur10_reach_env.ros.deployment import SIMULATOR, deploy
+from ur10_reach_env.ros.master import robot_description
 from ur10_reach_env.tasks.catch import catching_area
 from ur10_reach_env.tasks.cup import RESTITUTION
 
@@ -43,7 +44,7 @@ def check(words: list[str]) -> Findings:
     if real and "delay" in given:
         raise ValueError("delay is for a simulated arm")
     urdf = None
-    with suppress(ConnectionError):  # No master runs yet.
+    with suppress(ConnectionRefusedError):  # No master runs yet.
         urdf = robot_description() if real else None
     policy, env = deploy(agent if real else agent | {"simulator": SIMULATOR}, urdf=urdf)
     assert policy

@@ -24,6 +24,7 @@ class Agent:
         self.task.seed(self._rng)
         self.task.deal(ARM, {})
         self.heeds_spheres = heeds_spheres(policy)
+        self.takes_targets = "target" in self.task.reset_options
         self.takes_rotation = "rotation" in self.task.drawn
         self.rotation = self.task.rig.kinematics.tool_pose(self.task.start_pose[None])[0, :3, :3]
         """For a target that has none: the last that was given, and at first the start pose's."""
@@ -33,12 +34,14 @@ class Agent:
         self.task.begin(ARM, joints, self._rng)
 
     def goal(self, target: Array, rotation: Array | None, time: float) -> Goal:
-        """`time` seconds into an episode for which the task had drawn this target."""
+        """`time` seconds into an episode for which the task had drawn this target. At its end, the goal stands."""
         self.task.drawn["target"] = target[None]
         if self.takes_rotation:
             self.rotation = self.rotation if rotation is None else rotation
             self.task.drawn["rotation"] = self.rotation[None]
-        return self.task.goal(np.array([time]))
+        end = self.task.settings.max_steps * self.task.rig.limits.period
+        goal = self.task.goal(np.array([min(time, end)]))
+        return goal if time < end else goal._replace(velocity=None)
 
     def command(self, now: Situation) -> Reference:
         return self._interface.command(now, self._policy(self._interface.observe(now)).astype(np.float64))

@@ -68,10 +68,10 @@ class Policy:
         return values
 
     def _tool(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """One that was trained without a tool runs with any, and goes on aiming the flange."""
+        """One that was trained without a tool runs with any, and aims its tip unless it is told otherwise."""
         cell = self.trained.cell
         if not cell.tool_radius:
-            return {"aim": "tool0"}
+            return {"aim": given.get("aim", "tip")}
         for key in ("tool_offset", "tool_radius"):
             own, other = np.ravel(getattr(cell, key)).tolist(), np.ravel(given.get(key, getattr(cell, key))).tolist()
             if other != own:

@@ -1,10 +1,11 @@
 """Decides what becomes of each command.
 
 A command passes only together with a stop that keeps every limit and touches nothing. So when none passes, or none
-comes, the stop of the last one is still good.
+comes, the stop of the last one is still good. So is the longer one of a controller that the driver resets.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -32,14 +33,22 @@ INTO_A_SPHERE = "the arm would come too near a sphere"
 
 
 class Guard:
-    def __init__(self, settings: RealArmSettings, scene: Scene, period: float, region: Region | None = None) -> None:
+    def __init__(
+        self,
+        settings: RealArmSettings,
+        scene: Scene,
+        period: float,
+        region: Region | None = None,
+        joint_speed: Array | float = math.inf,
+    ) -> None:
+        """`joint_speed` holds where it is below the robot's own limits, in rad/s."""
         real, robot = settings.simulator is None, scene.robot
         self.settings, self.scene, self.period, self.region = settings, scene, period, region
         self._attainable = math.floor(10 * attainable_acceleration(scene)) / 10
         self.acceleration = min(settings.max_joint_acceleration or (5.0 if real else 14.0), self._attainable)
         self.tool_speed = settings.max_tool_speed or (0.25 if real else math.inf)
-        self.reset_speed = robot.speed * (settings.reset_speed or (0.2 if real else 1.0))
-        self.kinematics, self._full_speed = robot.kinematics, robot.speed
+        self.kinematics, self.joint_speed = robot.kinematics, np.minimum(robot.speed, joint_speed)
+        self.reset_speed = np.minimum(robot.speed * (settings.reset_speed or (0.2 if real else 1.0)), joint_speed)
         self.lower, self.upper = scene.lower + JOINT_MARGIN, scene.upper - JOINT_MARGIN
         self.clearance = Clearance(scene, settings.clearance)
         self.spheres: Spheres | None = None
@@ -62,16 +71,17 @@ class Guard:
         velocity = self._within_speed(start.position, velocity)
         for _ in range(ATTEMPTS):
             plan = Plan.toward(start, velocity, ACCELERATION_SHARE * self.acceleration, self.period)
-            if (beyond := self._beyond_range(plan)).any():
+            coasting = plan.coasting
+            if (beyond := self._beyond_range(coasting)).any():
                 self.obstacle = f"{JOINTS[beyond.argmax()]} would leave its range"
                 velocity = self._within_speed(start.position, velocity * ~beyond)
             elif (share := self._tool_speed_share(plan)) > ALLOWED_SPEED:
                 velocity = plan.end.velocity * (AIMED_SPEED / share)
-            elif obstruction := self.clearance.along_plan(plan):
+            elif obstruction := self.clearance.along_plan(coasting):
                 self.obstacle = self.clearance.describe(obstruction.pair)
                 slope, wanted = self.clearance.slope(obstruction), self.clearance.wanted[obstruction.pair]
-                velocity = self._along(plan, slope, obstruction.distance, wanted)
-            elif encounter := self._encounter(plan):
+                velocity = self._along(coasting, slope, obstruction.distance, wanted)
+            elif encounter := self._encounter(plan, coasting):
                 self.obstacle = INTO_A_SPHERE
                 velocity = self._along(plan, encounter.slope, encounter.distance, self.settings.clearance)
             else:
@@ -120,10 +130,13 @@ class Guard:
         """The cell and the limits in force, for whoever is about to let the arm move."""
         scene = self.scene
         tool = f"a tool to {scene.tool_offset.tolist()} of radius {scene.tool_radius:g} m"
+        slowed = (self.joint_speed < JOINT_SPEED_SHARE * scene.robot.speed).any()
         return (
             f"a {scene.robot.title}, {tool if scene.tool_radius else 'no tool'}, boxes: {len(scene.obstacles)}, "
-            f"mounting_height {scene.mounting_height:g} m, clearance {self.settings.clearance:g} m, "
-            f"max_tool_speed {self.tool_speed:g} m/s, max_joint_acceleration {self.acceleration:g} rad/s^2"
+            f"tool_mass {scene.cell.tool_mass:g} kg, mounting_height {scene.mounting_height:g} m, "
+            f"clearance {self.settings.clearance:g} m, max_tool_speed {self.tool_speed:g} m/s, "
+            f"max_joint_acceleration {self.acceleration:g} rad/s^2"
+            + (f", joint speeds {self.joint_speed.round(2).tolist()} rad/s" if slowed else "")
         )
 
     def shortfall(self, trained: Limits) -> str:
@@ -134,11 +147,13 @@ class Guard:
             lower.append(f"max_joint_acceleration is {self.acceleration:g} rad/s^2, not {trained.acceleration:g}")
         if self.tool_speed < fastest_tool:
             lower.append(f"max_tool_speed is {self.tool_speed:g} m/s, where the base alone gave {fastest_tool:.2f}")
+        if (self.joint_speed < JOINT_SPEED_SHARE * trained.speed).any():
+            lower.append(f"robot_description limits the joints to {self.joint_speed.round(2).tolist()} rad/s")
         effect = "It will take longer, and be late for what moves"
         return f"the guard's limits are below the policy's: {'; '.join(lower)}. {effect}" if lower else ""
 
     def _within_speed(self, position: Array, velocity: Array) -> Array:
-        share = (np.abs(velocity) / self._full_speed).max() / JOINT_SPEED_SHARE
+        share = (np.abs(velocity) / self.joint_speed).max() / JOINT_SPEED_SHARE
         if self.tool_speed < math.inf:
             step = self._longest_tool_step(np.array([position, position + INSTANT_S * velocity]))
             share = max(share, step / (INSTANT_S * self.tool_speed * AIMED_SPEED))
@@ -166,11 +181,13 @@ class Guard:
         before, after = (self.kinematics.tool_pose(pairs.reshape(-1, 6)) @ self._tool_points).reshape(2, -1, 4, 2)
         return math.sqrt(np.square(after - before).sum(axis=1).max())
 
-    def _encounter(self, plan: Plan) -> Encounter | None:
+    def _encounter(self, plan: Plan, coasting: Plan) -> Encounter | None:
+        """The coast covers the stop's way, but is later at each place of it. So a sphere may miss only one of them."""
         if not self.spheres:
             return None
         speed = np.maximum(np.abs(plan.start.velocity), np.abs(plan.end.velocity))
-        return self._sphere_clearance.along(plan.positions, plan.duration, speed, self.spheres)
+        along = partial(self._sphere_clearance.along, speed=speed, spheres=self.spheres)
+        return along(plan.positions, plan.duration) or along(coasting.positions, coasting.duration)
 
     def _along(self, plan: Plan, slope: Array, gap: float, wanted: float) -> Array:
         """The plan's velocity, with no more of an approach than there is room for."""

@@ -8,6 +8,10 @@ import numpy as np
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 
+COAST_S = 0.3
+"""A controller that the driver has reset drops its plan, and brakes over 0.5 s. With the delay until we have answered,
+that takes the arm as far as its speed does in this time."""
+
 
 class Plan(NamedTuple):
     """For one arm, so its arrays are (6,). The stop is a straight line in joint space."""
@@ -38,6 +42,12 @@ class Plan(NamedTuple):
     @property
     def rest(self) -> Array:
         return self.end.position + self.end.velocity * (self.braking_time / 2)
+
+    @property
+    def coasting(self) -> Self:
+        """The same, with a stop that goes as far as the arm does if its controller is reset at the worst moment."""
+        braking = max(self.braking_time, COAST_S)  # In a longer stop, that moment is COAST_S before its end.
+        return self._replace(braking_time=braking + COAST_S**2 / braking)
 
     def at(self, elapsed: float) -> Reference:
         if elapsed >= self.duration:

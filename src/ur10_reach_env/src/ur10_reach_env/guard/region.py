@@ -9,11 +9,13 @@ from ur10_reach_env.robots.joints import Array
 
 # How far a policy is trusted beyond the targets of its training, in m. Outward, the arm is stretched already.
 OUTWARD, INWARD, UPWARD = 0.03, 0.15, 0.2
+BESIDE = 0.05
+"""On every side, for targets that do not go all round the base."""
 FURTHER_TILT_RAD = 0.3
 
 
 class Region(NamedTuple):
-    """The same all round the base, in m of `base_link`. Downward, the floor is the limit."""
+    """In m of `base_link`. Without a box, it is the same all round the base and goes down to the floor."""
 
     farthest: float
     """From the origin."""
@@ -22,17 +24,23 @@ class Region(NamedTuple):
     highest: float
     tilt: float
     """Of the tool's z axis from straight down, in rad."""
+    box: Array | None = None
+    """Its lowest and its highest corner, (2, 3)."""
 
     @classmethod
-    def around(cls, targets: Array, rotations: Array | None = None) -> Self:
+    def around(cls, targets: Array, rotations: Array | None = None, all_round: bool = True) -> Self:
         """For a policy that was trained on targets like these, (n, 3), and on (m, 3, 3) orientations like these."""
         x, y, z = targets.T
         farthest = np.linalg.norm(targets, axis=1).max()
         tilt = math.pi if rotations is None else max(map(_tilt, rotations), default=math.pi) + FURTHER_TILT_RAD
-        return cls(farthest + OUTWARD, np.hypot(x, y).min() - INWARD, z.max() + UPWARD, tilt)
+        box = None if all_round else np.array([targets.min(axis=0) - BESIDE, targets.max(axis=0) + BESIDE])
+        return cls(farthest + OUTWARD, np.hypot(x, y).min() - INWARD, z.max() + UPWARD, tilt, box)
 
     def objection(self, target: Array, rotation: Array | None = None) -> str:
         """Empty for a target inside."""
+        if self.box is not None and (outside := (target < self.box[0]) | (target > self.box[1])).any():
+            low, high = self.box[:, axis := outside.argmax()]
+            return f"its {'xyz'[axis]} is not between {low:.2f} and {high:.2f} m"
         if np.linalg.norm(target) > self.farthest:
             return f"over {self.farthest:.2f} m from the base"
         if np.hypot(*target[:2]) < self.innermost:

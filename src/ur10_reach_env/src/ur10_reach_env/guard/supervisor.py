@@ -29,6 +29,8 @@ PIN_S = 0.001
 PIN_RAD = 5e-4
 JUMP_RAD = 1e-3
 STANDING_RAD_S = 1e-4
+CLOCK_BEHIND = "this node's clock stands still or is behind the driver's: check /use_sim_time, and both machines' time"
+"""By such a clock, neither joint states nor obstacles would ever be stale."""
 
 
 class Trajectory(NamedTuple):
@@ -66,7 +68,9 @@ class Supervisor:
         """Whether the controller may still hold a plan of ours."""
         self._halted_at: float | None = None
         self._pinned: Array | None = None
-        self._joints_overdue, self._controller_overdue = Patience(FRESH_S, STALE_S), Patience(FRESH_S, STALE_S)
+        self._joints_overdue, self._clock_overdue, self._controller_overdue = (
+            Patience(FRESH_S, STALE_S) for _ in range(3)
+        )
 
     @property
     def latest(self) -> Measurement:
@@ -129,6 +133,8 @@ class Supervisor:
         stale = self._joints_overdue.has_run_out(self.age(now))
         cause = "none comes, or the driver's clock is behind this one"
         self.interlock.note("stale", f"the joint states are stale: {cause}" if stale else "")
+        behind = self._clock_overdue.has_run_out(self.latest.stamp - now)
+        self.interlock.note("clock", CLOCK_BEHIND if behind else "")
         if self._controller_overdue.has_run_out(self._controller_silence() if self.interlock.enabled else 0):
             self.interlock.trip("the controller has stopped")
 
@@ -137,6 +143,8 @@ class Supervisor:
             return self.interlock.problem
         if self.age(now) > STALE_S:
             return "the joint states are stale"
+        if self.latest.stamp - now > STALE_S:
+            return CLOCK_BEHIND
         if self._controller_silence() > FRESH_S:
             return "the controller is not running: it starts a moment after the robot's program"
         if not self.interlock.resting or (self._set_point and not _stands(self._set_point.desired)):

@@ -1,5 +1,6 @@
 """Forward kinematics, for many arms at once."""
 
+from functools import reduce
 from typing import Self, cast
 from xml.etree import ElementTree
 
@@ -39,11 +40,11 @@ class Kinematics:
         return cls(origins[:, None] @ rotation_terms(np.array([0.0, 0, 1])))
 
     @classmethod
-    def from_urdf(cls, description: str, prefix: str = "") -> Self:
+    def from_urdf(cls, description: str, prefix: str = "", flange: str = "tool0") -> Self:
         """`prefix` stands before the name of each link and joint. The URDF may lay its links' frames in any way."""
         origin, terms, axes, names = np.eye(4), [], [], []
-        for joint in _chain(description, f"{prefix}base_link", f"{prefix}tool0"):
-            origin = origin @ to_transform([_vector(joint, "origin", "xyz"), _vector(joint, "origin", "rpy")])
+        for joint in _chain(description, f"{prefix}base_link", prefix + flange):
+            origin = origin @ _origin(joint)
             if joint.get("type") != "fixed":
                 axes.append(_vector(joint, "axis", "xyz", default="1 0 0"))
                 terms.append(origin @ rotation_terms(axes[-1]))
@@ -89,6 +90,11 @@ class Kinematics:
         return (weights @ self.terms[:, 1:] + self.terms[:, :1]).reshape(6, -1, 4, 4)
 
 
+def pose_in_root(description: str, link: str) -> Array:
+    """Of a URDF's link, with every joint at zero."""
+    return reduce(np.matmul, map(_origin, _chain(description, None, link)), np.eye(4))
+
+
 def _standard_frames(frames: Array, axes: Array) -> Array:
     """The first five links' frames at zero as UR lays them today, from any frames that have the joints' `axes`."""
     z = np.vecdot(frames[:, :3, :3], axes[:, None]) / np.linalg.norm(axes, axis=1, keepdims=True)
@@ -103,19 +109,24 @@ def _standard_frames(frames: Array, axes: Array) -> Array:
     return standard[:5]
 
 
-def _chain(description: str, root: str, tip: str) -> list[ElementTree.Element]:
+def _chain(description: str, root: str | None, tip: str) -> list[ElementTree.Element]:
+    """The joints from one link down to another. Without a `root`, they start at the topmost link."""
     try:
         robot = ElementTree.fromstring(description)
     except ElementTree.ParseError as error:
         raise ValueError(f"the robot description is not valid XML: {error}") from None
     above = {child.get("link"): joint for joint in robot.findall("joint") for child in joint.findall("child")}
     chain, link = [], tip
-    while link != root:
+    while link != root and (root or link in above):
         if link not in above:
             raise ValueError(f"the robot description has no chain from {root} to {tip}")
         chain.append(above.pop(link))
         link = chain[-1].findall("parent")[0].attrib["link"]
     return chain[::-1]
+
+
+def _origin(joint: ElementTree.Element) -> Array:
+    return to_transform([_vector(joint, "origin", "xyz"), _vector(joint, "origin", "rpy")])
 
 
 def _vector(joint: ElementTree.Element, tag: str, attribute: str, default: str = "0 0 0") -> Array:

@@ -17,18 +17,18 @@ from numpy.typing import NDArray
 from rl_base.ros.frames import FrameListener
 from rl_base.transforms import BASE_FRAME
 from ur10_reach_env.arms.base import Arm, ArmState
-from ur10_reach_env.guard.description import as_described
+from ur10_reach_env.envs.policy_region import policy_region
+from ur10_reach_env.guard.description import Description
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.interlock import PAUSED_SCALING, ArmStoppedError
-from ur10_reach_env.guard.region import Region
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import LONGEST_DELAY_S
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.ros import topics
-from ur10_reach_env.ros.deployment import robot_description
 from ur10_reach_env.ros.driver_link import POLL_S, STALLED_SIMULATION_S, DriverLink, join_ros
+from ur10_reach_env.ros.master import robot_description
 from ur10_reach_env.ros.obstacles import Obstacles
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.base import Task
@@ -53,12 +53,16 @@ class RosControlArm(Arm):
             raise ValueError(f"sim 'ros_control' is one arm, not {count}")
         join_ros()
         urdf = robot_description()
-        super().__init__(as_described(scene, urdf, settings.joint_prefix) if urdf else scene, count, period)
+        described = Description(urdf, settings.joint_prefix) if urdf else None
+        super().__init__(described.applied_to(scene) if described else scene, count, period)
+        self.flange = described.flange if described else "tool0"
+        """The link on which the tool stands."""
         self.real = settings.simulator is None
-        self.guard = Guard(settings, self.scene, period, policy_region(task) if task else None)
+        region = policy_region(task) if task else None
+        self.guard = Guard(settings, self.scene, period, region, described.speed if described else math.inf)
         self.frames = FrameListener(settings.joint_prefix + BASE_FRAME)
         self.obstacles = Obstacles(self.frames, settings.command_lead, needs_obstacles)
-        self._link = DriverLink(self.guard, self.obstacles.forget_the_silent)
+        self._link = DriverLink(self.guard, urdf, self.obstacles.forget_the_silent)
         self._supervisor, self._interlock = self._link.supervisor, self._link.supervisor.interlock
         if task and (shortfall := self.guard.shortfall(task.rig.limits)):
             rospy.logwarn("%s", shortfall)
@@ -211,17 +215,11 @@ class RosControlArm(Arm):
         }
         pairs = [KeyValue(key, str(value)) for key, value in (values | self.notes).items()]
         level = LEVELS.get(state, DiagnosticStatus.WARN)
-        status = DiagnosticStatus(level, "arm: guard", _text(state, reason), self.scene.robot.name, pairs)
+        name = f"{rospy.resolve_name('arm').lstrip('/')}: guard"  # All namespaces share /diagnostics.
+        status = DiagnosticStatus(level, name, _text(state, reason), self.scene.robot.name, pairs)
         message = DiagnosticArray(status=[status])
         message.header.stamp = rospy.Time.now()
         self._diagnostics.publish(message)
-
-
-def policy_region(task: Task) -> Region:
-    """A task's own `draw` need not keep to its region."""
-    rng = np.random.default_rng(0)
-    targets, drawn = task.region.sample(rng, 4096), task.draw(rng, 64)
-    return Region.around(np.concatenate([targets, drawn.get("target", targets)]), drawn.get("rotation"))
 
 
 def _text(state: str, reason: str) -> str:

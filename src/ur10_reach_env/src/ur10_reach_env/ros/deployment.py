@@ -12,7 +12,8 @@ from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.driver.settings import DriverSettings
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
-from ur10_reach_env.guard.description import as_described, described_robots
+from ur10_reach_env.guard.description import Description
+from ur10_reach_env.ros.master import robot_description
 from ur10_reach_env.server.settings import ServerSettings
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.registry import find_task
@@ -45,7 +46,7 @@ def deploy(given: Mapping[str, Any], own: Collection[str] = (), urdf: str | None
     values = file | given
     policy = None
     if "policy" in values:
-        robot = values.get("robot") or (urdf and described_robots(urdf, values.get("joint_prefix", ""))[0].name)
+        robot = values.get("robot") or (urdf and Description(urdf, values.get("joint_prefix", "")).robots[0].name)
         policy = load_policy(values["policy"], values.get("task"), robot)
     kind = policy.trained.kind if policy else find_task(values.get("task", "reach"))
     taken = set(EnvSettings.keys(kind)) - NOT_FOR_A_NODE
@@ -76,8 +77,4 @@ def agent_task(policy: str, overrides: Mapping[str, Any]) -> tuple[Task, str]:
     alone = {} if rospy.has_param(AGENT) else {"simulator": SIMULATOR}  # The arm then stands as it was trained.
     _, env = agent_deployment(policy, AGENT, alone | dict(overrides))
     urdf, prefix = robot_description(), env.arm.joint_prefix
-    return env.kind(env.task, as_described(env.scene, urdf, prefix) if urdf else env.scene), prefix
-
-
-def robot_description() -> str | None:
-    return rospy.get_param(rospy.search_param("robot_description") or "robot_description", None)
+    return env.kind(env.task, Description(urdf, prefix).applied_to(env.scene) if urdf else env.scene), prefix

@@ -31,6 +31,7 @@ from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.deployment import simulated, stated
+from ur10_reach_env.ros.master import refuse_beside_a_driver
 from ur10_reach_env.ros.messages import ControllerState, joint_state, trajectory_point
 
 CONTROLLERS = {True: "scaled_pos_joint_traj_controller", False: "pos_joint_traj_controller"}
@@ -50,8 +51,8 @@ class DriverFace:
         self._frames = FrameListener() if gui else None
         stream = partial(rospy.Publisher, queue_size=100, tcp_nodelay=True)
         self._clock = stream("/clock", Clock)
+        self._true_joints = stream(topics.TRUE_JOINT_STATES, JointState)  # First, as it shows that this is a simulator.
         self._joints = stream(topics.JOINT_STATES, JointState)
-        self._true_joints = stream(topics.TRUE_JOINT_STATES, JointState)
         self._scaling = stream(topics.SPEED_SCALING, Float64)
         # ur_dashboard_msgs comes with the driver only. These types are the same on the wire.
         kinds = {topics.PROGRAM_RUNNING: Bool, topics.ROBOT_MODE: Int8, topics.SAFETY_MODE: UInt8, topics.CONTACT: Bool}
@@ -174,8 +175,7 @@ def run(parameters: dict[str, Any]) -> None:
     task = simulated(parameters, DriverSettings.model_fields).make_task()
     if not rospy.get_param("/use_sim_time", False):
         raise ValueError("the driver mode publishes /clock: set /use_sim_time, as robot_server.launch does")
-    if others := topics.publishers(topics.PROGRAM_RUNNING) - {rospy.get_name()}:
-        raise ConnectionError(f"{', '.join(sorted(others))} is a driver on this ROS master already: use another master")
+    refuse_beside_a_driver()
     arm_settings = ArmSettings(sim=settings.sim, gui=settings.gui)
     with closing(make_arm(arm_settings, task.scene, 1, settings.control_period(task.scene.robot))) as arm:
         driver = SimulatedDriver(arm, task.start_pose, settings.delay[-1], settings.speed_scaling)

@@ -23,6 +23,7 @@ from ur10_reach_env.guard.supervisor import FRESH_S, STALE_S, Supervisor, Trajec
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.ros import topics
+from ur10_reach_env.ros.master import living_publishers, robot_description
 from ur10_reach_env.ros.messages import ControllerState, trajectory_point
 from ur10_reach_env.ros.ownership import owning, still_serves
 
@@ -55,8 +56,9 @@ def join_ros() -> None:
 class DriverLink:
     """`changed` guards the supervisor, and is notified with each state of the joints or the controller."""
 
-    def __init__(self, guard: Guard, on_enable: Callable[[], None]) -> None:
-        settings, self._on_enable = guard.settings, on_enable
+    def __init__(self, guard: Guard, urdf: str | None, on_enable: Callable[[], None]) -> None:
+        """`urdf` is the robot_description that the guard was built from."""
+        settings, self._urdf, self._on_enable = guard.settings, urdf, on_enable
         controller = rosgraph.names.namespace(rospy.resolve_name(settings.controller_topic))
         # controller_manager loads a controller by this parameter.
         scaled = "scaled" in rospy.get_param(controller + "type", controller).lower()
@@ -88,6 +90,7 @@ class DriverLink:
 
     def enable(self) -> None:
         # The master is asked outside the lock: a slow answer would let the joint states go stale.
+        self._require_description()
         self._note_announced()
         with self.changed:
             self._note_controller()
@@ -148,8 +151,16 @@ class DriverLink:
         timeout = SIMULATOR_START_TIMEOUT_S if self._simulator else START_TIMEOUT_S
         if not self.wait(lambda: self._interlock.latest is not None, timeout):
             topic = rospy.resolve_name(topics.JOINT_STATES)
+            if unusable := self._interlock.problem_with("velocities") or self._interlock.problem_with("implausible"):
+                raise ConnectionError(f"on {topic}, {unusable}")
             found = f"; it names {', '.join(self._other_joints)}: set joint_prefix" if self._other_joints else ""
             raise TimeoutError(f"no state of {self._names[0]} on {topic} in {timeout} s{found or ': start the driver'}")
+        if not (rospy.rostime.is_wallclock() or any(living_publishers("/clock"))):
+            raise ConnectionError(
+                "/use_sim_time is true, but nothing publishes /clock, so time stands still. Run `rosparam delete "
+                "/use_sim_time`, and start this anew, and the driver too if it started while that was set"
+            )
+        self._require_description()
         self.wait(lambda: self._commands.get_num_connections() and rospy.get_time(), START_TIMEOUT_S)
         self.wait(lambda: self._interlock.has_seen_enough, START_TIMEOUT_S)
         self._note_announced()
@@ -163,6 +174,11 @@ class DriverLink:
             with self.changed:  # The arm may still be braking from its last user's commands.
                 self.wait(self._is_ready, START_TIMEOUT_S)
                 self.supervisor.enable(rospy.get_time())
+
+    def _require_description(self) -> None:
+        """A driver may have started, or another taken its place, since the guard was built."""
+        if robot_description() != self._urdf:
+            raise ArmStoppedError("robot_description has changed since this node started: start it anew")
 
     def _is_ready(self) -> bool:
         now = rospy.get_time()
@@ -202,7 +218,7 @@ class DriverLink:
             return True, "disabled"
         try:
             self.enable()
-        except ArmStoppedError as error:
+        except OSError as error:
             return False, str(error)
         self._on_enable()
         return True, f"enabled: {self.supervisor.guard.summary()}"
@@ -223,6 +239,8 @@ class DriverLink:
         if not set(self._names) <= set(message.name):  # A gripper's joints come on the same topic.
             self._other_joints = message.name
             return
+        lacking = "" if len(message.velocity) == len(message.name) else "the joint states have no velocities"
+        self._interlock.note("velocities", lacking)
         position, velocity = self._in_order(message.name, message.position, message.velocity)
         if self.supervisor.measure(rospy.get_time(), message.header.stamp.to_sec(), position, velocity):
             before, self._arrival = self._arrival, time.monotonic()

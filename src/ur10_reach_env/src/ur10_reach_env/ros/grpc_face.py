@@ -10,6 +10,7 @@ from visualization_msgs.msg import Marker
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.ros.deployment import stated
+from ur10_reach_env.ros.master import refuse_beside_a_driver
 from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker, publish_cell
 from ur10_reach_env.server.config import combined
 from ur10_reach_env.server.serving import serving
@@ -50,12 +51,15 @@ def run(parameters: dict[str, Any]) -> None:
         parameters |= wait_for_parameter(source)
     parameters.pop("address", None)  # Left by this node's last run.
     settings, view = combined(ServerSettings, file, parameters), View()
+    with_joints = settings.rviz_gui and settings.sim != "ros_control"  # A driver publishes its own.
+    if with_joints:
+        refuse_beside_a_driver()
     with serving(settings, view.watch) as listener:
         rospy.set_param("~address", listener.address)
         rospy.loginfo("Serving a %s on %s at %s", settings.scene.robot.title, settings.sim, listener.address)
         if settings.rviz_gui:
-            publish_cell(settings.scene, settings.joint_prefix, with_tool=settings.real)
-            view.publish_until_shutdown(with_joints=settings.sim != "ros_control")  # A driver publishes its own.
+            publish_cell(settings.scene, settings.joint_prefix, "tool0" if settings.real else None)
+            view.publish_until_shutdown(with_joints)
         rospy.spin()
 
 

@@ -61,11 +61,11 @@ def body_marker(body: Body, position: Sequence[float] | Array, frame: str = BASE
     return message
 
 
-def publish_cell(scene: Scene, prefix: str = "", with_tool: bool = False) -> None:
-    """On the topic `cell`, for good. The tool is for a real arm, whose own description knows nothing of it."""
+def publish_cell(scene: Scene, prefix: str = "", flange: str | None = None) -> None:
+    """On the topic `cell`, for good. The tool is drawn on the link `flange`, for a real arm's description lacks it."""
     markers = [body_marker(body, body.position, prefix + BASE_FRAME) for body in cell_markers(scene)]
-    if with_tool and scene.tool_radius:
-        tool = marker("tool", Marker.SPHERE_LIST, (0, 0, 0), 2 * scene.tool_radius, TOOL_COLOUR, prefix + "tool0")
+    if flange and scene.tool_radius:
+        tool = marker("tool", Marker.SPHERE_LIST, (0, 0, 0), 2 * scene.tool_radius, TOOL_COLOUR, prefix + flange)
         tool.points = [Point(*point) for point in np.linspace(0, scene.tool_offset, 16).tolist()]
         tool.frame_locked = True
         markers.append(tool)

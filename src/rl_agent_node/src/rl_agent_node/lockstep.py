@@ -1,0 +1,53 @@
+"""The node's cycle on a simulated arm, without ROS and as fast as that simulates. It is for tests and benchmarks."""
+
+from typing import Any
+
+import numpy as np
+
+from rl_agent_node.agent import ARM, Agent
+from rl_agent_node.pursuit import Pursuit
+from ur10_reach_env.arms.mujoco import MujocoArm
+from ur10_reach_env.envs.policy import Policy
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.guard.guard import Guard
+from ur10_reach_env.guard.lockstep import GuardedArm
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.tasks.situation import Goal
+
+
+class LockstepNode:
+    def __init__(self, policy: Policy, **settings: Any) -> None:
+        """`settings` are the node's. Without `simulator`, the guard has a real arm's limits."""
+        env = EnvSettings.parse(policy.env_settings(sim="ros_control", **policy.trained.kind.live, **settings))
+        self.agent = Agent(policy, env)
+        self.rig = self.agent.task.rig
+        self.guard = Guard(env.arm, env.scene, self.rig.limits.period)
+        self._arm = GuardedArm(MujocoArm(env.scene, 1, self.guard.period), self.guard)
+        self.start(self.agent.task.start_pose)
+
+    def start(self, joints: Array) -> None:
+        self.states = [self._arm.reset(ARM, joints[None])]
+        self.pursuit = Pursuit(self.agent, lambda: self.states[-1], self.guard.acceleration)
+
+    @property
+    def time(self) -> float:
+        return (len(self.states) - 1) * self.guard.period
+
+    @property
+    def path(self) -> Array:
+        """The joints since the start, (cycles, 6)."""
+        return np.concatenate([state.position for state in self.states])
+
+    def cycle(self, goal: Goal, oriented: bool = True) -> bool:
+        """Tells whether the arm is still on its way, or braking."""
+        self._arm.heed(goal.spheres)
+        command = self.pursuit.cycle(self.time, goal, oriented)
+        self.states.append(self._arm.step(command or Reference.at_rest(self.states[-1].position)))
+        return bool(command or self.states[-1].reference.velocity.any())
+
+    def go(self, goal: Goal, oriented: bool = True, seconds: float = 60) -> None:
+        """Until the arm rests."""
+        end = self.time + seconds
+        while self.cycle(goal, oriented) and self.time < end:
+            pass

@@ -1,0 +1,25 @@
+"""A pose as one point, whose distances count a turn as the task does."""
+
+import math
+
+import numpy as np
+
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks.situation import METRES_PER_RADIAN, Situation
+
+
+def target_place(now: Situation) -> Array:
+    return _place(now.target[0], None if now.goal.rotation is None else now.goal.rotation[0], now.rig.joints)
+
+
+def tool_place(now: Situation, pose: Array) -> Array:
+    """Of the tip, with tool0 at a (4, 4) pose. Its orientation counts only where the goal has one."""
+    return _place(pose[:3] @ now.rig.tip_point, None if now.goal.rotation is None else pose[:3, :3], now.rig.joints)
+
+
+def _place(position: Array, rotation: Array | None, joints: int) -> Array:
+    """Five joints only point the z axis."""
+    if rotation is None:
+        return position
+    turn = rotation[:, 2] if joints < 6 else rotation.ravel() / math.sqrt(2)
+    return np.concatenate([position, METRES_PER_RADIAN * turn])

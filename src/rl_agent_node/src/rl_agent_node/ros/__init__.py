@@ -1,0 +1,1 @@
+"""The parts of rl_agent_node that speak ROS."""

@@ -1,0 +1,131 @@
+"""The topics that send the arm somewhere. The latest message counts."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import rospy
+from geometry_msgs.msg import PointStamped, PoseStamped
+from trajectory_msgs.msg import MultiDOFJointTrajectory
+
+from ball_trajectory.ros.state import from_message
+from rl_agent_node.agent import Agent
+from rl_agent_node.incoming import expiry_of
+from rl_agent_node.pursuit import Pursuit
+from rl_agent_node.targets import TargetStream
+from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
+from ur10_reach_env.ros.control_arm import RosControlArm
+from ur10_reach_env.ros.master import living_publishers
+from ur10_reach_env.tasks.cup import CupCatch
+from ur10_reach_env.tasks.situation import Goal
+
+INTERCEPT_LIFE_S = 0.5
+"""How long after the ball's arrival its intercept is still a target."""
+INTERCEPT_BEYOND_M = 0.1
+"""For a ball that comes down up to this far beyond the policy's targets, the arm goes to their edge."""
+CONNECTING_S, LATCHED_S = 5, 0.3
+"""How long a publisher may take to connect, and its latched message to follow."""
+
+
+@dataclass
+class Errand:
+    goal: Callable[[float], Goal]
+    """After it has been pursued for so many seconds."""
+    stops: int
+    """The arm's count when it came. Enabling again must not resume a motion that was stopped."""
+    expiry: float = math.inf
+    oriented: bool = False
+    came: float = field(default_factory=rospy.get_time)
+    began: float | None = None
+
+
+class Inbox:
+    def __init__(self, agent: Agent, arm: RosControlArm, pursuit: Pursuit) -> None:
+        self._agent, self._arm, self._pursuit = agent, arm, pursuit
+        self.errand: Errand | str | None = None
+        """Or why the last one was refused."""
+        self.news = threading.Event()
+        self._lock, self._targets = threading.Lock(), TargetStream()
+        self._opened, self._is_new = rospy.get_time(), True
+        if agent.takes_targets:
+            rospy.Subscriber("ball/intercept", PointStamped, self._on_intercept, queue_size=1, tcp_nodelay=True)
+            for topic, kind in (("target", PointStamped), ("target_pose", PoseStamped)):
+                _await_latched(rospy.Subscriber(topic, kind, self._on_target, queue_size=1, tcp_nodelay=True))
+        if isinstance(task := agent.task, CupCatch):
+            rospy.Subscriber("ball/state", MultiDOFJointTrajectory, self._on_ball, task, queue_size=1, tcp_nodelay=True)
+        self._is_new = False
+
+    def give_up(self, errand: Errand, reason: str) -> None:
+        with self._lock:
+            if self.errand is errand:
+                self.errand = reason
+
+    def _on_target(self, message: PointStamped | PoseStamped) -> None:
+        arm, stamp, now = self._arm, message.header.stamp.to_sec(), rospy.get_time()
+        was_latched = self._is_new and message._connection_header.get("latching") == "1"
+        # `rostopic pub` stamps once, and a target stands where its frame is now.
+        message.header.stamp = rospy.Time()
+
+        def errand() -> Errand:
+            if 0 < stamp < self._opened <= now or (was_latched and not self._opened <= stamp <= now):
+                raise ValueError("the target is older than this node: send it again, with a new stamp or none")
+            position, rotation = arm.frames.position(message), None
+            if isinstance(message, PoseStamped) and self._agent.takes_rotation:
+                rotation = arm.frames.rotation(message)
+            elif isinstance(message, PoseStamped):
+                rospy.logwarn_once("this policy takes only the position of a target_pose")
+            arm.guard.check_target(position, rotation)
+            target, lead = self._targets.add(now, stamp, position, rotation), arm.guard.settings.command_lead
+
+            def goal(elapsed: float) -> Goal:
+                return target.goal(self._agent, rospy.get_time(), lead, elapsed)
+
+            return Errand(goal, arm.stops, oriented=rotation is not None)
+
+        self._take(errand)
+
+    def _on_intercept(self, message: PointStamped) -> None:
+        def errand() -> Errand:
+            position, arm = self._arm.frames.position(message), self._arm
+            if region := arm.guard.region:
+                position = region.drawn_in(position, INTERCEPT_BEYOND_M)
+            arm.guard.check_target(position)
+            expiry = message.header.stamp.to_sec() + INTERCEPT_LIFE_S
+            return Errand(lambda elapsed: self._agent.goal(position, None, elapsed), arm.stops, expiry)
+
+        self._take(errand)
+
+    def _on_ball(self, message: MultiDOFJointTrajectory, task: CupCatch) -> None:
+        if message.header.frame_id != self._arm.frames.frame:
+            rospy.logwarn_throttle(5, f"ball/state is refused, as it is not in {self._arm.frames.frame}")
+            return
+        (estimate, _), stamp, now = from_message(message), message.header.stamp.to_sec(), rospy.get_time()
+
+        def goal(_: float) -> Goal:
+            """For the start of the next cycle, as the arm's state is. 20 ms off would be 6 cm at the cup."""
+            lead = self._arm.guard.settings.command_lead - CONTROL_PERIOD_S / 2
+            return task.goal_for(estimate, np.array([rospy.get_time() + lead - stamp]))
+
+        if (left := expiry_of(task, estimate, now - stamp, self._pursuit.now)) is not None:
+            self._take(lambda: Errand(goal, self._arm.stops, now + left))
+
+    def _take(self, errand: Callable[[], Errand]) -> None:
+        """In place of the last one. If it raises a ValueError, the arm holds with that reason."""
+        with self._lock:
+            try:
+                self.errand = errand()
+            except ValueError as error:
+                self.errand = str(error)
+        self.news.set()
+
+
+def _await_latched(subscriber: rospy.Subscriber) -> None:
+    """Until what was latched before this node's time has come. Without a stamp, only its coming now tells its age."""
+    if publishers := len(list(living_publishers(subscriber.resolved_name))):
+        deadline = time.monotonic() + CONNECTING_S
+        while subscriber.get_num_connections() < publishers and time.monotonic() < deadline:
+            time.sleep(0.01)
+        time.sleep(LATCHED_S)

@@ -1,0 +1,79 @@
+"""Who else is on the ROS master, and whether a simulation may start among them. None of this needs a node."""
+
+import http.client
+import xmlrpc.client
+from collections.abc import Iterator
+from typing import Any
+
+import rosgraph
+import rospy
+
+from ur10_reach_env.ros import topics
+
+CALLER = "/ur10_rl"
+ANSWER_TIMEOUT_S = 5
+SIMULATED = "<!-- Of a simulated arm. -->"
+"""Ends each robot_description that our launch files set, so that it is never taken for a driver's."""
+
+
+def living_publishers(topic: str) -> Iterator[str]:
+    """Of a resolved name, in their order of arrival. The master never forgets a node that was killed."""
+    master = rosgraph.Master(CALLER)
+    return (node for node in dict(master.getSystemState()[0]).get(topic, ()) if _publishes(master, node, topic))
+
+
+def robot_description() -> str | None:
+    """Raises a ConnectionError if it is a simulated arm's, while the joint states are another's."""
+    name = rospy.search_param("robot_description") or "robot_description"
+    if (urdf := rospy.get_param(name, None)) and _is_simulated(urdf):
+        drivers = set(living_publishers(rospy.resolve_name(topics.JOINT_STATES)))
+        if drivers and not drivers & topics.publishers(topics.TRUE_JOINT_STATES):
+            raise ConnectionError(f"{name} was set for a simulated arm, not by {min(drivers)}: start the driver anew")
+    return urdf
+
+
+def refuse_beside_a_driver() -> None:
+    """A simulation's clock, joint states and frames reach every node on the master, whatever its namespace."""
+    for topic, _ in rosgraph.Master(CALLER).getSystemState()[0]:
+        if topic.endswith((f"/{topics.JOINT_STATES}", f"/{topics.PROGRAM_RUNNING}")):
+            for node in living_publishers(topic):
+                raise ConnectionError(
+                    f"{node} is a driver on this ROS master already, as it publishes {topic}. To drive its arm, give "
+                    "sim:=ros_control. For a simulation, set ROS_MASTER_URI to another port"
+                )
+
+
+def refuse_beside_a_description() -> None:
+    master = rosgraph.Master(CALLER)
+    for name in master.getParamNames():
+        if name.endswith("/robot_description") and not _is_simulated(master.getParam(name)):
+            raise ConnectionError(
+                f"{name} is set already, and may be a real arm's. To drive that, give sim:=ros_control. For a "
+                f"simulation, set ROS_MASTER_URI to another port or, if its driver has ended: rosparam delete {name}"
+            )
+
+
+def ask(uri: str, method: str, *arguments: str) -> Any:
+    """Unlike rosgraph's calls, this one has a time-out."""
+    with xmlrpc.client.ServerProxy(uri, _ImpatientTransport()) as peer:
+        return getattr(peer, method)(*arguments)
+
+
+def _is_simulated(description: object) -> bool:
+    return str(description).rstrip().endswith(SIMULATED)
+
+
+def _publishes(master: rosgraph.Master, node: str, topic: str) -> bool:
+    try:
+        return topic in dict(ask(master.lookupNode(node), "getPublications", CALLER)[2])
+    except TimeoutError:  # It may wake up again.
+        return True
+    except (OSError, http.client.HTTPException, xmlrpc.client.Error, rosgraph.MasterError):
+        return False
+
+
+class _ImpatientTransport(xmlrpc.client.Transport):
+    def make_connection(self, host: Any) -> http.client.HTTPConnection:
+        connection = super().make_connection(host)
+        connection.timeout = ANSWER_TIMEOUT_S
+        return connection
