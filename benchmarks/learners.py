@@ -23,7 +23,7 @@ from ur10_reach_env.training.recipes import Recipe
 
 TRAININGS: dict[str, tuple[dict[str, Any], int]] = {
     "reach": ({"task": "reach"}, 12_288),
-    "pose": ({"task": "pose", "warm_up": 0}, 36_864),
+    "pose": ({"task": "pose"}, 36_864),
     "reach, published": ({"task": "reach", "preset": "published", "learning_starts": 200}, 300),
 }
 """Each with the steps of one timing."""

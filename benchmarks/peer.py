@@ -4,7 +4,6 @@ The peer gets our vector environment with our training episodes, and each of our
 It spends no time on evaluations or checkpoints, and saves its actor as often as our training does at its start.
 """
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,6 @@ from rl_training.policy import Network, write_policy
 from rl_training.run import Run
 from rl_training.sb3 import SB3VecEnv
 from rl_training.sb3.networks import ACTIVATIONS, export_network
-from rl_training.sb3.ppo import WARMING_SHARE
 from rl_training.sb3.training import EARLY, GROWTH
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import describe
@@ -41,7 +39,7 @@ class Noise(VectorizedActionNoise):
 
 
 def keywords(ours: LearnerSettings, joints: int, activation: Any) -> dict[str, Any]:
-    """Both libraries take these. Neither has our `bound_penalty` or `warm_up`."""
+    """Both libraries take these. Neither has our `bound_penalty`."""
     rate = LinearSchedule(ours.learning_rate, ours.learning_rate * (1 - ours.learning_rate_decay), end_fraction=1)
     layers = {"net_arch": list(ours.net_arch), "activation_fn": activation}
     common = {"learning_rate": rate, "gamma": ours.gamma, "batch_size": ours.batch_size, "seed": ours.seed}
@@ -79,13 +77,9 @@ def sbx_network(model: Any, ours: LearnerSettings) -> Network:
     return Network(layers, ours.activation or "relu", "clip" if isinstance(ours, PPOSettings) else "tanh")
 
 
-def main(library: str, task: str, /, seed: int, out: Path, warm_up: bool = False) -> None:
-    """With `warm_up` it also gets what it has no parameter for: our easy first starts, and PPO's short rollouts."""
+def main(library: str, task: str, /, seed: int, out: Path) -> None:
     recipe, run = Recipe.resolve({"task": task, "seed": seed}), Run(out)
-    ours = recipe.learner if warm_up else recipe.learner.replace(warm_up=0)
-    if ours.warm_up and isinstance(ours, PPOSettings):
-        smaller = {name: round(WARMING_SHARE * getattr(ours, name)) for name in ("n_steps", "batch_size")}
-        recipe = replace(recipe, learner=ours.replace(**smaller))
+    ours = recipe.learner
     env = UR10VectorEnv(ours.num_envs, autoreset_mode="Disabled", **recipe.training_env().flat())
     model = make_model(library, recipe, env)
     about = describe(recipe.env, env.episodes.interface, {})
@@ -97,13 +91,11 @@ def main(library: str, task: str, /, seed: int, out: Path, warm_up: bool = False
             return True
 
         def _on_rollout_start(self) -> None:
-            env.episodes.spread = ours.warmth(model.num_timesteps)
             if model.num_timesteps >= max(EARLY[0] * ours.steps, GROWTH * self.saved):
                 network = export_network(model) if library == "sb3" else sbx_network(model, ours)
                 write_policy(run.snapshot(model.num_timesteps), network, about)
                 self.saved = model.num_timesteps
 
-    env.episodes.spread = ours.warmth(0)
     model.learn(ours.steps, Saving(), log_interval=None)
 
 

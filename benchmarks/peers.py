@@ -18,7 +18,6 @@ import tyro
 from benchmarks.process import PEERS_PYTHON, UR10_RL
 from benchmarks.training import TARGETS, rates
 from rl_base.tables import TextTable
-from ur10_reach_env.training.recipes import Recipe
 
 FIRST_TARGETS = {64: 0.07, 256: 0.025}
 """A policy that falls short by so much on so many targets is spared the rest. That hits a good one once in 500."""
@@ -29,8 +28,6 @@ COMMANDS = {
     "ours": [UR10_RL, "train"],
     "sb3": [*PEER, "sb3"],
     "sbx": [*PEER, "sbx"],
-    "sb3-warm": [*PEER, "sb3", "--warm-up"],
-    "sbx-warm": [*PEER, "sbx", "--warm-up"],
 }
 
 
@@ -84,13 +81,12 @@ def main(
     Args:
         tasks: What to train. Each is judged by its own rule, on 2,000 unseen targets.
         seeds: Of the trainings.
-        libraries: Which of them run. The warm ones also get our warm-up, where the task has one.
+        libraries: Which of them run.
         level: The share of successes that stops the clock.
     """
     os.environ.update(AS_OUR_COMMAND)
     for task in tasks:
-        warms_up = Recipe.resolve({"task": task}).learner.warm_up
-        arrivals = {library: list[Arrival]() for library in libraries if warms_up or not library.endswith("-warm")}
+        arrivals = {library: list[Arrival]() for library in libraries}
         for seed in seeds:
             for library, row in arrivals.items():
                 with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,12 @@
 import numpy as np
 
+from ur10_reach_env.tasks.registry import TASKS
 from ur10_reach_env.training import train
+from ur10_reach_env.training.recipes import Recipe
+
+
+def test_no_task_warms_up_unless_it_is_asked_to():
+    assert not any(Recipe.resolve({"task": task}).learner.warm_up for task in TASKS)
 
 
 def test_the_starts_of_a_training_spread_out_during_its_warm_up(tmp_path):

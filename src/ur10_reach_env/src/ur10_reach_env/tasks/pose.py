@@ -33,7 +33,6 @@ class Pose(MovingTask):
     training = {
         "algo": "ppo",
         "steps": 4_000_000,
-        "warm_up": 0.06,
         "net_arch": (128, 128, 128),
         "gae_lambda": 0.85,
         "train_retry": 0.25,
@@ -46,7 +45,6 @@ class Pose(MovingTask):
     # From target to target is what is hard there, and from a random pose there is often no way.
     training_among_obstacles = {
         "steps": 3_800_000,
-        "warm_up": 0,
         "net_arch": (160, 160, 160, 160),
         "train_retry": 0.35,
         "train_threshold": 0.002,
