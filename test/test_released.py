@@ -1,6 +1,7 @@
 """What users stored with the first release (commit 79cd3c7), and what its manual showed them, still works.
 
 That release made everything in released/, and wrote the expected results there by running this file as a script.
+The results that depend on the UR10's masses are those of commit 8ed1921, with UR's masses in its models/ur10.yaml.
 The runs lack the files that nothing reads back: model.zip, the report and the TensorBoard log.
 """
 
