@@ -125,7 +125,7 @@ class MujocoArm(PhysicsArm):
     def _keep_effort_limits(self, ids: NDArray[np.intp], load: Array) -> None:
         """Makes these arms' ramps the ones that take just the limit."""
         rise, slope, stiffness = self._tick - self._timestep, self._acceleration[ids], self._stiffness[ids]
-        last, mass = self._set_point[ids] + slope * rise, self._mass[ids].take(_SQUARE, axis=1)
+        last, mass = self._set_point[ids] + slope * rise, mass_matrices(self._mass[ids])
         self._velocity[ids] = velocity = np.clip(self._velocity[ids], -RUNAWAY_RAD_S, RUNAWAY_RAD_S)
         demand = stiffness * (last - velocity) + self._nominal_weight[ids]
         acceleration, excess = saturate(mass, load[ids], demand, stiffness * self._tick, self._effort)
@@ -152,6 +152,11 @@ class MujocoArm(PhysicsArm):
         return ArmState(self._position.copy(), velocity, self._reference, collision, self._lost)
 
 
+def mass_matrices(stored: Array) -> Array:
+    """(n, 6, 6), from a batch's `M`."""
+    return stored.take(_SQUARE, axis=1)
+
+
 def _ramp(
     tick: float,
     timestep: float,
@@ -170,7 +175,7 @@ def _ramp(
     slope = (end.velocity - start.velocity) / tick
     mean = (end.position - start.position) / tick + POSITION_GAIN_PER_S * (start.position - position)
     half = slope * ((tick - timestep) / 2)
-    torque = np.vecdot(mass.take(_SQUARE, axis=1), (mean + half - velocity)[:, None]) / tick + load
+    torque = np.vecdot(mass_matrices(mass), (mean + half - velocity)[:, None]) / tick + load
     return mean - half, slope, (np.abs(torque) > effort).any(axis=1)
 
 
