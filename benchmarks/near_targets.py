@@ -59,7 +59,7 @@ def near(world: Task, node: LockstepNode, kind: str, count: int, rng: np.random.
         node.start(joints)
         node.go(goal)
         metres, degrees = extent()
-        if held := node.pursuit.leash.allow_detour():
+        if held := node.detour():
             node.go(goal)
         rows.append((metres, degrees, held, held and metres > 0.01, held and np.less(extent(), (0.15, 45)).all()))
     (metres, degrees), (held, late, needless) = np.max(rows, axis=0)[:2], np.sum(rows, axis=0)[2:]

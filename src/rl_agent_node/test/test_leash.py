@@ -65,7 +65,7 @@ def test_an_ordinary_near_target_is_reached_and_there_is_nothing_to_allow(name):
     node = node_at(USUAL, name)
     node.go(goal_at(node, USUAL, (0.03, -0.03, 0.02), (0.15, 0, 0.2)))
     assert node.pursuit.approach.outcome == "reached"
-    assert not node.pursuit.leash.allow_detour()
+    assert not node.detour()
 
 
 @pytest.mark.parametrize("name", ["reach", "pose"])
@@ -80,7 +80,7 @@ def test_past_the_base_s_limit_the_arm_holds_and_says_why(name):
 def test_leave_is_for_one_detour(start, end):
     node = node_at(start, real=False)
     node.go(goal := goal_at(node, end))
-    assert node.pursuit.leash.allow_detour()
+    assert node.detour()
     node.go(goal)
     assert node.pursuit.approach.outcome == "reached"
     assert extent(node)[1] > 90
@@ -91,10 +91,17 @@ def test_leave_is_for_one_detour(start, end):
     assert "arm/detour" in pursuit.leash.refusal
 
 
+def test_a_joint_at_its_end_is_unwound_and_nothing_else_moves():
+    node = node_at(AT_THE_END, "reach", real=False)
+    node.go(goal_at(node, AT_THE_END + 0.09 * ONWARD))
+    assert node.detour()
+    np.testing.assert_allclose(np.ptp(node.path, axis=0), 2 * np.pi * ONWARD, atol=0.01)
+
+
 def test_leave_lapses_when_the_arm_is_disabled():
-    node = node_at(AT_THE_END)
-    node.go(goal := goal_at(node, AT_THE_END + 0.09 * ONWARD))
-    assert node.pursuit.leash.allow_detour()
+    node = node_at(ELBOW_DOWN)
+    node.go(goal := goal_at(node, ELBOW_DOWN + 0.04))
+    assert node.detour()
     node.pursuit.stop()
     node.go(goal)
     assert extent(node)[0] < 1e-3

@@ -173,7 +173,7 @@ class Routes(ArmTest):
             self.assert_reported("paused")
 
     def test_another_robot_is_refused(self):
-        self.addCleanup(rospy.set_param, "robot_description", describe_robot(Scene.of(Cell())))
+        self.addCleanup(rospy.set_param, "robot_description", rospy.get_param("robot_description"))
         rospy.set_param("robot_description", describe_robot(Scene.of(Cell(robot="ur10e"))))
         self.assertRaisesRegex(ValueError, "is of a UR10e", make_arm)
 

@@ -9,14 +9,13 @@ from concurrent.futures import Future
 from contextlib import closing, suppress
 from functools import partial
 
-import numpy as np
 import rosgraph
 import rospy
 from std_msgs.msg import Bool, Float64
 from std_srvs.srv import Trigger, TriggerRequest
 from visualization_msgs.msg import Marker
 
-from rl_agent_node.agent import Agent, heeds_spheres
+from rl_agent_node.agent import ARM, Agent, heeds_spheres
 from rl_agent_node.pursuit import Pursuit
 from rl_agent_node.ros.inbox import Errand, Inbox
 from rl_base.ros.node import given_parameters, run_node
@@ -44,7 +43,7 @@ class AgentNode:
         self._markers = rospy.Publisher("markers", Marker, queue_size=32)
         self._tell()
         self._homing: tuple[Callable[[], None], Future[None]] | None = None
-        self._one_homing = threading.Lock()
+        self._one_homing, self._detour = threading.Lock(), threading.Event()
         self._inbox = Inbox(agent, arm, self._pursuit)
         rospy.Service("arm/detour", Trigger, self._on_detour)
         if isinstance(task := agent.task, CupCatch):
@@ -57,6 +56,9 @@ class AgentNode:
             errand, arm = self._inbox.errand, self._arm
             if self._homing:
                 self._go_home(*self._homing)
+                continue
+            if self._detour.is_set():
+                self._take_detour(errand)
                 continue
             if not isinstance(errand, Errand):
                 self._rest(errand or "")
@@ -102,6 +104,18 @@ class AgentNode:
             self._tell()
         return bool(command)
 
+    def _take_detour(self, errand: Errand | str | None) -> None:
+        self._detour.clear()
+        leash, now = self._pursuit.leash, self._pursuit.now
+        if not (leash.refusal and now and isinstance(errand, Errand) and errand.stops == self._arm.stops):
+            return
+        if (unwound := leash.allow_detour(now, errand.oriented)) is not None:
+            self._rest("")
+            try:
+                self._arm.reset(ARM, unwound[None])
+            except (OSError, ValueError) as error:
+                self._inbox.errand = str(error)
+
     def _tell(self) -> None:
         now, approach, arm = self._pursuit.now, self._pursuit.approach, self._arm
         distance, angle = (float(now.distance[0]), float(now.angle[0])) if now else (math.nan, math.nan)
@@ -122,13 +136,13 @@ class AgentNode:
 
     def _return(self) -> None:
         task = self._agent.task
-        self._arm.reset(np.arange(1), task.start_pose[None], task.homing_acceleration)
+        self._arm.reset(ARM, task.start_pose[None], task.homing_acceleration)
 
     def _empty(self, task: CupCatch) -> None:
         self._return()
-        self._arm.reset(np.arange(1), task.tipped_pose[None])
+        self._arm.reset(ARM, task.tipped_pose[None])
         rospy.sleep(POURING_S)
-        self._arm.reset(np.arange(1), task.start_pose[None])
+        self._arm.reset(ARM, task.start_pose[None])
         self._inbox.errand = None  # A tracker may have taken the falling ball for a throw.
 
     def _go_home(self, motion: Callable[[], None], done: Future[None]) -> None:
@@ -151,8 +165,9 @@ class AgentNode:
         return (False, str(error)) if error else (True, "the arm rests at its start pose")
 
     def _on_detour(self, _: TriggerRequest) -> tuple[bool, str]:
-        if not self._pursuit.leash.allow_detour():
+        if not self._pursuit.leash.refusal:
             return False, "the arm has refused no detour"
+        self._detour.set()
         self._inbox.news.set()
         return True, "the arm takes the detour"
 

@@ -54,11 +54,16 @@ class Leash:
         self._anchor: Stop | None = None
         self._left_at = np.zeros(6)
 
-    def allow_detour(self) -> bool:
-        """Tells whether one was refused. Another thread may call this."""
-        if refused := bool(self.refusal):
-            self._leave = self._target
-        return refused
+    def allow_detour(self, now: Situation, oriented: bool) -> Array | None:
+        """Gives the same pose with a joint unwound, if the arm only has to go there. Else the policy has leave."""
+        joints, limits = now.arm.reference.position, now.rig.limits
+        unwound = joints - 2 * np.pi * np.sign(joints) * _near_an_end(now, joints)
+        if (unwound != joints).any() and ((limits.lower < unwound) & (unwound < limits.upper)).all():
+            then = _following(now, Reference.at_rest(unwound))
+            if Leash(self._agent, self._acceleration).admits(then, self._agent.command(then), True, oriented):
+                return unwound[0]
+        self._leave = self._target
+        return None
 
     def interrupt(self) -> None:
         """The ends stay: a target that is sent again may by now be far from the tool, and must not be set free."""
@@ -100,12 +105,9 @@ class Leash:
             self._start = None
 
     def _foresee(self, now: Situation, command: Reference) -> str:
-        """With an arm that follows exactly, and a target that stays where it is."""
-        still = now.goal._replace(velocity=None)
         for _ in range(FORESEEN_CYCLES):
-            arm = now.arm._replace(position=command.position, velocity=command.velocity, reference=command)
-            now = Situation(now.rig, arm, still)
-            if _dodges(now) or (now.remaining[0] < ARRIVED_M and np.abs(arm.velocity).max() < ARRIVED_RAD_S):
+            now = _following(now, command)
+            if _dodges(now) or (now.remaining[0] < ARRIVED_M and np.abs(command.velocity).max() < ARRIVED_RAD_S):
                 break
             if strain := self._strain(now, command := self._agent.command(now)):
                 return strain
@@ -132,13 +134,23 @@ def _reference(now: Situation) -> Reference:
     return Reference(now.arm.reference.position[0], now.arm.reference.velocity[0])
 
 
+def _following(now: Situation, command: Reference) -> Situation:
+    """With an arm that has followed exactly, and a target that stays where it is."""
+    arm = now.arm._replace(position=command.position, velocity=command.velocity, reference=command)
+    return Situation(now.rig, arm, now.goal._replace(velocity=None))
+
+
+def _near_an_end(now: Situation, joints: Array) -> np.ndarray:
+    return np.minimum(joints - now.rig.limits.lower, now.rig.limits.upper - joints) < END_OF_RANGE_RAD
+
+
 def _stop_at(now: Situation, joints: Array) -> Stop:
     return Stop(joints, tool_place(now, now.rig.kinematics.tool_pose(joints[None])[0]))
 
 
 def _explain(now: Situation, end: Stop, motion: str) -> str:
-    room = np.minimum(end.joints - now.rig.limits.lower, now.rig.limits.upper - end.joints)
-    note = f" ({JOINTS[room.argmin()]} is near the end of its range)" if room.min() < END_OF_RANGE_RAD else ""
+    wound = _near_an_end(now, end.joints)
+    note = f" ({JOINTS[wound.argmax()]} is near the end of its range)" if wound.any() else ""
     return f"for this near target the policy would {motion}{note}; call arm/detour to allow that once"
 
 

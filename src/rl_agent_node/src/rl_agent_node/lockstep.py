@@ -11,6 +11,7 @@ from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
+from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.tasks.situation import Goal
@@ -43,11 +44,23 @@ class LockstepNode:
         """Tells whether the arm is still on its way, or braking."""
         self._arm.heed(goal.spheres)
         command = self.pursuit.cycle(self.time, goal, oriented)
-        self.states.append(self._arm.step(command or Reference.at_rest(self.states[-1].position)))
-        return bool(command or self.states[-1].reference.velocity.any())
+        return bool(self._step(command.velocity[0] if command else np.zeros(6)).velocity.any() or command)
+
+    def detour(self) -> bool:
+        """As arm/detour. It returns once a joint is unwound, and tells whether a detour had been refused."""
+        leash, now = self.pursuit.leash, self.pursuit.now
+        if not (leash.refusal and now):
+            return False
+        if (unwound := leash.allow_detour(now, True)) is not None:
+            move_to(self.guard, unwound, self._step(np.zeros(6)), self._step)
+        return True
 
     def go(self, goal: Goal, oriented: bool = True, seconds: float = 60) -> None:
         """Until the arm rests."""
         end = self.time + seconds
         while self.cycle(goal, oriented) and self.time < end:
             pass
+
+    def _step(self, velocity: Array) -> Reference:
+        self.states.append(state := self._arm.step(Reference(self.states[-1].position, velocity[None])))
+        return Reference(state.reference.position[0], state.reference.velocity[0])

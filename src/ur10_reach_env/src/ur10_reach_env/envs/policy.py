@@ -82,8 +82,9 @@ class Policy:
 
     def make_env(self, **overrides: Any) -> gymnasium.Env:
         """The environment that it was trained for, without the perturbations of its training."""
-        limit = {key: overrides.pop(key) for key in overrides.keys() & {"max_episode_steps"}}
-        return gymnasium.make(self._environment, **limit, **self.env_settings(**overrides))
+        if (limit := overrides.pop("max_episode_steps", None)) not in (None, -1):
+            overrides["max_steps"] = limit
+        return gymnasium.make(self._environment, **self.env_settings(**overrides))
 
     def make_vec(self, num_envs: int, **overrides: Any) -> VectorEnv:
         """The same as a vector environment."""

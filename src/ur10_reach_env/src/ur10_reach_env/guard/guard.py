@@ -1,7 +1,8 @@
 """Decides what becomes of each command.
 
 A command passes only together with a stop that keeps every limit and touches nothing. So when none passes, or none
-comes, the stop of the last one is still good. So is the longer one of a controller that the driver resets.
+comes, the stop of the last one is still good. A real arm must also have room for the longer stop of a
+controller that its driver resets.
 """
 
 import math
@@ -71,7 +72,7 @@ class Guard:
         velocity = self._within_speed(start.position, velocity)
         for _ in range(ATTEMPTS):
             plan = Plan.toward(start, velocity, ACCELERATION_SHARE * self.acceleration, self.period)
-            coasting = plan.coasting
+            coasting = self._coasting(plan)
             if (beyond := self._beyond_range(coasting)).any():
                 self.obstacle = f"{JOINTS[beyond.argmax()]} would leave its range"
                 velocity = self._within_speed(start.position, velocity * ~beyond)
@@ -80,7 +81,7 @@ class Guard:
             elif obstruction := self.clearance.along_plan(coasting):
                 self.obstacle = self.clearance.describe(obstruction.pair)
                 slope, wanted = self.clearance.slope(obstruction), self.clearance.wanted[obstruction.pair]
-                velocity = self._along(coasting, slope, obstruction.distance, wanted)
+                velocity = self._along(plan, slope, obstruction.distance, wanted)
             elif encounter := self._encounter(plan, coasting):
                 self.obstacle = INTO_A_SPHERE
                 velocity = self._along(plan, encounter.slope, encounter.distance, self.settings.clearance)
@@ -152,6 +153,10 @@ class Guard:
         effect = "It will take longer, and be late for what moves"
         return f"the guard's limits are below the policy's: {'; '.join(lower)}. {effect}" if lower else ""
 
+    def _coasting(self, plan: Plan) -> Plan:
+        """A simulator of the same launch has no connection to lose."""
+        return plan if self.settings.simulator else plan.coasting
+
     def _within_speed(self, position: Array, velocity: Array) -> Array:
         share = (np.abs(velocity) / self.joint_speed).max() / JOINT_SPEED_SHARE
         if self.tool_speed < math.inf:
@@ -187,13 +192,16 @@ class Guard:
             return None
         speed = np.maximum(np.abs(plan.start.velocity), np.abs(plan.end.velocity))
         along = partial(self._sphere_clearance.along, speed=speed, spheres=self.spheres)
-        return along(plan.positions, plan.duration) or along(coasting.positions, coasting.duration)
+        if (encounter := along(plan.positions, plan.duration)) or coasting is plan:
+            return encounter
+        return along(coasting.positions, coasting.duration)
 
     def _along(self, plan: Plan, slope: Array, gap: float, wanted: float) -> Array:
         """The plan's velocity, with no more of an approach than there is room for."""
         velocity = plan.end.velocity
         slope[5] *= velocity[5] != 0  # Many policies leave wrist 3 alone, and would never turn it back.
-        excess = (SLIDING_CLEARANCE * wanted - gap) / (plan.duration + self.period) - slope @ velocity
+        seconds = 2 * self.period + max(plan.braking_time, self._coasting(plan).braking_time / 2)
+        excess = (SLIDING_CLEARANCE * wanted - gap) / seconds - slope @ velocity
         if excess <= 0 or slope @ slope < 1e-4:
             along = velocity / 2
         else:

@@ -148,14 +148,8 @@ class DriverLink:
 
     def _connect(self) -> None:
         """Waits for the driver. A simulator's arm is enabled then."""
-        timeout = SIMULATOR_START_TIMEOUT_S if self._simulator else START_TIMEOUT_S
-        if not self.wait(lambda: self._interlock.latest is not None, timeout):
-            topic = rospy.resolve_name(topics.JOINT_STATES)
-            if unusable := self._interlock.problem_with("velocities") or self._interlock.problem_with("implausible"):
-                raise ConnectionError(f"on {topic}, {unusable}")
-            found = f"; it names {', '.join(self._other_joints)}: set joint_prefix" if self._other_joints else ""
-            raise TimeoutError(f"no state of {self._names[0]} on {topic} in {timeout} s{found or ': start the driver'}")
-        if not (rospy.rostime.is_wallclock() or any(living_publishers("/clock"))):
+        self._await_joints(SIMULATOR_START_TIMEOUT_S if self._simulator else START_TIMEOUT_S)
+        if not (rospy.rostime.is_wallclock() or any(living_publishers(rospy.resolve_name("/clock")))):
             raise ConnectionError(
                 "/use_sim_time is true, but nothing publishes /clock, so time stands still. Run `rosparam delete "
                 "/use_sim_time`, and start this anew, and the driver too if it started while that was set"
@@ -174,6 +168,16 @@ class DriverLink:
             with self.changed:  # The arm may still be braking from its last user's commands.
                 self.wait(self._is_ready, START_TIMEOUT_S)
                 self.supervisor.enable(rospy.get_time())
+
+    def _await_joints(self, timeout: float) -> None:
+        interlock, topic = self._interlock, rospy.resolve_name(topics.JOINT_STATES)
+        self.wait(lambda: interlock.latest or interlock.problem_with("velocities"), timeout)
+        if interlock.latest:
+            return
+        if unusable := interlock.problem_with("velocities") or interlock.problem_with("implausible"):
+            raise ConnectionError(f"on {topic}, {unusable}")
+        found = f"; it names {', '.join(self._other_joints)}: set joint_prefix" if self._other_joints else ""
+        raise TimeoutError(f"no state of {self._names[0]} on {topic} in {timeout} s{found or ': start the driver'}")
 
     def _require_description(self) -> None:
         """A driver may have started, or another taken its place, since the guard was built."""
