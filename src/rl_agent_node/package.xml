@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>rl_agent_node</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>A trained policy on a UR arm, at its action cycle rate.</description>
   <maintainer email="maintainers@ur10-rl.invalid">The ur10-rl maintainers</maintainer>
   <license>BSD-3-Clause</license>
