@@ -119,6 +119,12 @@ def test_working_poses_are_clear_on_a_table_however_the_wrist_turns(robot):
     assert is_free(table, turning).all()
 
 
+def test_the_ur15_s_margin_leaves_wrist_1_room_to_turn_all_the_way_round():
+    turning = np.tile(UPRIGHT, (50, 1))
+    turning[:, 3] = POSES[:50, 3]
+    assert is_free(Scene.of(Cell(robot="ur15")), turning).all()
+
+
 @pytest.mark.parametrize("robot", ["ur10", "ur3e", "ur20"])
 @pytest.mark.parametrize("clearance", [0, 0.02])
 def test_a_pose_is_free_if_each_pair_keeps_its_distance(robot, clearance):
