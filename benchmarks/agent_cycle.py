@@ -19,7 +19,7 @@ from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.guard.supervisor import Supervisor, Trajectory
 from ur10_reach_env.robots.joints import JOINTS
-from ur10_reach_env.tasks.base import UNSEEN_SEED
+from ur10_reach_env.tasks.base import UNSEEN_SEED, merged
 from ur10_reach_env.tasks.situation import Goal
 
 
@@ -27,7 +27,9 @@ class Node:
     """What the node does in a cycle, before the simulated driver."""
 
     def __init__(self, policy: Policy, delay: float, **settings: Any) -> None:
-        env = EnvSettings.parse(policy.env_settings(sim="ros_control", **policy.trained.kind.live, **settings))
+        env = EnvSettings.parse(
+            policy.env_settings(sim="ros_control", **merged(policy.trained.kind, "live"), **settings)
+        )
         self.agent, self.feed = Agent(policy, env), Feed()
         self.guard = Guard(env.arm, env.scene, 1 / env.task.action_cycle_rate)
         self.driver = SimulatedDriver(MujocoArm(env.scene, 1, CONTROL_PERIOD_S), self.agent.task.start_pose, delay)

@@ -14,13 +14,15 @@ from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.tasks.base import merged
 from ur10_reach_env.tasks.situation import Goal
 
 
 class LockstepNode:
     def __init__(self, policy: Policy, **settings: Any) -> None:
         """`settings` are the node's. Without `simulator`, the guard has a real arm's limits."""
-        env = EnvSettings.parse(policy.env_settings(sim="ros_control", **policy.trained.kind.live, **settings))
+        live = merged(policy.trained.kind, "live")
+        env = EnvSettings.parse(policy.env_settings(sim="ros_control", **live, **settings))
         self.agent = Agent(policy, env)
         self.rig = self.agent.task.rig
         self.guard = Guard(env.arm, env.scene, self.rig.limits.period)

@@ -15,7 +15,7 @@ from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.ros.master import robot_description
 from ur10_reach_env.server.settings import ServerSettings
-from ur10_reach_env.tasks.base import Task
+from ur10_reach_env.tasks.base import Task, merged
 from ur10_reach_env.tasks.registry import find_task
 from ur10_reach_env.training.config import in_lower_case, stated_in
 
@@ -52,7 +52,8 @@ def deploy(given: Mapping[str, Any], own: Collection[str] = (), urdf: str | None
     taken = set(EnvSettings.keys(kind)) - NOT_FOR_A_NODE
     if strange := given.keys() - {*taken, *own, "config", "policy", "task"}:
         raise unknown("setting", min(strange), [*taken, *own])
-    settings = {key: value for key, value in values.items() if key in taken} | kind.live | {"sim": "ros_control"}
+    settings = {key: value for key, value in values.items() if key in taken}
+    settings |= merged(kind, "live") | {"sim": "ros_control"}
     flat = policy.env_settings(**settings) if policy else settings | {"task": values.get("task", "reach")}
     return Deployment(policy, EnvSettings.parse(flat))
 
