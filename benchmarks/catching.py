@@ -4,16 +4,22 @@ import json
 import subprocess
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import tyro
 
+from benchmarks.guard import AS_TRAINED
 from rl_base.tables import TextTable, share
+from rl_training.evaluation import run_episodes
 from ur10_reach_env import load_policy
-from ur10_reach_env.catching.evaluation import evaluate_catching
+from ur10_reach_env.catching.evaluation import catch_settings, evaluate_catching, summarize_throws
 from ur10_reach_env.catching.grid import reach_grid
 from ur10_reach_env.catching.summary import Summary
+from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.guard.guard import Guard
+from ur10_reach_env.guard.lockstep import GuardedArm
 
 SEED = 2027
 CASES: dict[str, dict[str, Any]] = {
@@ -24,21 +30,22 @@ CASES: dict[str, dict[str, Any]] = {
 HEADER = ["throws", "arm", "count", "caught", "collisions", "to intercept, 95%", "tool speed, median", "throws/s"]
 
 
-def main(policy: str = "catch", mujoco: int = 2000, gazebo: int = 0, demo: int = 0) -> None:
+def main(policy: str = "catch", mujoco: int = 2000, gazebo: int = 0, guarded: int = 0, demo: int = 0) -> None:
     """Measures how many balls a policy catches, and how fast that is found out.
 
     Args:
         policy: A run folder, a policy file or the shipped policy.
         mujoco: Throws of each kind on MuJoCo.
         gazebo: Throws of each kind on Gazebo.
+        guarded: Throws of each kind on MuJoCo, behind the guard.
         demo: Published throws through the ROS nodes, in real time on Gazebo.
     """
     evaluate_catching(policy, episodes=1)  # Imports are not timed.
     rows = []
-    for sim, episodes in (("mujoco", mujoco), ("gazebo", gazebo)):
+    for sim, episodes in (("mujoco", mujoco), ("gazebo", gazebo), ("guarded", guarded)):
         for name, settings in CASES.items() if episodes else ():
             start = time.perf_counter()
-            summary = evaluate_catching(policy, episodes, SEED, sim=sim, **settings)
+            summary = throw(policy, episodes, sim, **settings)
             rows.append(_row(name, sim, summary, time.perf_counter() - start))
     if demo:
         start = time.perf_counter()
@@ -47,6 +54,19 @@ def main(policy: str = "catch", mujoco: int = 2000, gazebo: int = 0, demo: int =
     TextTable(f"{policy}, seed {SEED}", HEADER, rows).print()
     grid = reach_grid(load_policy(policy))
     print(f"Grid: {grid.reached} of {len(grid.targets)} targets reached, {grid.in_time} in time")
+
+
+def throw(policy: str, episodes: int, arm: str, **overrides: Any) -> Summary:
+    """`arm` is a simulator, or "guarded": MuJoCo behind a guard that allows all that the drives can give."""
+    if arm != "guarded":
+        return evaluate_catching(policy, episodes, SEED, sim=arm, **overrides)
+    loaded = load_policy(policy, robot=overrides.get("robot"))
+    settings = catch_settings(loaded, **overrides)
+    with closing(UR10VectorEnv(min(episodes, 64), autoreset_mode="Disabled", **settings.flat())) as env:
+        free = env.episodes.arm
+        env.episodes.arm = GuardedArm(free, Guard(AS_TRAINED, free.scene, free.period))
+        table = run_episodes(env, loaded, episodes, env.episodes.task.unseen_seed + SEED)
+    return summarize_throws(table, loaded, settings, SEED)
 
 
 def run_demo(policy: str, episodes: int) -> Summary:

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import tyro
 
-from benchmarks.catching import SEED, run_demo
+from benchmarks.catching import SEED, run_demo, throw
 from rl_base.tables import TextTable, share
 from ur10_reach_env import load_policy
 from ur10_reach_env.catching.bouncing import RESTITUTIONS, dropped_restitution, kept_by_restitution
-from ur10_reach_env.catching.evaluation import catch_settings, evaluate_catching
+from ur10_reach_env.catching.evaluation import catch_settings
 from ur10_reach_env.catching.summary import Summary
 from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.training import train
@@ -27,6 +27,7 @@ def main(
     robot: str = "ur10",
     mujoco: int = 1000,
     gazebo: int = 0,
+    guarded: int = 0,
     demo: int = 0,
     bounces: int = 0,
     seed: int | None = None,
@@ -38,6 +39,7 @@ def main(
         robot: The one that it was trained for.
         mujoco: Throws of each kind on MuJoCo.
         gazebo: Published throws with each ball on Gazebo, and the drop test there.
+        guarded: Throws of each kind on MuJoCo, behind the guard.
         demo: Published throws through the ROS nodes, in real time on Gazebo.
         bounces: Throws for each restitution from 0 to 0.6.
         seed: Train a policy from this seed first, and measure that one.
@@ -48,13 +50,14 @@ def main(
             policy = str(train(Path(folder, "run"), task="cup", robot=robot, seed=seed).policy)
             print(f"Trained in {time.perf_counter() - wall:.0f} s, with {time.process_time() - cpu:.0f} s of CPU")
         rows = []
-        for sim, episodes, cases in (("mujoco", mujoco, CASES), ("gazebo", gazebo, CASES[:2])):
+        arms = ("mujoco", mujoco, CASES), ("gazebo", gazebo, CASES[:2]), ("guarded", guarded, CASES)
+        for sim, episodes, cases in arms:
             for throws, ball in cases if episodes else ():
                 wall, cpu = time.perf_counter(), time.process_time()
-                summary = evaluate_catching(policy, episodes, SEED, robot=robot, sim=sim, throws=throws, ball=ball)
+                summary = throw(policy, episodes, sim, robot=robot, throws=throws, ball=ball)
                 rates = [episodes / (time.perf_counter() - wall), episodes / (time.process_time() - cpu)]
                 rows.append(_row(ball, sim, summary, rates if sim == "mujoco" else rates[:1]))
-            if episodes:
+            if episodes and sim != "guarded":
                 _print_drops(sim)
         if demo:
             rows.append(_row("soft", "demo", run_demo(policy, demo), []))
