@@ -11,6 +11,7 @@ import tyro
 
 from ball_trajectory.ballistics import GRAVITY, BallState
 from ball_trajectory.calibration import Calibration
+from ball_trajectory.contact import free_parts
 from ball_trajectory.fitting import calibrate
 from ball_trajectory.flight import Flight, stacked
 from ball_trajectory.predictors import PredictorName, make_predictor
@@ -128,7 +129,7 @@ def accuracy_on_recordings(folder: Path, samples: int = 30) -> None:
     flights = [flight for path in sorted(folder.glob("*.csv")) for flight in read_throws(path)]
     misses = []
     for flight in flights:
-        calibration = calibrate([other for other in flights if other is not flight])
+        calibration = calibrate(free_parts([other for other in flights if other is not flight]))
         choices: list[tuple[PredictorName, Calibration | None]] = [
             ("polyfit", None),
             ("filter", None),

@@ -1,3 +1,4 @@
+import c3d
 import numpy as np
 import pytest
 from rosbags import rosbag1, rosbag2
@@ -5,8 +6,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ball_trajectory.ballistics import GRAVITY, BallState
 from ball_trajectory.recordings import read_throws
-from ball_trajectory.recordings.reading import Reading
-from ball_trajectory.recordings.tables import MAX_BYTES
+from ball_trajectory.recordings.reading import MAX_BYTES, MAX_SEARCHED_BYTES, Reading
 from ball_trajectory.scenarios import load_scenario
 from ball_trajectory.settings import ThrowSettings
 
@@ -133,6 +133,25 @@ VICON = (
     + "\n81,0,1,2,3\n\nSegments\n100\n"
 )
 QUALISYS = "NO_OF_FRAMES\t80\nFREQUENCY\t100\nMARKER_NAMES\t\t\n"
+NAMES_ONLY = "NO_OF_FRAMES\t80\nNO_OF_MARKERS\t2\nFREQUENCY\t100\nMARKER_NAMES\tPost X\tBall\n"
+MOTIVE_1_21 = (
+    "Format Version,1.21,Take Name,take,Length Units,Meters\n\n"
+    + "".join(
+        "," + f",{body}" * 7 + f",{marker}" * 3 + "\n"
+        for body, marker in (("Rigid Body", "Rigid Body Marker"), ("Ball", "Ball_1"), ("A1", "A1"))
+    )
+    + ","
+    + ",Rotation" * 4
+    + ",Position" * 6
+    + "\nFrame,Time,X,Y,Z,W,X,Y,Z,X,Y,Z\n"
+    + lines("{frame},{t},0,0,0,1" + ",{x},{z},{minus_Y}e-3" * 2)
+)
+TRC = (
+    "PathFileType\t4\t(X/Y/Z)\tlob.trc\n"
+    "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\tOrigDataRate\tOrigDataStartFrame\tOrigNumFrames\n"
+    "100\t100\t80\t2\tmm\t100\t1\t80\nFrame#\tTime\tPost\t\t\tBall\t\t\n\t\tX1\tY1\tZ1\tX2\tY2\tZ2\n\n"
+)
+TRC_ROWS = lines("{frame}\t{t}\t1\t2\t3\t{X}\t{Y}\t{Z}")
 ROSTOPIC = "%time,field.header.stamp,field.child_frame_id," + ",".join(
     f"field.transform.translation.{a}" for a in "xyz"
 )
@@ -149,6 +168,16 @@ ROSTOPIC = "%time,field.header.stamp,field.child_frame_id," + ",".join(
             id="qualisys",
         ),
         pytest.param(QUALISYS + "a X\ta Y\ta Z\n" + lines("{X}\t{Y}\t{Z}"), {}, id="qualisys without times"),
+        pytest.param(VICON, {}, id="the only body that flies"),
+        pytest.param(MOTIVE_1_21, {}, id="motive 1.21"),
+        pytest.param(NAMES_ONLY + TRC_ROWS, {}, id="marker names"),
+        pytest.param(NAMES_ONLY + lines("\t\t\t{X}\t{Y}\t{Z}\t"), {"body": "Ball"}, id="marker names without times"),
+        pytest.param(TRC + TRC_ROWS, {"body": "Ball"}, id="trc"),
+        pytest.param(
+            TRC.replace("\t\t", "\t").replace("\t\t", "\t") + TRC_ROWS, {"body": "Ball"}, id="trc without gaps"
+        ),
+        pytest.param(TRC.replace("\t80\t2", "\t\t80\t\t2") + TRC_ROWS, {}, id="trc with padding"),
+        pytest.param(TRC + TRC_ROWS, {"columns": ("2", "6", "7", "8"), "unit": "mm"}, id="numbers in the header"),
         pytest.param(ROSTOPIC + "\n" + lines("7,{ns},ball,{x},{y},{z}"), {}, id="rostopic"),
         pytest.param(ROSTOPIC + "\n" + lines("{ns},0,ball,{x},{y},{z}"), {}, id="rostopic without stamps"),
         pytest.param("t [ns],x (mm),y (mm),z (mm)\n" + lines("{ns},{X},{Y},{Z}"), {}, id="units in the header"),
@@ -168,7 +197,13 @@ def test_a_trackers_export_gives_the_clean_flight(read, text, options):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        (VICON, {}, "--body from Lab:Hand, Lab:Ball"),
+        (TRC + lines("{frame}\t{t}" + "\t{X}\t{Y}\t{Z}" * 2), {}, "several of its bodies fly; .* from Post, Ball"),
+        (TRC + lines("{frame}\t{t}" + "\t1\t2\t3" * 2), {}, "none of its bodies .* from Post, Ball"),
+        (TRC + lines("{frame}\t{t}\t1\t2\t3\t{X}\t{Z}\t{minus_Y}"), {}, "if it is Ball, .* give --up=y"),
+        (TRC + TRC_ROWS, {"unit": "m", "body": "Ball"}, "give --unit=mm"),
+        (TRC + TRC_ROWS, {"columns": ("Time", "X2", "Y2", "Z2")}, "from the numbers 1 to 8"),
+        (NAMES_ONLY + lines("1\t2\t3\t0\t{X}\t{Y}\t{Z}"), {}, "7 values, which do not fit NO_OF_MARKERS 2"),
+        (NAMES_ONLY + lines("1\t2\t3\t{X}\t{Y}\t{Z}").partition("\n")[2], {}, "79 rows for its 80 frames"),
         (VICON, {"body": "Foot"}, "no single body 'Foot'; choose from Lab:Hand, Lab:Ball"),
         (MOTIVE, {"up": "z"}, "give --up=y"),
         (CLEAN, {"unit": "mm"}, "give --unit=m"),
@@ -179,6 +214,51 @@ def test_a_trackers_export_gives_the_clean_flight(read, text, options):
 def test_the_option_that_a_file_needs_is_named(read, text, options, cause):
     with pytest.raises(ValueError, match=cause):
         read(text, **options)
+
+
+@pytest.mark.parametrize("header", ["t,x (mm),y (mm),z (mm)", "t,x,y,z"])
+def test_a_marker_that_is_waved_about_is_blamed_on_no_axis_or_unit(read, header):
+    rng, times = np.random.default_rng(5), np.arange(300)[:, None] / 100
+    for _ in range(10):
+        waved = rng.uniform(0.05, 0.2, 3) * np.sin(rng.uniform(5, 8, 3) * times + rng.uniform(0, 6, 3))
+        rows = np.hstack([times, (1 + waved + rng.normal(0, 1e-4, waved.shape)) * (1000 if "mm" in header else 1)])
+        with pytest.raises(ValueError, match="not in free flight"):
+            read(as_text(rows).replace("time,x,y,z", header))
+
+
+def test_no_unit_is_advised_against_the_header(read):
+    with pytest.raises(ValueError, match=r"not in free flight .* in millimetres"):
+        read(CLEAN.replace("x,y,z", "x (mm),y (mm),z (mm)"))
+
+
+def test_a_file_too_large_to_search_asks_for_the_body(tmp_path):
+    with (tmp_path / "large.trc").open("w") as file:
+        file.write(TRC + 2 * TRC_ROWS)
+        file.truncate(MAX_SEARCHED_BYTES + 1)
+    with pytest.raises(ValueError, match=r"too large to search .* from Post, Ball"):
+        read_throws(tmp_path / "large.trc")
+
+
+@pytest.mark.filterwarnings("ignore:No analog data")
+@pytest.mark.parametrize(("unit", "per_metre", "scale"), [("mm", 1000, -1.0), ("m", 1, -1.0), ("mm", 1000, 0.2)])
+def test_a_c3d_file_gives_the_clean_flight_or_is_refused(tmp_path, unit, per_metre, scale):
+    points = np.ones((len(ROWS), 2, 5), dtype=np.float32)
+    points[:, 1, :3], points[40, 1, 3] = per_metre * ROWS[:, 1:], -1
+    writer, path = c3d.Writer(100, point_scale=scale, point_units=unit), tmp_path / "lob.C3D"
+    writer.add_frames([(frame, np.empty((0, 0))) for frame in points])
+    writer.set_point_labels(["Corner", "Ball"])
+    writer.set_start_frame(201)
+    with path.open("wb") as file:
+        writer.write(file)
+    (flight,) = read_throws(path)
+    assert flight.body == "Ball"
+    seen = np.column_stack([flight.times - 2, flight.positions])
+    np.testing.assert_allclose(seen, np.delete(ROWS, 40, axis=0), atol=2e-4)
+    whole = path.read_bytes()
+    for size in range(0, len(whole) - 600, 53):
+        path.write_bytes(whole[:size])
+        with pytest.raises(ValueError, match="copy or export it again"):
+            read_throws(path)
 
 
 def session(count, noise):
@@ -258,7 +338,7 @@ def test_a_bag_is_read_by_body_and_transformed_or_refused(tmp_path, kind):
         np.testing.assert_allclose(
             np.column_stack([flight.times, flight.positions]), ROWS + np.array([5, 0, 0, -1]), atol=1e-9
         )
-    with pytest.raises(ValueError, match="--body from /point, /pose, /vicon/orb, base_link, orb"):
+    with pytest.raises(ValueError, match="--body from /point, /pose, /vicon/orb, orb"):
         read_throws(path)
     with pytest.raises(ValueError, match="no transform from 'mocap'"):
         read_throws(path, Reading("orb", frame="world"))

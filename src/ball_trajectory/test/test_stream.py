@@ -77,8 +77,9 @@ def test_stamps_from_a_polling_loop_give_an_early_and_exact_target():
         (HARD.samples[0][:, [0, 2, 1]] * 1000, "millimetres and its y axis"),
         (HARD.samples[0], None),
         (0.3 * np.sin(HARD.sample_times[:, None] * [5, 6, 7]), None),
+        ([0.12, 0.02, 0.02] * np.sin(HARD.sample_times[:, None] * [11, 6, 7]), None),
     ],
-    ids=["mm", "y", "both", "right", "waved"],
+    ids=["mm", "y", "both", "right", "waved", "swung"],
 )
 def test_a_trackers_unit_or_axis_is_named_until_a_ball_falls_as_it_should(positions, cause):
     check = TrackerCheck()

@@ -12,6 +12,7 @@ from ur10_rl.commands import calibrate, predict, throws
 HARD = load_scenario("hard").throws(3, seed=41)
 EPOCH = 1.8e9
 RECORDINGS = Path(__file__).parents[4] / "shared/recordings"
+CASES = RECORDINGS.with_name("cases")
 recorded = pytest.mark.skipif(not RECORDINGS.exists(), reason="the trackers' recordings are not beside the checkout")
 
 
@@ -84,6 +85,23 @@ def test_a_table_tennis_ball_lands_within_its_uncertainty(run, name, x, y):
     assert np.hypot(result["x"] - x, result["y"] - y) < 3 * result["uncertainty"] < 0.15
 
 
+@recorded
+@pytest.mark.parametrize("options", ["", "--body Ball", "--columns 2 6 7 8 --unit mm"])
+def test_a_trc_file_gives_its_landing(run, options):
+    result = run(predict, CASES / "throw.trc", *options.split(), "--predictor", "polyfit")
+    assert [result["x"], result["y"], result["time"]] == pytest.approx([0.693, 0.234, 0.887], abs=5e-4)
+    assert result["body"] == (None if "columns" in options else "Ball")
+
+
+@recorded
+def test_a_carried_marker_and_a_dribbled_ball_are_not_in_free_flight(run, tmp_path):
+    with pytest.raises(ValueError, match="not in free flight"):
+        run(predict, CASES / "carried.csv")
+    with pytest.raises(ValueError, match="not in free flight"):
+        run(calibrate, CASES / "dribble.csv", "--out", tmp_path / "calibration.json")
+    assert not any(tmp_path.iterdir())
+
+
 def test_predict_names_a_plane_that_the_ball_never_crosses(run, flights):
     with pytest.raises(ValueError, match="never crosses the plane z = 5"):
         run(predict, flights[0], "--plane-z", 5)
@@ -92,7 +110,7 @@ def test_predict_names_a_plane_that_the_ball_never_crosses(run, flights):
 def test_predict_imports_nothing_heavy(flights):
     code = "import sys; from ur10_rl.commands import predict; predict.main(sys.argv[1:]); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code, flights[0]], text=True, timeout=60).split()
-    assert {"numpy", "scipy", "torch", "mujoco", "rospy", "pydantic", "typeguard"} & set(imported) == {"numpy"}
+    assert {"numpy", "scipy", "torch", "mujoco", "rospy", "pydantic", "typeguard", "c3d"} & set(imported) == {"numpy"}
 
 
 def test_predict_uses_what_calibrate_writes(run, flights, tmp_path):
@@ -104,6 +122,8 @@ def test_predict_uses_what_calibrate_writes(run, flights, tmp_path):
 def test_calibrate_never_overwrites_a_recording(run, flights):
     with pytest.raises(ValueError, match="names a recording"):
         run(calibrate, "--out", *flights)
+    with pytest.raises(ValueError, match="names a recording"):
+        run(calibrate, *flights, "--out", Path(flights[0]).with_suffix(".c3d"))
 
 
 def test_throws_writes_a_set_that_replays(run, tmp_path):

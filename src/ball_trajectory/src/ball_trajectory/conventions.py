@@ -1,5 +1,6 @@
 """The units and up axes that trackers use, and which of them a flight shows."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -48,9 +49,9 @@ class Convention(NamedTuple):
         """How many of the arcs are a free fall, if they are in this convention."""
         return int(arcs.scaled(METRES[self.unit], TURNS[self.up]).falls_freely().sum())
 
-    def corrected(self, arcs: Arc) -> "Convention":
-        """This one, unless another makes far more of the arcs a free fall."""
-        best = max((Convention(unit, up) for unit in METRES for up in TURNS), key=lambda other: other.falls(arcs))
+    def corrected(self, arcs: Arc, units: Iterable[Unit] = METRES) -> "Convention":
+        """This one, unless another in one of the units makes far more of the arcs a free fall."""
+        best = max((Convention(unit, up) for unit in units for up in TURNS), key=lambda other: other.falls(arcs))
         return best if best.falls(arcs) > _CLEARLY_MORE * self.falls(arcs) else self
 
     def differences(self, assumed: "Convention") -> list[str]:

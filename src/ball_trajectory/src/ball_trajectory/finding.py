@@ -12,6 +12,7 @@ from ball_trajectory.free_fall import (
     LEAP_M,
     MIN_WINDOW_SAMPLES,
     SILENCE_S,
+    TOLERANCE,
     WINDOWS_S,
     Arc,
     enters_at_speed,
@@ -30,6 +31,8 @@ _RELEASE_S = 0.02  # in which a path may still be the hand's, unnoticed
 _BOUNCE_GAIN = 1.1  # Topspin can speed a bouncing ball up a little.
 _SHORTEST_THROW_S = 0.06
 _LONGEST_HAND_FALL_S = 0.25  # A hand that winds up or gives way moves as if it fell.
+_STEADY_TOLERANCE = 1.0  # m/s²
+_STEADY_SHARE, _LEAST_SHARE = 0.75, 0.5
 
 
 def find_throws(track: Flight) -> list[Flight]:
@@ -49,7 +52,26 @@ def find_throws(track: Flight) -> list[Flight]:
         return [track] if track.duration <= WINDOWS_S[-1] and _may_fall(track) else []
     flights.sort(key=lambda flight: flight.times[0])
     throws = [flight for flight in flights if _long_enough(track, flight) and _may_fall(flight)]
-    return [_out_of_hand(track, throw) for throw in _without_bounces(throws)]
+    return [_out_of_hand(track, throw) for throw in _without_bounces(throws) if not _swung(track, throw)]
+
+
+def falls_steadily(flight: Flight) -> bool:
+    """Whether the parts of a flight fall as the whole does. A swinging limb falls only on average."""
+    whole = flight.thinned(_FITTED_SAMPLES)
+    falls = Arc.through(whole.times, whole.positions).falls_freely()
+    return bool(falls) and _falling_share(flight, _STEADY_TOLERANCE) > _STEADY_SHARE
+
+
+def _falling_share(flight: Flight, tolerance: float) -> float:
+    windows = curved_windows(flight, min(WINDOWS_S[2], flight.duration / 2), least_fall=0)
+    if not len(windows):  # Gaps leave nothing to hold against it.
+        return 1.0
+    return float(Arc.through(flight.times[windows], flight.positions[windows]).may_fall(2, tolerance).mean())
+
+
+def _swung(track: Flight, throw: Flight) -> bool:
+    """Whether a ball that is in view throughout is in a hand for most of the throw."""
+    return _amid_others(track, throw) and _falling_share(throw, TOLERANCE) < _LEAST_SHARE
 
 
 def _out_of_hand(track: Flight, throw: Flight) -> Flight:
@@ -76,9 +98,13 @@ def _in_view(track: Flight, time: float, span: float) -> bool:
     return len(track.between(*sorted([time, time + span]))) > LOST_AFTER_REJECTIONS
 
 
+def _amid_others(track: Flight, flight: Flight) -> bool:
+    return _in_view(track, flight.times[0], -SILENCE_S) and _in_view(track, flight.times[-1], SILENCE_S)
+
+
 def _long_enough(track: Flight, flight: Flight) -> bool:
-    amid_others = _in_view(track, flight.times[0], -SILENCE_S) and _in_view(track, flight.times[-1], SILENCE_S)
-    return flight.duration >= min(_LONGEST_HAND_FALL_S if amid_others else _SHORTEST_THROW_S, track.duration)
+    shortest = _LONGEST_HAND_FALL_S if _amid_others(track, flight) else _SHORTEST_THROW_S
+    return flight.duration >= min(shortest, track.duration)
 
 
 def curved_windows(track: Flight, duration: float, least_fall: float) -> np.ndarray:

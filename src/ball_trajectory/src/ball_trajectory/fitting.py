@@ -6,10 +6,12 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ball_trajectory.ball_filter import BallFilter
+from ball_trajectory.ballistics import GRAVITY
 from ball_trajectory.calibration import Calibration
+from ball_trajectory.contact import common_push
 from ball_trajectory.flight import Flight, stacked
+from ball_trajectory.free_fall import Arc
 
-MIN_FLIGHT_SAMPLES = 10
 MAX_FLIGHT_SAMPLES = 300
 # Start, lowest and highest value of what is fitted on a log scale. The floors prevent overconfidence.
 _SCALES = {
@@ -20,23 +22,43 @@ _SCALES = {
     "wobble_hz": (2.0, 0.5, 20.0),
 }
 _DRAG_UNIT = 0.05  # gives the drag about the size of the other unknowns
-
-
-def long_enough(flights: Sequence[Flight]) -> list[Flight]:
-    """Those that a calibration can learn from; at least one."""
-    if not flights:
-        raise ValueError("a calibration needs at least one recorded flight")
-    if len(longest := max(flights, key=len)) < MIN_FLIGHT_SAMPLES:
-        raise ValueError(
-            f"{longest.name} has a flight of {len(longest)} samples; calibrating needs {MIN_FLIGHT_SAMPLES}"
-        )
-    return [flight for flight in flights if len(flight) >= MIN_FLIGHT_SAMPLES]
+_MAX_ERROR, _MAX_SPREAD, _MAX_PUSH = 0.1, 0.3, 0.4  # m/s²
+_MAX_SCALE_ERROR = 0.04
+_MAX_TILT_DEGREES = 5.0
 
 
 def calibrate(flights: Sequence[Flight]) -> Calibration:
-    flights = long_enough(flights)
+    """From free flights, as `free_parts` gives them. Raises if the result is not to be believed."""
+    calibration = _most_likely(flights)
+    if doubt := _doubt(calibration, flights):
+        raise ValueError(
+            f"these throws give no plausible calibration: {doubt}. Record five or more long throws in several "
+            "directions, with little spin and with nothing touching the ball"
+        )
+    return calibration
+
+
+def _doubt(calibration: Calibration, flights: Sequence[Flight]) -> str:
+    gravity = float(np.linalg.norm(calibration.acceleration))
+    tilt = np.degrees(np.arccos(-calibration.acceleration[2] / gravity))
+    error = sum(Arc.through(flight.times, flight.positions).noise.clip(1e-6) ** -2 for flight in flights) ** -0.5
+    if error > _MAX_ERROR:
+        return f"they are so short, for their noise, that gravity is uncertain by {error:.2f} m/s²"
+    if (spread := calibration.acceleration_spread) > _MAX_SPREAD:
+        return f"the ball's acceleration varies by {spread:.2f} m/s², as when a hand or spin pushes it"
+    if (push := common_push(flights, calibration.drag)) > _MAX_PUSH:
+        return f"the ball's acceleration changes by {push:.2f} m/s² in mid-flight, as when a hand lets go slowly"
+    if abs(gravity / np.linalg.norm(GRAVITY) - 1) > _MAX_SCALE_ERROR:
+        return f"gravity would be {gravity:.2f} m/s², so the ball is pushed, or the tracker's scale or clock is wrong"
+    if tilt > _MAX_TILT_DEGREES:
+        return f"gravity would be {tilt:.1f}° off the vertical, so the ball is pushed, or the tracker is not level"
+    return ""
+
+
+def _most_likely(flights: Sequence[Flight]) -> Calibration:
     times, positions = stacked([flight.thinned(MAX_FLIGHT_SAMPLES) for flight in flights])
-    usual = Calibration()
+    # The first step is as long as the cost's gradient. Per sample that is short, and does not end at the bounds.
+    usual, samples = Calibration(), np.isfinite(times).sum()
 
     def decode(unknowns: np.ndarray) -> Calibration:
         scales = dict(zip(_SCALES, np.exp(unknowns[4:]).tolist(), strict=True))
@@ -47,7 +69,7 @@ def calibrate(flights: Sequence[Flight]) -> Calibration:
         calibration = decode(unknowns)
         surprise = BallFilter(len(flights), calibration=calibration).feed(times, positions).kalman.surprise.sum()
         # Slow flights hardly show their drag: a weak prior keeps it usual then.
-        return (surprise + ((calibration.drag - usual.drag) / _DRAG_UNIT) ** 2 / 2) / len(flights)
+        return (surprise + ((calibration.drag - usual.drag) / _DRAG_UNIT) ** 2 / 2) / samples
 
     log_scales = np.log(list(_SCALES.values()))
     start = np.array([*usual.acceleration, usual.drag / _DRAG_UNIT, *log_scales[:, 0]])

@@ -18,9 +18,11 @@ class Flight:
     times: np.ndarray
     """Rising, on the recording's clock."""
     positions: np.ndarray
+    body: str = ""
+    """The ball's name in the recording, if it has one."""
 
     @classmethod
-    def from_rows(cls, name: str, rows: np.ndarray) -> Self:
+    def from_rows(cls, name: str, rows: np.ndarray, body: str = "") -> Self:
         """From rows of time, x, y and z, as recorded: some may be NaN, repeated or out of order."""
         known = np.abs(rows) < 1e30  # some trackers mark a lost ball with the largest float
         if known.any() and not known.any(axis=0).all():
@@ -43,7 +45,7 @@ class Flight:
         rows = rows[~repeated]
         if len(rows) < FEWEST_SAMPLES:
             raise ValueError(f"{name} has {len(rows)} usable samples; a flight needs at least {FEWEST_SAMPLES}")
-        return cls(name, rows[:, 0], rows[:, 1:])
+        return cls(name, rows[:, 0], rows[:, 1:], body)
 
     def __len__(self) -> int:
         return len(self.times)

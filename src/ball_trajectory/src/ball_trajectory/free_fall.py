@@ -16,7 +16,7 @@ ENTRY_SAMPLES = 4
 _ENTRY_MIN_SPEED = 3.0
 _ENTRY_MAX_MISFIT_M = 0.01
 _MAX_DRAG = 0.2  # a table-tennis ball has about 0.14 per metre
-_TOLERANCE = 2.5  # m/s²
+TOLERANCE = 2.5  # m/s²
 _CLEAR_SIGMAS = 12.0  # by which gravity must stand out of the noise
 
 
@@ -60,13 +60,13 @@ class Arc(NamedTuple):
         falling = np.vecdot(self._direction(), GRAVITY) ** 2
         variance = self.noise**2 + 1e-12
         clarity = falling / (variance + self.jitter**2) + (GRAVITY @ GRAVITY - falling) / variance
-        return (self._departure(2) < _TOLERANCE) & (clarity > _CLEAR_SIGMAS**2)
+        return (self._departure(2) < TOLERANCE) & (clarity > _CLEAR_SIGMAS**2)
 
-    def may_fall(self, sigmas: float) -> np.ndarray:
-        return self._departure(6) < _TOLERANCE + sigmas * self.noise
+    def may_fall(self, sigmas: float, tolerance: float = TOLERANCE) -> np.ndarray:
+        return self._departure(6) < tolerance + sigmas * self.noise
 
     def clearly_held(self) -> np.ndarray:
-        return self._departure(6) > 2 * _TOLERANCE + 6 * self.noise
+        return self._departure(6) > 2 * TOLERANCE + 6 * self.noise
 
     def _direction(self) -> np.ndarray:
         return self.velocity / (np.linalg.norm(self.velocity, axis=-1, keepdims=True) + 1e-9)

@@ -31,7 +31,7 @@ class ThrowSettings(Settings):
     plane_z: float | None = Field(default=None, ge=-2, le=2)
     """The height of the catching plane above the base, in m. By default 0, or that of saved throws."""
     body: str | None = None
-    """The ball's name in a recording that holds several: a body, a marker, a topic or a frame on /tf."""
+    """The ball's name in a recording in which several fly: a body, a marker, a topic or a frame on /tf."""
     columns: tuple[_Column, _Column, _Column, _Column] | None = None
     """The columns of time, x, y and z in a recording of no known layout: their names, or their numbers from 1."""
     unit: Unit | None = None

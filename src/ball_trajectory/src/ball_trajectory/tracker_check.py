@@ -5,6 +5,8 @@ from collections import deque
 import numpy as np
 
 from ball_trajectory.conventions import Convention
+from ball_trajectory.finding import falls_steadily
+from ball_trajectory.flight import Flight
 from ball_trajectory.free_fall import MIN_WINDOW_SAMPLES, Arc
 
 _WINDOW_S = 0.25  # No hand moves like a falling ball for so long.
@@ -47,11 +49,14 @@ class TrackerCheck:
         while self._recent[1][0] <= time - _WINDOW_S:
             self._recent.popleft()
         if len(samples := np.array(self._recent)) >= MIN_WINDOW_SAMPLES:
-            self._judge(Arc.through(samples[:, 0], samples[:, 1:]))
+            self._judge(samples[:, 0], samples[:, 1:])
 
-    def _judge(self, arc: Arc) -> None:
-        standard = Convention()
+    def _judge(self, times: np.ndarray, positions: np.ndarray) -> None:
+        standard, arc = Convention(), Arc.through(times, positions)
         if standard.falls(arc):
             self.convention = ""
-        elif causes := standard.corrected(arc).differences(standard):
-            self.convention = f"the ball falls as if {' and '.join(causes)}; the tracker must send metres, with z up"
+            return
+        shown = standard.corrected(arc)
+        if shown != standard and falls_steadily(Flight("", times, shown.to_standard(positions))):
+            causes = " and ".join(shown.differences(standard))
+            self.convention = f"the ball falls as if {causes}; the tracker must send metres, with z up"

@@ -1,22 +1,15 @@
-"""Reads the throws in a recording: a table or a bag."""
+"""Reads the throws in a recording: a table, a C3D file or a bag."""
 
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
-from ball_trajectory.conventions import METRES, SECONDS, WORDS, Convention, TimeUnit
-from ball_trajectory.finding import curved_windows, find_throws
+from ball_trajectory.conventions import SECONDS, WORDS
 from ball_trajectory.flight import Flight
-from ball_trajectory.free_fall import Arc
-from ball_trajectory.recordings.reading import Reading
+from ball_trajectory.recordings.reading import Reading, Recording, listed
+from ball_trajectory.recordings.survey import survey
 from ball_trajectory.recordings.tables import read_table
 
 _BAG_SUFFIXES = (".bag", ".db3", ".mcap")
-_CHECKED_WINDOW_S = 0.16
-_CHECKED_WINDOWS = 3000
-_SLOWEST_PERIOD_S = 0.2
-_MAX_SPEED = 100.0
 
 
 def is_bag(path: Path) -> bool:
@@ -28,59 +21,63 @@ def read_throws(path: Path, reading: Reading | None = None, only: int | None = N
 
     `only` picks one by its number, from 1.
     """
-    track, assumed, time_unit = _read(path, reading or Reading())
-    _check_convention(track, assumed, time_unit)
-    track = replace(track, times=track.times * SECONDS[time_unit], positions=assumed.to_standard(track.positions))
-    throws = find_throws(track) if track.period < _SLOWEST_PERIOD_S else []
-    if not throws:
-        raise ValueError(
-            f"{path}: in {len(track):,} samples over {track.duration:.3g} s, the ball is not in free flight at any "
-            "time; are these the ball's own positions?"
-        )
+    reading = reading or Reading()
+    recording = _read(path, reading)
+    throws = (_of_only_body if len(recording.bodies) == 1 else _of_flying_body)(path, recording, reading)
     if only is not None and not 1 <= only <= len(throws):
         raise ValueError(f"--throw must be from 1 to {len(throws)}, the number of throws in {path}, not {only}")
     return throws if only is None else [throws[only - 1]]
 
 
-def _read(path: Path, reading: Reading) -> tuple[Flight, Convention, TimeUnit]:
-    """The samples as they are recorded, and what the user or else the file says of them."""
+def _read(path: Path, reading: Reading) -> Recording:
     path.stat()
     try:
         if is_bag(path):
             from ball_trajectory.recordings.bags import read_bag
 
-            rows, stated, time_unit = read_bag(path, reading), Convention(), reading.time_unit or "s"
-        else:
-            rows, layout = read_table(path, reading)
-            stated, time_unit = Convention(layout.unit, layout.up), reading.time_unit or layout.time_unit
+            return read_bag(path, reading)
+        if path.suffix.lower() == ".c3d":
+            from ball_trajectory.recordings.c3d_files import read_c3d
+
+            return read_c3d(path, reading)
+        return read_table(path, reading)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    return (
-        Flight.from_rows(str(path), rows),
-        Convention(reading.unit or stated.unit, reading.up or stated.up),
-        time_unit,
+
+
+def _of_only_body(path: Path, recording: Recording, reading: Reading) -> list[Flight]:
+    ((body, rows),) = recording.bodies.items()
+    track = Flight.from_rows(str(path), rows, body)
+    found = survey(track, recording, reading)
+    if found.advice:
+        raise ValueError(f"{path}: {found.advice}")
+    if not found.throws:
+        duration = track.duration * SECONDS[reading.time_unit or recording.time_unit]
+        raise ValueError(
+            f"{path}: in {len(track):,} samples over {duration:.3g} s, {body or 'the ball'} is not in free flight at "
+            f"any time; are these the ball's own positions, {_convention(recording, reading)}?"
+        )
+    return found.throws
+
+
+def _of_flying_body(path: Path, recording: Recording, reading: Reading) -> list[Flight]:
+    found = {}
+    for body, rows in recording.bodies.items():
+        with suppress(ValueError):  # Some markers are hardly ever seen.
+            found[body] = survey(Flight.from_rows(str(path), rows, body), recording, reading)
+    flying = [body for body, each in found.items() if each.flown]
+    if len(flying) == 1:
+        return found[flying[0]].throws
+    if flying:
+        raise ValueError(f"{path}: several of its bodies fly; choose the ball with --body from {listed(flying)}")
+    for body, each in found.items():
+        if each.advice:
+            raise ValueError(f"{path}: if it is {body}, {each.advice}")
+    raise ValueError(
+        f"{path}: {_convention(recording, reading)}, none of its bodies is clearly in free flight; if one is the "
+        f"ball, choose it with --body from {listed(recording.bodies)}"
     )
 
 
-def _check_convention(track: Flight, assumed: Convention, assumed_time: TimeUnit) -> None:
-    """Raises if other units or another axis up make the ball fall as a ball does, and the assumed ones do not."""
-    # The largest unit in which the samples come as often as a tracker's.
-    time_unit = assumed_time
-    if track.period * SECONDS[time_unit] >= _SLOWEST_PERIOD_S:
-        time_unit = next((unit for unit in SECONDS if track.period * SECONDS[unit] < _SLOWEST_PERIOD_S), time_unit)
-    track = replace(track, times=track.times * SECONDS[time_unit])
-    windows = curved_windows(track, _CHECKED_WINDOW_S, least_fall=1.0)
-    if not len(windows):
-        return
-    windows = windows[:: len(windows) // _CHECKED_WINDOWS + 1]
-    arcs = Arc.through(track.times[windows], track.positions[windows])
-    shown = assumed.corrected(arcs)
-    causes = shown.differences(assumed)
-    options = [f"--{name}={new}" for name, new, old in zip(shown._fields, shown, assumed, strict=True) if new != old]
-    if time_unit != assumed_time and shown.falls(arcs):
-        causes.append(f"its times are in {WORDS[time_unit]}")
-        options.append(f"--time-unit={time_unit}")
-    if causes:
-        raise ValueError(f"{track.name}: the ball falls as if {' and '.join(causes)}; give {' '.join(options)}")
-    if np.median(np.linalg.norm(arcs.velocity, axis=-1)) * METRES[assumed.unit] > _MAX_SPEED:
-        raise ValueError(f"{track.name}: the ball is faster than {_MAX_SPEED:g} m/s; for millimetres, give --unit=mm")
+def _convention(recording: Recording, reading: Reading) -> str:
+    return f"in {WORDS[reading.unit or recording.unit or 'm']} with {reading.up or recording.up} up"

@@ -1,6 +1,6 @@
 """Reads a ball's positions from a ROS 1 or ROS 2 bag, without ROS."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from ball_trajectory.recordings.reading import Reading, choose_body
+from ball_trajectory.recordings.reading import Reading, Recording, candidates
 from rl_base.transforms import FrameTree, position_of
 
 _TYPES = {f"geometry_msgs/msg/{name}Stamped" for name in ("Point", "Pose", "PoseWithCovariance", "Transform")}
@@ -22,15 +22,22 @@ class _Stamped(NamedTuple):
     message: Any
 
 
-def read_bag(path: Path, reading: Reading) -> np.ndarray:
-    """Rows of time, x, y and z: in the reading's frame by the bag's own transforms, or else in its first sample's."""
+class _Sample(NamedTuple):
+    received: float
+    time: float
+    position: np.ndarray
+    frame: str
+
+
+def read_bag(path: Path, reading: Reading) -> Recording:
+    """Each body in the reading's frame by the bag's own transforms, or else in its first sample's."""
     if reading.columns:
         raise ValueError("a bag has no columns; choose the ball with --body")
     # ROS 2 bags from before Iron hold no message definitions.
     types = None if path.suffix == ".bag" else get_typestore(Stores.ROS2_HUMBLE)
     try:
         with AnyReader([path.parent if path.name == "metadata.yaml" else path], default_typestore=types) as bag:
-            return _rows(bag, _ball(bag, reading.body), reading.frame)
+            return Recording(_in_frame(bag, _bodies(bag, reading.body), reading.frame))
     except Exception as error:  # Damage surfaces as whatever rosbags, SQLite or a decompressor raises.
         if type(error) is ValueError:
             raise
@@ -47,31 +54,53 @@ def _messages(bag: AnyReader, topic: str) -> Iterator[_Stamped]:
             yield _Stamped(received, each.header.stamp.sec + each.header.stamp.nanosec / 1e9 or received / 1e9, each)
 
 
-def _ball(bag: AnyReader, wanted: str | None) -> Iterable[_Stamped]:
+def _bodies(bag: AnyReader, wanted: str | None) -> dict[str, list[_Sample]]:
+    """Those that may be the ball."""
     topics = sorted({each.topic for each in bag.connections if each.msgtype in _TYPES})
     chosen = [topic for name in ([wanted] if wanted else _USUAL_TOPICS) for topic in topics if _same(topic, name)]
     if chosen or (len(topics) == 1 and not wanted):
-        return _messages(bag, (chosen or topics)[0])
-    frames = sorted({each.message.child_frame_id for each in _messages(bag, "/tf")})
+        return {topic: list(map(_sample, _messages(bag, topic))) for topic in (chosen or topics)[:1]}
+    frames = sorted({each.message.child_frame_id for each in _messages(bag, "/tf")} - set(topics))
     if not topics and not frames:
         raise ValueError("it has no stamped points, poses or transforms, on a topic or on /tf")
-    body = choose_body(topics + frames, wanted)
-    if body in topics:
-        return _messages(bag, body)
-    return (each for each in _messages(bag, "/tf") if each.message.child_frame_id == body)
+    bodies = {
+        name: list(map(_sample, _messages(bag, name))) if name in topics else []
+        for name in candidates(topics + frames, wanted)
+    }
+    for each in _messages(bag, "/tf"):
+        if (name := each.message.child_frame_id) in bodies and name not in topics:
+            bodies[name].append(_sample(each))
+    return bodies
+
+
+def _sample(stamped: _Stamped) -> _Sample:
+    return _Sample(stamped.received, stamped.time, position_of(stamped.message), stamped.message.header.frame_id)
 
 
 def _same(name: str, other: str) -> bool:
     return name.lstrip("/") == other.lstrip("/")
 
 
-def _rows(bag: AnyReader, ball: Iterable[_Stamped], frame: str | None) -> np.ndarray:
+def _in_frame(bag: AnyReader, bodies: dict[str, list[_Sample]], frame: str | None) -> dict[str, np.ndarray]:
+    """A body for which there is no transform has no rows. That is an error if it holds for all."""
+    rows, refusals = {}, []
+    for name, samples in bodies.items():
+        try:
+            rows[name] = _rows(bag, samples, frame)
+        except ValueError as error:
+            rows[name] = np.empty((0, 4))
+            refusals.append(error)
+    if len(refusals) == len(bodies):
+        raise refusals[0]
+    return rows
+
+
+def _rows(bag: AnyReader, ball: list[_Sample], frame: str | None) -> np.ndarray:
     tree, moving = FrameTree(), _messages(bag, "/tf")
     for each in _messages(bag, "/tf_static"):
         tree.add(each.message)
     rows, refusal, unread = [], None, next(moving, None)
-    for received, time, message in ball:
-        position, source = position_of(message), message.header.frame_id
+    for received, time, position, source in ball:
         frame = source if frame is None else frame
         if not position.any():  # The tracker has lost the ball.
             continue

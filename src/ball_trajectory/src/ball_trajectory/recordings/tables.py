@@ -2,40 +2,42 @@
 
 import csv
 import re
-from itertools import islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import numpy as np
 
-from ball_trajectory.recordings.layouts import Layout, find_layout
-from ball_trajectory.recordings.reading import Reading
+from ball_trajectory.recordings.headers import MISSING, Layout
+from ball_trajectory.recordings.layouts import find_layout
+from ball_trajectory.recordings.reading import Reading, Recording, check_size
 
-MAX_BYTES = 4_000_000_000
 _CHUNK = 2_000_000  # characters
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 
 
-def read_table(path: Path, reading: Reading) -> tuple[np.ndarray, Layout]:
-    """Rows of time, x, y and z, in the layout's units and axes."""
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"it is larger than {MAX_BYTES // 10**9} GB; export fewer bodies, or a shorter time")
+def read_table(path: Path, reading: Reading) -> Recording:
+    check_size(path)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         layout = find_layout(file, reading)
+        check_size(path, layout.bodies)
+        columns = [layout.time or 0, *chain.from_iterable(layout.bodies.values())]
         file.seek(0)
-        line, parts, ended = sum(1 for _ in islice(file, layout.header_lines)), [np.empty((0, 4))], None
+        line, parts, ended = sum(1 for _ in islice(file, layout.header_lines)), [np.empty((0, len(columns)))], None
         while not ended and (text := file.read(_CHUNK) + file.readline(_CHUNK)):
             if layout.ends_at and (ended := layout.ends_at.search(text)):
                 text = text[: ended.start()]
-            parts.append(_numbers(text, layout, line))
+            parts.append(_numbers(text, layout, columns, line))
             line += text.count("\n")
     rows = np.concatenate(parts)
+    if layout.frames not in (None, len(rows)):
+        raise ValueError(f"it has no times, and {len(rows)} rows for its {layout.frames} frames; export the times too")
     if layout.frame_rate:
         rows[:, 0] = (np.arange(len(rows)) if layout.time is None else rows[:, 0] - 1) / layout.frame_rate
-    return rows, layout
+    bodies = {name: rows[:, [0, *range(3 * at + 1, 3 * at + 4)]] for at, name in enumerate(layout.bodies)}
+    return Recording(bodies, layout.unit, layout.time_unit, layout.up)
 
 
-def _numbers(text: str, layout: Layout, lines_before: int) -> np.ndarray:
-    separator, columns = layout.separator, [layout.time or 0, *layout.position]
+def _numbers(text: str, layout: Layout, columns: list[int], lines_before: int) -> np.ndarray:
+    separator = layout.separator
     if separator != ",":
         text = text.replace(",", ".")
     if separator == " ":
@@ -50,12 +52,12 @@ def _numbers(text: str, layout: Layout, lines_before: int) -> np.ndarray:
         rows = [_row(cells, columns, layout.width) for cells in reader if "".join(cells).strip()[:1] not in ("", "#")]
     except (ValueError, csv.Error) as error:
         raise ValueError(f"line {lines_before + reader.line_num}: {error}") from None
-    return np.reshape(rows, (-1, 4))
+    return np.reshape(rows, (-1, len(columns)))
 
 
 def _regular(text: str, separator: str, columns: list[int], width: int | None) -> np.ndarray:
     if not text.strip():
-        return np.empty((0, 4))
+        return np.empty((0, len(columns)))
     if separator != " ":
         gap, filled = 2 * separator, f"{separator}nan{separator}"
         text = text.replace(gap, filled).replace(gap, filled).replace(f"{separator}\n", f"{separator}nan\n")
@@ -73,11 +75,11 @@ def _row(cells: list[str], columns: list[int], width: int | None) -> list[float]
     elif len(cells) <= max(columns) or any(cells[width:]):
         raise ValueError(f"it has {len(cells)} values, but the header has {width} columns")
     numbers = []
-    for name, column in zip(("time", "x", "y", "z"), columns, strict=True):
+    for name, column in zip(chain(["time"], cycle("xyz")), columns, strict=False):
         cell = cells[column].strip()
         try:
             numbers.append(
-                np.nan if cell.lower() in _MISSING else float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+                np.nan if cell.lower() in MISSING else float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
             )
         except ValueError:
             raise ValueError(f"{name} is {cell!r:.40}, which is no number") from None

@@ -4,11 +4,13 @@ from dataclasses import asdict, replace
 from json import dumps
 from pathlib import Path
 
+from ball_trajectory.contact import free_parts
 from ball_trajectory.fitting import calibrate as fit
-from ball_trajectory.fitting import long_enough
 from ball_trajectory.recordings import is_bag, read_throws
 from ball_trajectory.recordings.reading import Reading
 from ur10_rl.parser import run_command
+
+_RECORDING_SUFFIXES = (".csv", ".tsv", ".txt", ".trc", ".c3d")
 
 
 def calibrate(
@@ -22,6 +24,8 @@ def calibrate(
 ) -> None:
     """Fits the acceleration, drag and noise of a ball and its tracker to recorded flights.
 
+    Only free flight is used, and an implausible result is refused.
+
     Args:
         files: Recordings, as 'ur10-rl predict' reads them. Five or more throws, in several directions, are best.
         out: The calibration file to write.
@@ -30,10 +34,11 @@ def calibrate(
         json: Print one JSON object.
     """
     # A forgotten name, as in '--out flights/*.csv', must not cost a recording.
-    if out.suffix.lower() in (".csv", ".tsv", ".txt") or is_bag(out) or out.resolve() in map(Path.resolve, files):
+    if out.suffix.lower() in _RECORDING_SUFFIXES or is_bag(out) or out.resolve() in map(Path.resolve, files):
         raise ValueError(f"--out {out} names a recording; choose a name such as calibration.json")
     reading = replace(reading, body=reading.body or topic)
-    flights = long_enough([flight for file in files for flight in read_throws(file, reading, throw)])
+    throws = [flight for file in files for flight in read_throws(file, reading, throw)]
+    flights = free_parts(throws)
     calibration = fit(flights)
     calibration.save(out)
     if json:
@@ -41,7 +46,7 @@ def calibrate(
     else:
         acceleration = ", ".join(f"{axis:.3f}" for axis in calibration.acceleration)
         print(f"acceleration ({acceleration}) m/s², drag {calibration.drag:.4f} /m, noise {calibration.noise:.5f} m")
-        print(f"Wrote {out}, from {len(flights)} throw{'s' * (len(flights) > 1)}")
+        print(f"Wrote {out}, from the free flight in {len(flights)} of {len(throws)} throw{'s' * (len(throws) > 1)}")
 
 
 def main(args: list[str]) -> None:

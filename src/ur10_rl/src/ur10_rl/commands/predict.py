@@ -34,7 +34,7 @@ def predict(
     """Predicts where and when a recorded ball comes down through a horizontal plane.
 
     Args:
-        file: A recording: an export of Motive, Vicon, Qualisys or rostopic, another table, or a ROS 1 or ROS 2 bag.
+        file: A recording: an export of Motive, Vicon, Qualisys or rostopic, TRC, C3D, another table, or a ROS bag.
         throw: Which of its throws, from 1. By default all.
         plane_z: The height of the plane, in metres.
         samples: Use only the first so many samples of a throw.
@@ -80,6 +80,7 @@ def _result(prediction: Prediction, row: int, flight: Flight, used: int) -> dict
         **{name: value if prediction.ok[row] else None for name, value in landing},
         "in_reach": bool(in_reach(prediction.point[row])),
         "status": Status(prediction.status[row]).text,
+        "body": flight.body or None,
         "start": float(flight.times[0]),
         "samples": used,
         "outliers": len(flight) - used,
@@ -94,6 +95,7 @@ def _landing(result: dict[str, Any]) -> str:
 
 def _basis(result: dict[str, Any]) -> str:
     samples = f"{result['samples']} of {result['samples'] + result['outliers']} samples"
+    samples += f" of {result['body']}" if result["body"] else ""
     reach = "within" if result["in_reach"] else "out of"
     return f"{result['predictor']} on {samples}; {reach} reach of an arm at the origin"
 
