@@ -8,6 +8,7 @@ import tyro
 
 from rl_agent_node.agent import ARM, Agent
 from rl_agent_node.pursuit import Pursuit
+from rl_agent_node.targets import Gesture
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.driver.controller import Point
@@ -36,6 +37,7 @@ class Node:
         self._sent: list[Trajectory] = []
         self.supervisor = Supervisor(self.guard, self._sent.append)
         self.pursuit = Pursuit(self.agent, lambda: self.supervisor.state(self.driver.time), self.guard.acceleration)
+        self.gesture = Gesture()
         self.seconds: list[float] = []
         while not self.supervisor.interlock.resting:
             self._tick()
@@ -56,7 +58,7 @@ class Node:
         self.guard.spheres = self.feed.spheres(now + self.guard.settings.command_lead)
         goal = self.agent.goal(truth.position[0], rotation, 0)._replace(spheres=self.guard.spheres)
         self.guard.check_target(goal.position[0], rotation)
-        if command := self.pursuit.cycle(now, goal):
+        if command := self.pursuit.cycle(now, goal, self.gesture):
             self.supervisor.command(now, command.velocity[0])
             self.seconds.append(time.thread_time() - start)
 
@@ -75,7 +77,8 @@ def measure(policy: Policy, targets: int, delay: float, **settings: Any) -> str:
     node, world, rng = Node(policy, delay, **settings), policy.task, np.random.default_rng(UNSEEN_SEED)
     world.seed(rng)
     arrivals = 0
-    for _ in range(targets):
+    for number in range(targets):
+        node.gesture = Gesture(number)
         world.deal(ARM, {})
         world.begin(ARM, node.driver.state.position, rng)
         for elapsed in np.arange(0, 2 * world.episode_s, CONTROL_PERIOD_S):

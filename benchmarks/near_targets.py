@@ -46,7 +46,8 @@ def nudge(node: LockstepNode, joints: Array, rng: np.random.Generator) -> Goal:
 
 def near(world: Task, node: LockstepNode, kind: str, count: int, rng: np.random.Generator) -> str:
     """A refusal is needless if the detour, once allowed, stays within 15 cm and 45°."""
-    region, source, rows = policy_region(world), starts(kind, world, node, rng), []
+    region, source = policy_region(world), starts(kind, world, node, rng)
+    rows: list[tuple] = []
 
     def extent() -> tuple[float, float]:
         tips = node.rig.tip_position(node.path)

@@ -115,12 +115,12 @@ class Surprises(ArmTest):
         self.addCleanup(rospy.set_param, "/use_sim_time", True)
         rospy.delete_param("/use_sim_time")
         before = rospy.get_param("/")
-        for *launch, reason in (
-            ("rl_agent_node", "agent.launch", "sim:=mujoco", "/driver is a driver on this ROS master"),
-            ("ur10_reach_env", "robot_server.launch", "rviz_gui:=true", "/driver is a driver on this ROS master"),
-            ("ur10_reach_env", "train.launch", "rviz:=true", "/robot_description is set already"),
+        for launch in (
+            ("rl_agent_node", "agent.launch", "sim:=mujoco"),
+            ("ur10_reach_env", "robot_server.launch", "rviz_gui:=true"),
+            ("ur10_reach_env", "train.launch", "rviz:=true"),
         ):
-            self.assertIn(reason, refusal("roslaunch", *launch))
+            self.assertIn("/driver is a driver on this ROS master", refusal("roslaunch", *launch))
         self.assertEqual(rospy.get_param("/"), before)
 
     def test_a_clock_that_stands_is_refused(self):

@@ -118,12 +118,37 @@ def test_a_point_is_near_whatever_orientation_the_policy_would_add():
     assert node.pursuit.approach.outcome == "reached"
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_one_leave_is_enough_under_a_noisy_stream(seed):
+    node, rng = node_at(ELBOW_DOWN), np.random.default_rng(seed)
+    node.go(goal_at(node, ELBOW_DOWN + 0.04))
+    assert node.detour()
+    while node.time < 12:
+        node.cycle(goal_at(node, ELBOW_DOWN + 0.04, rng.normal(0, 0.001, 3)))
+        assert not node.pursuit.leash.refusal
+    assert extent(node)[1] > 90
+
+
+def test_the_policy_gets_leave_where_the_arm_cannot_be_unwound():
+    def no_route(joints):
+        raise OSError("found no free way")
+
+    node = node_at(AT_THE_END, real=False)
+    node.go(goal := goal_at(node, AT_THE_END + 0.09 * ONWARD))
+    node.pursuit.take_detour(no_route)
+    node.go(goal)
+    assert node.pursuit.approach.outcome == "reached"
+
+
 @pytest.mark.parametrize("name", ["reach", "pose"])
-def test_a_target_that_is_dragged_past_the_limit_holds_the_arm_until_it_is_dragged_back(name):
-    node = node_at(AT_THE_END - 0.5 * ONWARD, name)
-    way = np.linspace(node.path[0], AT_THE_END + 0.8 * ONWARD, round(5 / node.guard.period))
-    drag(node, way)
-    node.pursuit.stop()  # By now the target is far from the tool. Disabling the arm must not set it free.
+@pytest.mark.parametrize("seconds", [5, 0.6])
+def test_a_target_that_is_dragged_past_the_limit_holds_the_arm_until_it_is_dragged_back(name, seconds):
+    node = node_at(AT_THE_END - 0.1 * ONWARD, name)
+    way = np.linspace(node.path[0], AT_THE_END + 1.2 * ONWARD, round(seconds / node.guard.period))
+    drag(node, way[: len(way) // 2])
+    node.pursuit.stop()  # Disabling the arm while the drag goes on must not set it free.
+    for joints in way[len(way) // 2 :]:
+        node.send(goal_at(node, joints))
     drag(node, np.repeat(way[-1:], 50, axis=0))
     assert node.pursuit.leash.refusal
     assert node.path[:, 0].max() > 6.1 and np.ptp(node.path[node.path[:, 0].argmax() :], axis=0).max() < np.pi / 4

@@ -6,8 +6,8 @@ import pytest
 from rl_agent_node.agent import ARM, Agent
 from rl_agent_node.lockstep import LockstepNode
 from rl_agent_node.pursuit import Pursuit
-from rl_agent_node.targets import TargetStream
-from ur10_reach_env import load_policy
+from rl_agent_node.targets import Gesture, Gestures, TargetStream
+from ur10_reach_env import Goal, Task, load_policy
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
@@ -21,15 +21,33 @@ def agent_of(task):
     return Agent(Policy(None, env), env)
 
 
+class Sweep(Task):
+    episode_s = 4
+
+    def goal(self, time):
+        return Goal(self.drawn["target"] + VELOCITY * time[:, None], None, np.tile(VELOCITY, (self.count, 1)))
+
+
 def test_an_own_task_s_goal_goes_on_from_the_received_target_until_its_episode_ends():
-    agent = agent_of(str(Path(__file__).parents[3] / "examples/own_task.py"))
-    first, later = (agent.goal(PLACE, None, time) for time in (0, 2))
-    np.testing.assert_allclose(first.position[0], PLACE)
-    np.testing.assert_allclose(later.position, first.position + 2 * first.velocity)
-    assert first.velocity[0, 1] > 0
-    over = agent.goal(PLACE, None, 60)
-    np.testing.assert_allclose(over.position, first.position + 4 * first.velocity)
+    moving, over = (agent_of(Sweep).goal(PLACE, None, time) for time in (2, 60))
+    np.testing.assert_allclose([moving.position[0], moving.velocity[0]], [PLACE + 2 * VELOCITY, VELOCITY])
+    np.testing.assert_allclose(over.position[0], PLACE + 4 * VELOCITY)
     assert over.velocity is None
+
+
+@pytest.mark.parametrize("time", [0, 2, 60])
+def test_a_belt_of_a_random_speed_does_not_carry_a_still_target_off(time):
+    goal = agent_of(str(Path(__file__).parents[3] / "examples/own_task.py")).goal(PLACE, None, time)
+    np.testing.assert_allclose(goal.position[0], PLACE)
+    assert goal.velocity is None
+
+
+def test_targets_belong_to_one_gesture_if_they_are_near_or_follow_soon():
+    gestures = Gestures()
+    gestures.begin(0, PLACE)
+    steps = [(0.1, 0.2), (0.2, np.nan), (0.3, 1), (0.4, 0.4), (9, 0.5), (9, 0.44)]
+    found = [gestures.goes_on(time, PLACE + np.array([0, y, 0])) for time, y in steps]
+    assert found == [True, False, False, True, False, True]
 
 
 def test_a_point_keeps_the_last_orientation_which_at_first_is_straight_down():
@@ -67,8 +85,8 @@ def test_commands_end_on_arrival_and_begin_again_when_the_goal_moves():
     pursuit = Pursuit(agent, lambda: states[-1], 14)
     for place in (PLACE, PLACE + 0.002):
         before = len(states)
-        while command := pursuit.cycle(len(states) * arm.period, agent.goal(place, None, 0)):
+        while command := pursuit.cycle(len(states) * arm.period, agent.goal(place, None, 0), Gesture()):
             states.append(arm.step(command))
         assert len(states) > before
         assert (pursuit.approach.outcome, pursuit.now.distance[0] < 0.001) == ("reached", True)
-        assert pursuit.cycle(len(states) * arm.period, agent.goal(place, None, 0)) is None
+        assert pursuit.cycle(len(states) * arm.period, agent.goal(place, None, 0), Gesture()) is None

@@ -94,6 +94,16 @@ def test_a_silent_sender_s_sphere_that_rviz_no_longer_shows_goes_with_the_next_e
     assert radii(feed, 5) == [0.2, 0.3]
 
 
+def test_a_tracker_that_is_started_anew_with_many_spheres_is_taken_after_the_next_enable():
+    feed = Feed()
+    feed.take("first run", 0, [sphere(0, key) for key in range(9)])
+    with pytest.raises(ValueError, match="there are 18"):
+        feed.take("second run", 5, again := [sphere(5, key) for key in range(9)])
+    feed.forget_the_silent(5)
+    feed.take("second run", 5, again)
+    assert len(radii(feed, 5)) == 9
+
+
 def test_a_sphere_that_moves_with_its_frame_has_to_be_listed():
     feed = Feed()
     feed.take("tracker", 0, [sphere(0, locked=True)])

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from rl_agent_node.approach import SAME_POINT_M
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks import observations
-from ur10_reach_env.tasks.checks import checked_task
+from ur10_reach_env.tasks.checks import ARMS, checked_task, first_moment
 from ur10_reach_env.tasks.situation import Goal, Situation
 
 ARM = np.arange(1)
@@ -28,6 +29,9 @@ class Agent:
         self.takes_rotation = "rotation" in self.task.drawn
         self.rotation = self.task.rig.kinematics.tool_pose(self.task.start_pose[None])[0, :3, :3]
         """For a target that has none: the last that was given, and at first the start pose's."""
+        self._duration = self.task.settings.max_steps * self.task.rig.limits.period
+        if self.takes_targets and self._moves_by_chance():
+            self._duration = 0
 
     def begin(self, joints: Array) -> None:
         """An episode, at (1, 6) joints."""
@@ -39,12 +43,21 @@ class Agent:
         if self.takes_rotation:
             self.rotation = self.rotation if rotation is None else rotation
             self.task.drawn["rotation"] = self.rotation[None]
-        end = self.task.settings.max_steps * self.task.rig.limits.period
-        goal = self.task.goal(np.array([min(time, end)]))
-        return goal if time < end else goal._replace(velocity=None)
+        goal = self.task.goal(np.array([min(time, self._duration)]))
+        return goal if time < self._duration else goal._replace(velocity=None)
 
     def command(self, now: Situation) -> Reference:
         return self._interface.command(now, self._policy(self._interface.observe(now)).astype(np.float64))
+
+    def _moves_by_chance(self) -> bool:
+        """Such a motion stands in for the world's, like a belt's of a random speed. Only a stream can tell of that."""
+        task = type(self.task)(self.task.settings, self.task.scene, ARMS)
+        first_moment(task)
+        for name in task.drawn.keys() & {"target", "rotation"}:
+            task.drawn[name][:] = task.drawn[name][0]
+        start = task.goal(np.zeros(ARMS)).position
+        ways = [task.goal(np.full(ARMS, share * self._duration)).position - start for share in (0.37, 1)]
+        return bool(np.ptp(ways, axis=1).max() > SAME_POINT_M)
 
 
 def heeds_spheres(policy: Policy) -> bool:

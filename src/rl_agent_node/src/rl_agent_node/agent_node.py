@@ -20,6 +20,7 @@ from rl_agent_node.pursuit import Pursuit
 from rl_agent_node.ros.inbox import Errand, Inbox
 from rl_base.ros.node import given_parameters, run_node
 from ur10_reach_env.guard.interlock import ArmStoppedError
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.deployment import AGENT, agent_deployment, stated
@@ -29,7 +30,7 @@ from ur10_reach_env.tasks.cup import CupCatch
 
 POURING_S = 0.2
 IDLE_S = 0.02
-PATIENCE_S = 30
+WAITING_S = 30
 """How long a target waits for the enable or for the obstacles. Later, its sender no longer expects a motion."""
 
 
@@ -57,27 +58,29 @@ class AgentNode:
             if self._homing:
                 self._go_home(*self._homing)
                 continue
-            if self._detour.is_set():
-                self._take_detour(errand)
-                continue
             if not isinstance(errand, Errand):
                 self._rest(errand or "")
             elif errand.stops != arm.stops or rospy.get_time() >= errand.expiry:
                 self._rest("")
-            elif errand.began is None and rospy.get_time() - errand.came > PATIENCE_S:
-                self._inbox.give_up(errand, f"the target has waited for over {PATIENCE_S} s: send it again")
+            elif errand.began is None and rospy.get_time() - errand.came > WAITING_S:
+                self._inbox.give_up(errand, f"the target has waited for over {WAITING_S} s: send it again")
             elif not arm.enabled:
                 self._rest("")
             elif problem := arm.obstacles.problem():
                 if errand.began is not None:  # A feed that comes back must not set the arm off by itself.
                     self._inbox.give_up(errand, problem)
                 self._rest("")
+            elif self._detour.is_set():
+                self._detour.clear()
+                self._pursuit.take_detour(self._unwind)
+                continue
             elif self._pursue(errand):
                 continue
             self._inbox.news.wait(IDLE_S)  # The last command ends at rest, and a new target starts a cycle at once.
 
     def _rest(self, reason: str) -> None:
         self._arm.hold(reason)
+        self._detour.clear()
         if self._pursuit.now:
             self._pursuit.stop()
             self._tell()
@@ -95,7 +98,7 @@ class AgentNode:
             self._inbox.give_up(errand, str(error))
             return True
         before = pursuit.now
-        command = pursuit.cycle(arm.time, goal, errand.oriented)
+        command = pursuit.cycle(arm.time, goal, errand.gesture)
         if command:
             arm.hold("")
             with suppress(ArmStoppedError):  # The arm reports why.
@@ -104,17 +107,9 @@ class AgentNode:
             self._tell()
         return bool(command)
 
-    def _take_detour(self, errand: Errand | str | None) -> None:
-        self._detour.clear()
-        leash, now = self._pursuit.leash, self._pursuit.now
-        if not (leash.refusal and now and isinstance(errand, Errand) and errand.stops == self._arm.stops):
-            return
-        if (unwound := leash.allow_detour(now, errand.oriented)) is not None:
-            self._rest("")
-            try:
-                self._arm.reset(ARM, unwound[None])
-            except (OSError, ValueError) as error:
-                self._inbox.errand = str(error)
+    def _unwind(self, joints: Array) -> None:
+        self._arm.hold("")
+        self._arm.reset(ARM, joints[None])
 
     def _tell(self) -> None:
         now, approach, arm = self._pursuit.now, self._pursuit.approach, self._arm

@@ -1,4 +1,4 @@
-"""Keeps a near target from causing a large motion.
+"""Keeps a near or a dragged target from causing a large motion.
 
 A policy may unwind a joint or change the arm's configuration to gain a centimetre. Nobody who nudges or drags a target
 expects that, so the arm holds instead, until it is given leave for the detour.
@@ -12,15 +12,14 @@ import numpy as np
 
 from rl_agent_node.agent import Agent
 from rl_agent_node.approach import REACHED_M, SAME_POINT_M
-from rl_agent_node.places import target_place, tool_place
+from rl_agent_node.places import NEAR_M, is_near, target_place, tool_place
+from rl_agent_node.targets import Gesture
 from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.situation import METRES_PER_RADIAN, Situation
+from ur10_reach_env.tasks.situation import Situation
 
-NEAR_M, NEAR_RAD = 0.051, math.radians(15.3)
-"""5 cm and 15°, and a little for the sensors' noise."""
-LENGTH_M, LENGTH_RAD = 0.12, math.radians(40)
+LENGTH_M, LENGTH_RAD = 0.12, math.radians(38)
 """How far the tool and a joint may go. The rest of 15 cm and 45° is for the guard's changes and the servos' error."""
 FORESEEN_CYCLES = 50
 ARRIVED_M, ARRIVED_RAD_S = REACHED_M / 5, 0.05
@@ -37,97 +36,120 @@ class Stop(NamedTuple):
     lag: float = 0.0
     """How far a dragged target was ahead, in m. The leash grows with that."""
 
+    def excess(self, other: "Stop", of_the_tool: bool = True) -> str:
+        """What is too much on the way from here to there, if anything."""
+        turns = np.abs(other.joints - self.joints)
+        if of_the_tool and math.dist(other.place[:3], self.place[:3]) > max(LENGTH_M, self.lag):
+            return "swing the tool far away"
+        if turns.max() > LENGTH_RAD * max(self.lag / NEAR_M, 1):
+            return f"turn {JOINTS[turns.argmax()]} a long way"
+        return ""
+
 
 class Leash:
-    """It has two ends. One is where the arm stood when its near target came. The other serves a dragged target, which
-    may get far ahead: it moves up whenever the tool has gained NEAR_M. A target that jumps far away frees both."""
+    """It ties the arm to two places, once a gesture's target has been near the tool.
+
+    The start is where the arm stood when the target was last near. The anchor serves a dragged target, which may get
+    far ahead: it moves up whenever the tool has gained NEAR_M on that.
+    """
 
     def __init__(self, agent: Agent, acceleration: float) -> None:
         """`acceleration` is the guard's."""
         self._agent, self._acceleration = agent, acceleration
         self.refusal = ""
         """Why the arm holds, if it does."""
-        self._target: Array | None = None
-        self._leave: Array | None = None
-        """The target for which a detour is allowed."""
+        self._gesture = Gesture()
+        self._target = np.zeros(0)
+        self._stop = Stop(np.full(6, np.inf), self._target)
         self._start: Stop | None = None
         self._anchor: Stop | None = None
-        self._left_at = np.zeros(6)
+        self._leave: tuple[Stop, Array] | None = None
+        """From where, and for which target, a detour is allowed that has not yet begun."""
 
-    def allow_detour(self, now: Situation, oriented: bool) -> Array | None:
-        """Gives the same pose with a joint unwound, if the arm only has to go there. Else the policy has leave."""
-        joints, limits = now.arm.reference.position, now.rig.limits
-        unwound = joints - 2 * np.pi * np.sign(joints) * _near_an_end(now, joints)
-        if (unwound != joints).any() and ((limits.lower < unwound) & (unwound < limits.upper)).all():
-            then = _following(now, Reference.at_rest(unwound))
-            if Leash(self._agent, self._acceleration).admits(then, self._agent.command(then), True, oriented):
-                return unwound[0]
-        self._leave = self._target
-        return None
-
-    def interrupt(self) -> None:
-        """The ends stay: a target that is sent again may by now be far from the tool, and must not be set free."""
-        self.refusal, self._leave = "", None
-
-    def release(self) -> None:
-        self.interrupt()
-        self._target = self._start = self._anchor = None
-
-    def admits(self, now: Situation, command: Reference, sets_off: bool, oriented: bool) -> bool:
-        """An arm that `sets_off` first tries the whole motion out. A target is `oriented` if its sender turned it."""
-        position, velocity = _reference(now)
-        stop = _stop_at(now, position + velocity * np.abs(velocity).max() / (2 * self._acceleration))
-        if sets_off and np.abs(stop.joints - self._left_at).max() > MOVED_RAD:
-            self.release()
-        target = target_place(now)
-        has_moved = self._target is None or math.dist(target, self._target) > SAME_POINT_M
-        if has_moved or (sets_off and not self.refusal):
-            self._follow(now, stop, target, by_position=sets_off and not oriented)
-        if self._leave is not None:
-            self.refusal, self._start, self._anchor = "", None, None
-            if not (_is_near(target, self._leave) and _is_near(target, stop.place)):  # It has lapsed, or is in use.
-                self._leave = None
-        elif _dodges(now):
+    def admits(self, now: Situation, command: Reference, gesture: Gesture, sets_off: bool) -> bool:
+        """An arm that `sets_off` first tries the whole motion out. A refusal stands until the target moves."""
+        left_at, self._stop, target = self._stop, self._stop_after(now), target_place(now)
+        was_moved = sets_off and np.abs(self._stop.joints - left_at.joints).max() > MOVED_RAD
+        is_new = was_moved or gesture.number != self._gesture.number
+        if is_new:
+            self.refusal, self._start, self._anchor, self._leave = "", None, None, None
+        self._gesture = gesture
+        has_changed = is_new or math.dist(target, self._target) > SAME_POINT_M or (sets_off and not self.refusal)
+        if has_changed:
+            self._target = target
+        self._use_leave(now)
+        if has_changed and not self._leave:
+            self._tie(now, by_position=sets_off and not gesture.oriented)
+        if _dodges(now):
             self.refusal, self._start = "", None
-            self._anchor = self._anchor and stop._replace(lag=math.dist(stop.place, target))
-        elif self._anchor and (has_moved or not self.refusal):
-            self.refusal = (sets_off and copy.copy(self)._foresee(now, command)) or self._strain(now, command)
-        self._left_at = stop.joints
+            if self._anchor:
+                self._anchor = self._stop._replace(lag=math.dist(self._stop.place, target))
+        elif self._anchor and (has_changed or not self.refusal):
+            self.refusal = copy.copy(self)._foresee(now, command) if sets_off else self._strain(now, command)
         return not self.refusal
 
-    def _follow(self, now: Situation, stop: Stop, target: Array, by_position: bool) -> None:
-        if self._target is None or not _is_near(target, self._target):
-            self.refusal, self._start, self._anchor = "", None, None
-        self._target = target
-        if _is_near(target[: 3 if by_position else None], tool_place(now, now.tool_pose[0])):
-            self._start, self._anchor = stop, self._anchor or stop
-        elif self._start and not _is_near(target, self._start.place):
+    def arrive(self) -> None:
+        self._start, self._anchor, self._leave = None, self._stop, None
+
+    def interrupt(self) -> None:
+        """The arm stays tied: a target that is sent again may by now be far from the tool."""
+        self.refusal, self._leave = "", None
+
+    def give_leave(self) -> None:
+        self.refusal, self._start, self._anchor, self._leave = "", None, None, (self._stop, self._target)
+
+    def unwound(self, now: Situation) -> Array | None:
+        """The arm's pose with the joints at their ends turned back, if the policy needs no detour from there."""
+        joints, limits = self._stop.joints, now.rig.limits
+        unwound = joints - 2 * np.pi * np.sign(joints) * _near_an_end(now, joints)
+        if (unwound == joints).all() or ((unwound < limits.lower) | (limits.upper < unwound)).any():
+            return None
+        then, fresh = _following(now, Reference.at_rest(unwound[None])), Leash(self._agent, self._acceleration)
+        return unwound if fresh.admits(then, self._agent.command(then), self._gesture, sets_off=True) else None
+
+    def _use_leave(self, now: Situation) -> None:
+        """Once the detour has begun, the arm is free until it is near its target again."""
+        if self._leave:
+            start, target = self._leave
+            if start.excess(_stop_at(now, now.arm.position[0])):
+                self._leave = None
+            elif not is_near(self._target, target):
+                self._anchor, self._leave = start, None
+
+    def _tie(self, now: Situation, by_position: bool) -> None:
+        if is_near(self._target[:3] if by_position else self._target, tool_place(now, now.tool_pose[0])):
+            self._start, self._anchor = self._stop, self._anchor or self._stop
+        elif self._start and not is_near(self._target, self._start.place):
             self._start = None
 
     def _foresee(self, now: Situation, command: Reference) -> str:
         for _ in range(FORESEEN_CYCLES):
+            if strain := self._strain(now, command):
+                return strain
             now = _following(now, command)
             if _dodges(now) or (now.remaining[0] < ARRIVED_M and np.abs(command.velocity).max() < ARRIVED_RAD_S):
                 break
-            if strain := self._strain(now, command := self._agent.command(now)):
-                return strain
+            command = self._agent.command(now)
         return ""
 
     def _strain(self, now: Situation, command: Reference) -> str:
-        """What would go too far if this command were the last."""
-        assert self._anchor and self._target is not None
+        """Why the arm would go too far if this command were its last."""
+        assert self._anchor
         plan = Plan.toward(_reference(now), command.velocity[0], self._acceleration, now.rig.limits.period)
         stop = _stop_at(now, plan.rest)
-        if math.dist(self._anchor.place, self._target) - (lag := math.dist(stop.place, self._target)) > NEAR_M:
+        lag = math.dist(stop.place, self._target)
+        if math.dist(self._anchor.place, self._target) - lag > NEAR_M:
             self._anchor = stop._replace(lag=lag)
-        keeps_up = math.dist(stop.place[:3], self._target[:3]) <= LENGTH_M
-        for end in filter(None, (self._start, self._anchor)):
-            turns, way = np.abs(stop.joints - end.joints), math.dist(stop.place[:3], end.place[:3])
-            if way > max(LENGTH_M, end.lag) and (end is self._start or not keeps_up):
-                return _explain(now, end, "swing the tool far away")
-            if turns.max() > LENGTH_RAD * max(end.lag / NEAR_M, 1):
-                return _explain(now, end, f"turn {JOINTS[turns.argmax()]} a long way")
-        return ""
+        strays = math.dist(stop.place[:3], self._target[:3]) > LENGTH_M
+        if not (excess := (self._start and self._start.excess(stop)) or self._anchor.excess(stop, strays)):
+            return ""
+        wound = _near_an_end(now, self._anchor.joints)
+        note = f" ({JOINTS[wound.argmax()]} is near the end of its range)" if wound.any() else ""
+        return f"for this near or dragged target the policy would {excess}{note}; call arm/detour to allow that once"
+
+    def _stop_after(self, now: Situation) -> Stop:
+        position, velocity = _reference(now)
+        return _stop_at(now, position + velocity * np.abs(velocity).max() / (2 * self._acceleration))
 
 
 def _reference(now: Situation) -> Reference:
@@ -140,24 +162,12 @@ def _following(now: Situation, command: Reference) -> Situation:
     return Situation(now.rig, arm, now.goal._replace(velocity=None))
 
 
-def _near_an_end(now: Situation, joints: Array) -> np.ndarray:
-    return np.minimum(joints - now.rig.limits.lower, now.rig.limits.upper - joints) < END_OF_RANGE_RAD
-
-
 def _stop_at(now: Situation, joints: Array) -> Stop:
     return Stop(joints, tool_place(now, now.rig.kinematics.tool_pose(joints[None])[0]))
 
 
-def _explain(now: Situation, end: Stop, motion: str) -> str:
-    wound = _near_an_end(now, end.joints)
-    note = f" ({JOINTS[wound.argmax()]} is near the end of its range)" if wound.any() else ""
-    return f"for this near target the policy would {motion}{note}; call arm/detour to allow that once"
-
-
-def _is_near(place: Array, other: Array) -> bool:
-    """In position, and in orientation if the first has one."""
-    gap = place - other[: len(place)]
-    return math.hypot(*gap[:3]) <= NEAR_M and math.hypot(*gap[3:]) <= METRES_PER_RADIAN * NEAR_RAD
+def _near_an_end(now: Situation, joints: Array) -> np.ndarray:
+    return np.minimum(joints - now.rig.limits.lower, now.rig.limits.upper - joints) < END_OF_RANGE_RAD
 
 
 def _dodges(now: Situation) -> bool:

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from rl_agent_node.agent import ARM, Agent
+from rl_agent_node.places import place_of
 from rl_agent_node.pursuit import Pursuit
+from rl_agent_node.targets import Gesture, Gestures
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
@@ -31,6 +33,7 @@ class LockstepNode:
 
     def start(self, joints: Array) -> None:
         self.states = [self._arm.reset(ARM, joints[None])]
+        self._gestures = Gestures()
         self.pursuit = Pursuit(self.agent, lambda: self.states[-1], self.guard.acceleration)
 
     @property
@@ -42,20 +45,24 @@ class LockstepNode:
         """The joints since the start, (cycles, 6)."""
         return np.concatenate([state.position for state in self.states])
 
+    def send(self, goal: Goal, oriented: bool = True) -> Gesture:
+        """As a message that comes between two cycles."""
+        place = place_of(goal.position[0], goal.rotation[0] if oriented and goal.rotation is not None else None)
+        if not self._gestures.goes_on(self.time, place):
+            self._gestures.begin(self.time, place)
+        return Gesture(self._gestures.number, oriented)
+
     def cycle(self, goal: Goal, oriented: bool = True) -> bool:
         """Tells whether the arm is still on its way, or braking."""
         self._arm.heed(goal.spheres)
-        command = self.pursuit.cycle(self.time, goal, oriented)
+        command = self.pursuit.cycle(self.time, goal, self.send(goal, oriented))
         return bool(self._step(command.velocity[0] if command else np.zeros(6)).velocity.any() or command)
 
     def detour(self) -> bool:
         """As arm/detour. It returns once a joint is unwound, and tells whether a detour had been refused."""
-        leash, now = self.pursuit.leash, self.pursuit.now
-        if not (leash.refusal and now):
-            return False
-        if (unwound := leash.allow_detour(now, True)) is not None:
-            move_to(self.guard, unwound, self._step(np.zeros(6)), self._step)
-        return True
+        refused = bool(self.pursuit.leash.refusal)
+        self.pursuit.take_detour(lambda joints: move_to(self.guard, joints, self._step(np.zeros(6)), self._step))
+        return refused
 
     def go(self, goal: Goal, oriented: bool = True, seconds: float = 60) -> None:
         """Until the arm rests."""

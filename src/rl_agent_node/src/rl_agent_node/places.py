@@ -7,17 +7,26 @@ import numpy as np
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.tasks.situation import METRES_PER_RADIAN, Situation
 
+NEAR_M, NEAR_RAD = 0.051, math.radians(15.3)
+"""5 cm and 15°, and a little for the sensors' noise."""
+
+
+def is_near(place: Array, other: Array, times: float = 1) -> bool:
+    """In position, and in orientation if both have one."""
+    gap = (place[: len(other)] - other[: len(place)]) / times
+    return math.hypot(*gap[:3]) <= NEAR_M and math.hypot(*gap[3:]) <= METRES_PER_RADIAN * NEAR_RAD
+
 
 def target_place(now: Situation) -> Array:
-    return _place(now.target[0], None if now.goal.rotation is None else now.goal.rotation[0], now.rig.joints)
+    return place_of(now.target[0], None if now.goal.rotation is None else now.goal.rotation[0], now.rig.joints)
 
 
 def tool_place(now: Situation, pose: Array) -> Array:
     """Of the tip, with tool0 at a (4, 4) pose. Its orientation counts only where the goal has one."""
-    return _place(pose[:3] @ now.rig.tip_point, None if now.goal.rotation is None else pose[:3, :3], now.rig.joints)
+    return place_of(pose[:3] @ now.rig.tip_point, None if now.goal.rotation is None else pose[:3, :3], now.rig.joints)
 
 
-def _place(position: Array, rotation: Array | None, joints: int) -> Array:
+def place_of(position: Array, rotation: Array | None, joints: int = 6) -> Array:
     """Five joints only point the z axis."""
     if rotation is None:
         return position

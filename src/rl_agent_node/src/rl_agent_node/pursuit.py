@@ -1,12 +1,15 @@
 """What the agent makes of each cycle's goal: a command, or a reason to stand. It knows nothing of ROS."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from rl_agent_node.agent import Agent
 from rl_agent_node.approach import Approach
 from rl_agent_node.leash import Leash
 from rl_agent_node.places import target_place, tool_place
+from rl_agent_node.targets import Gesture
 from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.tasks.observations import SPHERE_FELT_M
 from ur10_reach_env.tasks.situation import Goal, Situation
@@ -25,11 +28,19 @@ class Pursuit:
         self.approach = self.now = None
         self.leash.interrupt()
 
-    def cycle(self, time: float, goal: Goal, oriented: bool = True) -> Reference | None:
-        """None once the arm has arrived, is stuck or refuses a detour, until the goal moves or a sphere comes.
+    def take_detour(self, reset: Callable[[Array], object]) -> None:
+        """Unwinds the arm by a `reset` to (6,) joints, where that is enough and can be done. Else the policy may go."""
+        if not (self.leash.refusal and self.now):
+            return
+        if (unwound := self.leash.unwound(self.now)) is not None:
+            with suppress(OSError, ValueError):
+                reset(unwound)
+                self.stop()
+                return
+        self.leash.give_leave()
 
-        The goal is `oriented` if its rotation came with the target.
-        """
+    def cycle(self, time: float, goal: Goal, gesture: Gesture) -> Reference | None:
+        """None once the arm has arrived, is stuck or refuses a detour, until the goal moves or a sphere comes."""
         approach, under_way = self.approach, bool(self.approach and self.approach.outcome == "moving")
         if approach and self.now and not under_way:
             standing = self.now.toward(goal)
@@ -44,11 +55,11 @@ class Pursuit:
         moves = goal.velocity is not None and bool(goal.velocity.any())
         approach.follow(time, tool_place(now, now.tool_pose[0]), target, moves, _is_crowded(now))
         if approach.outcome == "reached":
-            self.leash.release()
+            self.leash.arrive()
         if approach.outcome != "moving":
             return None
         command = self._agent.command(now)
-        if self._agent.takes_targets and not self.leash.admits(now, command, not under_way, oriented):
+        if self._agent.takes_targets and not self.leash.admits(now, command, gesture, not under_way):
             self.approach = None
             return None
         return command

@@ -1,9 +1,12 @@
-"""Where the arm is sent, and how fast that place moves."""
+"""Where the arm is sent, how fast that place moves, and which targets belong together."""
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from rl_agent_node.agent import Agent
+from rl_agent_node.places import is_near
 from ur10_reach_env.guard.track import Estimate, Track
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.tasks.situation import Goal
@@ -14,6 +17,32 @@ FASTEST_M_S = 2.0
 MISSED_SAMPLES, LEAST_PATIENCE_S = 2.5, 0.1
 """A stream has stopped when both have passed."""
 TRUSTED_STAMP_S = 0.3
+DRAG_S, DRAG_TIMES_NEAR = 1.5, 5
+
+
+class Gesture(NamedTuple):
+    """One target, or all those of one drag."""
+
+    number: int = 0
+    oriented: bool = True
+    """Whether the goal's rotation came with the target."""
+
+
+class Gestures:
+    """A target goes on with the last one's gesture if it is near that, or is not far and comes soon after it."""
+
+    def __init__(self) -> None:
+        self.number = 0
+        self._time, self._place = -math.inf, np.full(3, np.inf)
+
+    def goes_on(self, now: float, place: Array) -> bool:
+        """Also for a target that is then refused, so that a drag through a box stays one drag."""
+        if found := is_near(place, self._place, DRAG_TIMES_NEAR if abs(now - self._time) <= DRAG_S else 1):
+            self._time, self._place = now, place
+        return found
+
+    def begin(self, now: float, place: Array) -> None:
+        self.number, self._time, self._place = self.number + 1, now, place
 
 
 class Target(NamedTuple):

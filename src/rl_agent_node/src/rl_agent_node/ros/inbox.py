@@ -14,9 +14,11 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory
 from ball_trajectory.ros.state import from_message
 from rl_agent_node.agent import Agent
 from rl_agent_node.incoming import expiry_of
+from rl_agent_node.places import place_of
 from rl_agent_node.pursuit import Pursuit
-from rl_agent_node.targets import TargetStream
+from rl_agent_node.targets import DRAG_S, Gesture, Gestures, TargetStream
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.master import living_publishers
 from ur10_reach_env.tasks.cup import CupCatch
@@ -37,7 +39,7 @@ class Errand:
     stops: int
     """The arm's count when it came. Enabling again must not resume a motion that was stopped."""
     expiry: float = math.inf
-    oriented: bool = False
+    gesture: Gesture = field(default_factory=Gesture)
     came: float = field(default_factory=rospy.get_time)
     began: float | None = None
 
@@ -48,7 +50,8 @@ class Inbox:
         self.errand: Errand | str | None = None
         """Or why the last one was refused."""
         self.news = threading.Event()
-        self._lock, self._targets = threading.Lock(), TargetStream()
+        self._lock, self._targets, self._gestures = threading.Lock(), TargetStream(), Gestures()
+        self._last_place = np.zeros(0)
         self._opened, self._is_new = rospy.get_time(), True
         if agent.takes_targets:
             rospy.Subscriber("ball/intercept", PointStamped, self._on_intercept, queue_size=1, tcp_nodelay=True)
@@ -77,15 +80,26 @@ class Inbox:
                 rotation = arm.frames.rotation(message)
             elif isinstance(message, PoseStamped):
                 rospy.logwarn_once("this policy takes only the position of a target_pose")
+            goes_on = self._gestures.goes_on(now, place := place_of(position, rotation))
             arm.guard.check_target(position, rotation)
+            if not goes_on:
+                self._gestures.begin(now, place)
             target, lead = self._targets.add(now, stamp, position, rotation), arm.guard.settings.command_lead
 
             def goal(elapsed: float) -> Goal:
                 return target.goal(self._agent, rospy.get_time(), lead, elapsed)
 
-            return Errand(goal, arm.stops, oriented=rotation is not None)
+            gesture = Gesture(self._gestures.number, rotation is not None)
+            return Errand(goal, arm.stops, gesture=gesture, began=self._began_for(now, place))
 
         self._take(errand)
+
+    def _began_for(self, now: float, place: Array) -> float | None:
+        """A target that is repeated must not start the task's own motion anew each time."""
+        last, is_same, self._last_place = self.errand, np.array_equal(place, self._last_place), place
+        if is_same and isinstance(last, Errand) and last.stops == self._arm.stops and now - last.came <= DRAG_S:
+            return last.began
+        return None
 
     def _on_intercept(self, message: PointStamped) -> None:
         def errand() -> Errand:
@@ -94,7 +108,9 @@ class Inbox:
                 position = region.drawn_in(position, INTERCEPT_BEYOND_M)
             arm.guard.check_target(position)
             expiry = message.header.stamp.to_sec() + INTERCEPT_LIFE_S
-            return Errand(lambda elapsed: self._agent.goal(position, None, elapsed), arm.stops, expiry)
+            self._gestures.begin(rospy.get_time(), position)  # A prediction may jump, and nobody drags it.
+            gesture = Gesture(self._gestures.number, oriented=False)
+            return Errand(lambda elapsed: self._agent.goal(position, None, elapsed), arm.stops, expiry, gesture)
 
         self._take(errand)
 

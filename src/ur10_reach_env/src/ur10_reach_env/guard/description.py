@@ -21,10 +21,9 @@ class Description:
         """Raises a ValueError unless it is of a supported model that stands upright."""
         self._urdf, self._prefix = urdf, prefix
         # People move tool0 to their tool's tip. UR's description has wrist_3_link on the flange too.
-        chains = {link: Kinematics.from_urdf(urdf, prefix, link) for link in ("tool0", "wrist_3_link")}
-        self.flange = next((link for link, chain in chains.items() if identify(chain)), "tool0")
+        self.flange = "tool0" if identify(Kinematics.from_urdf(urdf, prefix)) else "wrist_3_link"
         """The link that lies where UR has `tool0`."""
-        self.kinematics = chains[self.flange]
+        self.kinematics = Kinematics.from_urdf(urdf, prefix, self.flange)
         self.robots = identify(self.kinematics)
         """The models that it can be of. Some share their kinematics."""
         if not self.robots:

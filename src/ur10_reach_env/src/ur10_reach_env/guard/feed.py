@@ -37,7 +37,7 @@ class _Sphere(NamedTuple):
     seen: Sighting
     track: Track
     shown: bool = True
-    """False once another sender has replaced or deleted it in RViz, which does not tell senders apart."""
+    """False once it is replaced or deleted in RViz, which does not tell senders apart."""
 
     def is_stale(self, time: float) -> bool:
         return abs(time - self.seen.stamp) > STALE_S
@@ -82,7 +82,7 @@ class Feed:
         return Spheres(table[..., :3], table[..., 3:6], table[..., 6])
 
     def take(self, sender: str, now: float, sightings: Sequence[Sighting]) -> None:
-        """One message. Raises a ValueError, and changes no sphere, if any of them cannot be trusted."""
+        """One message. Raises a ValueError, and moves no sphere, if any of them cannot be trusted."""
         for each in sightings:
             _check(each, now)
         if sender not in self._senders:  # It may be a silent one that was started anew.
@@ -91,13 +91,13 @@ class Feed:
         listed = {(sender, each.key) for each in sightings}
         if len(listed) < len(sightings):
             raise ValueError("two of them have the same ns and id")
+        self._hide({each.key for each in sightings})
         if (count := len(listed | self._spheres.keys())) > MAX_SPHERES:
             kept = "; one whose lifetime is 0 counts until it is deleted" if len(listed) <= MAX_SPHERES else ""
             raise ValueError(f"there are {count}, and {MAX_SPHERES} at most are taken{kept}")
-        tracks = {key: sphere.track for key, sphere in self._spheres.items()}
-        self.delete(sender, {each.key for each in sightings})
         for each in sightings:
-            track = tracks.get((sender, each.key)) or Track(VELOCITY_WINDOW_S)
+            known = self._spheres.get((sender, each.key))
+            track = known.track if known else Track(VELOCITY_WINDOW_S)
             track.add(each.stamp, each.position)
             self._spheres[sender, each.key] = _Sphere(each, track)
         before = self._senders.get(sender, _Sender(now))
@@ -109,11 +109,9 @@ class Feed:
         self._senders[sender] = _Sender(now, f"refused: {complaint}", now)
 
     def delete(self, sender: str, keys: Collection[Hashable]) -> None:
-        for (owner, key), sphere in list(self._spheres.items()):
-            if key in keys and owner == sender:
-                del self._spheres[owner, key]
-            elif key in keys:
-                self._spheres[owner, key] = sphere._replace(shown=False)
+        for key in keys:
+            self._spheres.pop((sender, key), None)
+        self._hide(keys)
 
     def delete_all(self, sender: str, but: set[Hashable]) -> None:
         """Those that its message lists again keep their velocities."""
@@ -123,6 +121,9 @@ class Feed:
         """With those of their spheres that RViz no longer shows."""
         self._excuse_the_silent(now)
         self._spheres = {key: each for key, each in self._spheres.items() if each.shown or key[0] in self._senders}
+
+    def _hide(self, keys: Collection[Hashable]) -> None:
+        self._spheres |= {name: each._replace(shown=False) for name, each in self._spheres.items() if name[1] in keys}
 
     def _excuse_the_silent(self, now: float) -> None:
         self._senders = {name: each for name, each in self._senders.items() if abs(now - each.heard) <= STALE_S}

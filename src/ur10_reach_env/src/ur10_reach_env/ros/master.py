@@ -14,6 +14,10 @@ CALLER = "/ur10_rl"
 ANSWER_TIMEOUT_S = 5
 SIMULATED = "<!-- Of a simulated arm. -->"
 """Ends each robot_description that our launch files set, so that it is never taken for a driver's."""
+ADVICE = (
+    "A simulation, or a training's view, needs a master of its own: set ROS_MASTER_URI to another port. To drive that "
+    "arm, give sim:=ros_control. To look at it, give view.launch describe:=false"
+)
 
 
 def living_publishers(topic: str) -> Iterator[str]:
@@ -35,22 +39,21 @@ def robot_description() -> str | None:
 def refuse_beside_a_driver() -> None:
     """A simulation's clock, joint states and frames reach every node on the master, whatever its namespace."""
     for topic, _ in rosgraph.Master(CALLER).getSystemState()[0]:
-        if topic.endswith((f"/{topics.JOINT_STATES}", f"/{topics.PROGRAM_RUNNING}")):
+        of_a_driver = topic.endswith((f"/{topics.JOINT_STATES}", f"/{topics.PROGRAM_RUNNING}"))
+        if of_a_driver and not topic.endswith(topics.PREVIEW_JOINT_STATES):
             for node in living_publishers(topic):
-                raise ConnectionError(
-                    f"{node} is a driver on this ROS master already, as it publishes {topic}. To drive its arm, give "
-                    "sim:=ros_control. For a simulation, set ROS_MASTER_URI to another port"
-                )
+                raise ConnectionError(f"{node} is a driver on this ROS master already: it publishes {topic}. {ADVICE}")
 
 
 def refuse_beside_a_description() -> None:
+    """One that we set may be replaced, once its simulated arm has ended."""
     master = rosgraph.Master(CALLER)
     for name in master.getParamNames():
-        if name.endswith("/robot_description") and not _is_simulated(master.getParam(name)):
-            raise ConnectionError(
-                f"{name} is set already, and may be a real arm's. To drive that, give sim:=ros_control. For a "
-                f"simulation, set ROS_MASTER_URI to another port or, if its driver has ended: rosparam delete {name}"
-            )
+        if name.endswith("/robot_description"):
+            refuse_beside_a_driver()
+            if not _is_simulated(master.getParam(name)):
+                ended = f"If its driver has ended, run `rosparam delete {name}`."
+                raise ConnectionError(f"{name} is set already, and may be a real arm's. {ended} {ADVICE}")
 
 
 def ask(uri: str, method: str, *arguments: str) -> Any:

@@ -13,6 +13,7 @@ from rl_base.ros.node import given_parameters, run_node
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.faces import UR10Env
 from ur10_reach_env.envs.policy import load_policy
+from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.messages import TARGET_COLOUR, body_marker, joint_state, marker, publish_cell
 
 EPISODE_SECONDS = 6
@@ -20,7 +21,7 @@ EPISODE_SECONDS = 6
 
 class Preview:
     def __init__(self) -> None:
-        self._joints = rospy.Publisher("training/joint_states", JointState, queue_size=1)
+        self._joints = rospy.Publisher(topics.PREVIEW_JOINT_STATES, JointState, queue_size=1)
         self._markers = rospy.Publisher("markers", Marker, queue_size=64, latch=True)
         self._task = given_parameters().get("task")
         self._update(rospy.wait_for_message("training/policy", String))

@@ -12,6 +12,8 @@ SAFETY_MODE = "ur_hardware_interface/safety_mode"
 ENABLE = "arm/enable"
 OWNER = "arm/owner"
 OBSTACLES = "obstacles"
+# A training's preview.
+PREVIEW_JOINT_STATES = "training/joint_states"
 # Only a simulator knows these.
 PHYSICAL_BALL = "ball/physical"
 CONTACT = "sim/collision"
