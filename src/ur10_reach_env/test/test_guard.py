@@ -256,7 +256,7 @@ def cell_of(robot):
 @pytest.mark.parametrize("robot", ["ur3e", "ur20"])
 def test_hostile_actions_touch_nothing_in_a_cell(robot):
     rng, rig, hindered = np.random.default_rng(0), Rig(np.array(TASKS["pose"].start), **cell_of(robot)), set()
-    for _ in range(40):
+    for _ in range(60):
         rig.step(load_robot(robot).speed * rng.choice([-1, 1], 6), rng.choice([1, 5, 40]))
         hindered.add(rig.guard.obstacle.rpartition("near ")[2])
     assert not rig.touched

@@ -33,6 +33,7 @@ START = np.array([[0, -2.5, 1.5, 0, -1.4, 0]])
 UR10 = load_robot("ur10")
 WALL = (-0.6, -2, 0, -0.5, 2, 2)
 CELL = {"robot": "ur10e", "mounting_height": 0, "tool_offset": (0, 0, 0.15), "tool_radius": 0.04, "boxes": [WALL]}
+CELL |= {"tool_mass": 1}
 FIRST = np.arange(1)
 NAMES = ("base", "shoulder", "elbow", "wrist_1", "wrist_2", "wrist_3")
 TABLE = "tabletop_sphere50_no_collision.world"
@@ -254,6 +255,8 @@ def test_a_server_that_does_not_fit_the_task_is_refused(serve, values):
     [
         ({"robot": "ur12e"}, "has a ur12e, not a ur10e"),
         ({"tool_radius": 0.05}, "has another tool"),
+        ({"tool_mass": 2}, "has a tool_mass of 2 kg"),
+        ({"tool_centre": (0, 0, 0.1)}, "has its tool_centre at 0 0 0.1"),
         ({"boxes": []}, "lacks a box"),
         ({"boxes": [WALL, (1, 1, 1, 2, 2, 2)]}, "has a box more"),
         ({"joint_limits": [(-3, 3)] * 6}, "has narrower joint limits"),

@@ -148,3 +148,11 @@ def test_a_heavy_tool_keeps_its_stop_above_the_floor_only_if_the_guard_knows_it(
     assert shoulder > -0.2
     _, lag, _ = dive(scene_of(mounting_height=0.1, **TOOL))
     assert lag > 0.03
+
+
+def test_the_guard_admits_no_swing_whose_stop_would_overload_a_drive():
+    scene = scene_of(robot="ur15", mounting_height=2, tool_mass=6, **TOOL)
+    guard = Guard(RealArmSettings(simulator="robot_server"), scene, PERIOD)
+    pose, velocity = np.array([(-1, -0.6, 0.7, -0.9, 1.6, 0.9), (2.9, 2.8, 2.5, 3.8, -1.6, -1)])
+    assert guard.admit(Reference(pose, velocity / 2), velocity)
+    assert not guard.admit(Reference(pose, velocity), velocity)

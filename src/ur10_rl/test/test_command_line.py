@@ -136,3 +136,12 @@ def test_one_file_serves_every_command_and_a_wrong_key_in_it_is_named(line, tmp_
 def test_an_error_says_what_would_do(line, message, capsys):
     assert main(line.split()) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "line", ["train reach --robot UR18", "evaluate reach --robot ur8-long", "serve --ur-model ur18"]
+)
+def test_a_model_without_a_file_is_named_as_not_supported_yet(line, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(line.split())
+    assert "is not supported yet" in capsys.readouterr().err

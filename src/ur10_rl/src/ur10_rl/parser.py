@@ -83,6 +83,8 @@ def _parser(
         group = parser.add_argument_group(title)
         for option in members:
             how: dict[str, Any] = _how_to_read(option) | {"help": _help(option, defaults).replace("%", "%%")}
+            if option.name in ("robot", "ur_model"):
+                del how["choices"]  # The settings tell a model that is not supported yet from a slip.
             if option.positional:
                 if option.default is not REQUIRED:
                     how["nargs"] = "?"

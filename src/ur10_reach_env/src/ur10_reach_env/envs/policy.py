@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from rl_training.policy import Network, read_policy
 from rl_training.run import Run
 from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
+from ur10_reach_env.robots.model import refuse_unsupported
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.checks import checked_task
 from ur10_reach_env.tasks.interface import Interface
@@ -51,6 +52,7 @@ class Policy:
         given = with_mounting_height(overrides)
         if (task := name_of(find_task(given.pop("task", self.trained.kind)))) != self.trained.name:
             raise ValueError(f"this policy was trained for the task '{self.trained.name}', not '{task}'")
+        refuse_unsupported(given.get("robot"))
         for key in FIXED:
             if given.get(key, own[key]) != own[key]:
                 raise ValueError(f"this policy was trained for the {key} '{own[key]}', not '{given[key]}'")

@@ -15,7 +15,7 @@ from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.guard.region import Region
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.spheres import Encounter, SphereClearance
-from ur10_reach_env.guard.strength import attainable_acceleration
+from ur10_reach_env.guard.strength import Drives, attainable_acceleration
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Limits, Reference
 from ur10_reach_env.scene.distances import Spheres
@@ -28,6 +28,8 @@ INSTANT_S = 1e-4
 # Shares of the limits. What is left is for the servo's error, and for the time between two samples of the tool's speed.
 JOINT_SPEED_SHARE, ACCELERATION_SHARE = 0.985, 0.98
 AIMED_SPEED, ALLOWED_SPEED = 0.94, 0.97
+SLOWER = 0.9
+"""The share of its speed that a motion tries next, if the drives cannot give its torques."""
 SLIDING_CLEARANCE = 1.25
 """A motion along an obstacle aims for this multiple of the clearance, so that a curve does not end it."""
 INTO_A_SPHERE = "the arm would come too near a sphere"
@@ -56,6 +58,7 @@ class Guard:
         """The moving obstacles of one arm, as they are at the start of the next command."""
         self.obstacle = ""
         """What stood in the way of the last command, if anything."""
+        self._drives = Drives(scene)
         self._sphere_clearance = SphereClearance(scene, settings.clearance)
         self._tool_points = np.array([[0, 0, 0, 1], [*scene.tool_offset, 1]], dtype=float).T
         d1, a2, a3, d4, d5, d6 = np.abs(robot.lengths)
@@ -78,6 +81,8 @@ class Guard:
                 velocity = self._within_speed(start.position, velocity * ~beyond)
             elif (share := self._tool_speed_share(plan)) > ALLOWED_SPEED:
                 velocity = plan.end.velocity * (AIMED_SPEED / share)
+            elif not self._drives.can_follow(plan):
+                velocity = plan.end.velocity * SLOWER
             elif obstruction := self.clearance.along_plan(coasting):
                 self.obstacle = self.clearance.describe(obstruction.pair)
                 slope, wanted = self.clearance.slope(obstruction), self.clearance.wanted[obstruction.pair]

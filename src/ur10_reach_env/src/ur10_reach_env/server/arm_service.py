@@ -38,6 +38,8 @@ class ArmService:
             boxes=scene.boxes.ravel(),
             lower=scene.lower,
             upper=scene.upper,
+            tool_mass=scene.tool_mass,
+            tool_centre=scene.tool_centre,
         )
 
     def _drive(self, commands: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:

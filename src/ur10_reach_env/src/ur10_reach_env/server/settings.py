@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from rl_base.settings import Settings, unknown
 from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
-from ur10_reach_env.robots.model import ROBOTS
+from ur10_reach_env.robots.model import ROBOTS, refuse_unsupported
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Body, Scene
 
@@ -150,6 +150,7 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
         defaults = scene_of(EnvSettings.parse({"task": str(values.get("task", "reach"))}))
         if values.get("mounting_height") is not None:
             defaults["z"] = values["mounting_height"]
+        refuse_unsupported(values.get("ur_model"))
         if values.get("ur_model") in ROBOTS:
             defaults["robot"] = values["ur_model"]
         values = defaults | values
