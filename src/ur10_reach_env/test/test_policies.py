@@ -124,8 +124,10 @@ def test_a_policy_for_another_robot_or_tool_is_refused_and_one_without_a_tool_ta
     for other, cause in (({"robot": "ur10"}, "for the robot 'ur5e'"), ({"tool_offset": (0, 0, 0.2)}, "another tool")):
         with pytest.raises(ValueError, match=cause):
             policy.make_env(**other)
-    bare, held = (load_policy("reach").make_env(**cell).reset(seed=0)[1]["ee_position"] for cell in ({}, tool))
-    np.testing.assert_array_equal(bare, held)
+    cells = {}, tool, tool | {"aim": "tool0"}
+    bare, tip, flange = (load_policy("reach").make_env(**cell).reset(seed=0)[1]["ee_position"] for cell in cells)
+    assert np.linalg.norm(tip - bare) == pytest.approx(0.15)
+    np.testing.assert_array_equal(bare, flange)
 
 
 @pytest.mark.parametrize("task", ["reach", "pose"])
