@@ -33,9 +33,9 @@ class Pursuit:
         if not (self.leash.refusal and self.now):
             return
         if (unwound := self.leash.unwound(self.now)) is not None:
+            self.leash.interrupt()
             with suppress(OSError, ValueError):
                 reset(unwound)
-                self.stop()
                 return
         self.leash.give_leave()
 
