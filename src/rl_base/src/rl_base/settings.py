@@ -142,6 +142,14 @@ _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
 _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), None)
 
 
+def read_yaml(content: bytes) -> Any:
+    try:
+        return yaml.load(content, _Loader)
+    except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError) as error:  # The last four: a wrong tag.
+        cause = " ".join(str(error).replace('in "<byte string>",', "in").split())
+        raise ValueError(f"not valid YAML: {cause:.400}") from None
+
+
 def read_settings_file(path: Path) -> dict[str, Any]:
     """The names and values in a YAML (or JSON) file."""
     with path.open("rb") as file:
@@ -149,10 +157,9 @@ def read_settings_file(path: Path) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise ValueError(f"{path} is larger than {MAX_BYTES:,} bytes, so it is no settings file")
     try:
-        values = yaml.load(content, _Loader)
-    except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError) as error:  # The last four: a wrong tag.
-        cause = " ".join(str(error).replace('in "<byte string>",', "in").split())
-        raise ValueError(f"{path} is not valid YAML: {cause:.400}") from None
+        values = read_yaml(content)
+    except ValueError as error:
+        raise ValueError(f"{path} is {error}") from None
     if not isinstance(values, dict | None):
         raise ValueError(f"{path} must hold lines of the form 'name: value'")
     return {str(name): value for name, value in (values or {}).items()}

@@ -6,6 +6,7 @@ import re
 import shutil
 import textwrap
 from collections.abc import Callable, Collection, Mapping, Sequence
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from types import NoneType, UnionType
@@ -37,7 +38,7 @@ def run_command(
 ) -> None:
     """The help lists the `common` settings first. `defaults` words those that are not what their class declares."""
     options = [each._replace(group=MAIN) if each.name in common else each for each in options_of(command)]
-    args = [re.sub(r"^--[\w-]+", lambda flag: flag[0].replace("_", "-"), arg) for arg in args]
+    args = [_respelt(arg) for arg in args]
     if {"-h", "--help", "--help-all"} & set(args):
         folded = len(options) > SHORT_HELP_OPTIONS and "--help-all" not in args
         _parser(command, options, defaults(), folded).print_help()
@@ -61,6 +62,13 @@ def run_command(
     command(*call.args, **call.kwargs)
 
 
+def _respelt(arg: str) -> str:
+    """--max_steps as --max-steps, and -1e-3 as -0.001: argparse takes only plain decimals for negative numbers."""
+    if re.fullmatch(r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", arg):
+        return f"{Decimal(arg):f}"
+    return re.sub(r"^--[\w-]+", lambda flag: flag[0].replace("_", "-"), arg)
+
+
 def _parser(
     command: Callable[..., None], options: Sequence[Option], defaults: Mapping[str, str] = {}, folded: bool = False
 ) -> _Parser:
@@ -74,7 +82,6 @@ def _parser(
         add_help=False,
         allow_abbrev=False,
     )
-    parser._negative_number_matcher = re.compile(r"-\.?\d")  # Its own takes -1e-3 for an option.
     for title in dict.fromkeys([MAIN, *GROUPS.values()]):
         members = sorted((o for o in options if o.group == title), key=lambda o: (not o.positional, bool(o.owner)))
         if folded and members and title not in COMMON_GROUPS:
@@ -99,10 +106,11 @@ def _how_to_read(option: Option) -> dict[str, Any]:
     kind, how = _plain(option.kind), {}
     if kind is bool:
         return {"action": argparse.BooleanOptionalAction}
+    if _is_structured(kind):
+        return {"type": _from_yaml, "metavar": "YAML"}
     if get_origin(kind) in (tuple, list):
         how["nargs"] = "+" if option.positional else _count(kind) or "*"
-    while get_origin(kind) in (tuple, list):
-        kind = _plain(get_args(kind)[0])
+    kind = _innermost(kind)
     if get_origin(kind) is Literal:
         return how | {"type": str.lower, "choices": get_args(kind), "metavar": "NAME"}
     read = name_or_file if option.name in NAMES_OR_FILES else integer if kind is int else kind
@@ -112,6 +120,29 @@ def _how_to_read(option: Option) -> dict[str, Any]:
 def integer(text: str) -> int:
     """People write steps as 1e6."""
     return int(float(text)) if "e" in text.lower() and float(text).is_integer() else int(text)
+
+
+def _from_yaml(text: str) -> Any:
+    from rl_base.settings import read_yaml
+
+    try:
+        value = read_yaml(text.encode())
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(error) from None
+    if not isinstance(value, list | dict):
+        raise argparse.ArgumentTypeError(f"takes YAML in quotes, such as '[{{name: value}}]', not '{text:.60}'")
+    return value
+
+
+def _is_structured(kind: Any) -> bool:
+    """Whether it holds mappings, which no row of words and numbers can give."""
+    inner = _innermost(kind)
+    return inner not in (bool, *_METAVARS) and get_origin(inner) is not Literal
+
+
+def _innermost(kind: Any) -> Any:
+    kind = _plain(kind)
+    return _innermost(get_args(kind)[0]) if get_origin(kind) in (tuple, list) else kind
 
 
 def _plain(kind: Any) -> Any:
@@ -129,7 +160,7 @@ def _count(kind: Any) -> int | None:
 
 def _shaped(option: Option, value: Any) -> Any:
     """Boxes and joint limits are typed in a row."""
-    if get_origin(kind := _plain(option.kind)) is not tuple:
+    if get_origin(kind := _plain(option.kind)) is not tuple or _is_structured(kind):
         return value
     if not (size := _count(_plain(get_args(kind)[0]))):
         return tuple(value)
