@@ -7,6 +7,7 @@ import pytest
 
 from ur10_rl.cli import COMMANDS, main
 from ur10_rl.options import sections
+from ur10_rl.training_options import ASIDE
 
 
 @pytest.fixture
@@ -23,7 +24,8 @@ def test_every_command_has_help(name, capsys):
     short = capsys.readouterr().out
     assert main([name, "--help-all"]) == 0
     flags = set(re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.MULTILINE))
-    assert short.startswith(f"usage: ur10-rl {name}") and flags <= set(re.findall(r"--[\w-]+", short))
+    assert short.startswith(f"usage: ur10-rl {name}")
+    assert flags - set(re.findall(r"--[\w-]+", short)) <= {f"--{each.replace('_', '-')}" for each in ASIDE.rare}
 
 
 @pytest.mark.parametrize("name", ["train", "evaluate", "catch", "robustness", "export"])
@@ -38,8 +40,28 @@ def test_the_two_examples_in_the_help_use_options_that_exist(name, capsys):
 def test_train_shows_the_common_options_first_with_each_tasks_default(capsys):
     main(["train", "-h"])
     text = " ".join(capsys.readouterr().out.split())
-    assert text.index("--steps") < text.index("--robot") < text.index("--gamma") < text.index("--max-tool-speed")
+    assert text.index("--steps") < text.index("--robot") < text.index("--gamma") < text.index("--gui")
     assert "(default: 12.5 for reach; 30 for reach-eval, catch" in text
+
+
+@pytest.mark.parametrize("name", ["train", "tune"])
+def test_a_training_keeps_internals_the_guard_and_the_readers_out_of_the_way(name, capsys):
+    def shown(*args):
+        main(list(args))
+        return set(re.findall(r"--[\w-]+", "".join(capsys.readouterr())))
+
+    others = {"--max-tool-speed", "--controller-topic", "--columns", "--robot-yaw", "--rehearsal"}
+    assert not (others | {"--train-retry", "--bound-penalty"}) & shown(name, "--help")
+    assert {"--train-retry", "--bound-penalty"} == (others | {"--train-retry", "--bound-penalty"}) & shown(
+        name, "--help-all"
+    )
+    assert not others & shown(name, "reach", "--max-tool-sped", "1")
+    assert others <= shown("evaluate", "--help-all")
+
+
+def test_a_training_still_takes_what_its_help_leaves_out(trained):
+    settings = trained("cup --sim ros_control --max-tool-speed 0.1 --unit mm --base-height 1 --train-retry 0.5")
+    assert settings.items() >= {"max_tool_speed": 0.1, "unit": "mm", "base_height": 1, "train_retry": 0.5}.items()
 
 
 def test_values_are_read_as_people_type_them(trained):
@@ -75,6 +97,7 @@ def test_shipped_names_and_commands_take_any_case(capsys):
     [
         ("train", "required: TASK"),
         ("train reach --gama 0.9", "unknown option '--gama'; did you mean '--gamma'?"),
+        ("train reach --gravity 3", "unknown option '--gravity'; see ur10-rl train --help"),
         ("train reach --algo dqn", "--algo: invalid choice: 'dqn'"),
         ("train reach --steps 1.5", "--steps: invalid integer value"),
         ("train reach --tool-offset 0.1", "--tool-offset: expected 3 arguments"),

@@ -1,6 +1,5 @@
 """Typed settings whose errors are short and name the cause."""
 
-import difflib
 import re
 from collections.abc import Iterable, Mapping
 from itertools import chain
@@ -10,12 +9,12 @@ from typing import Annotated, Any, Self
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from rl_base.names import nearest_name
+
 MAX_BYTES = 1_000_000
 MAX_LEVELS = 30
 """Of a settings file."""
 MAX_LISTED = 16
-NEAR = 0.55
-"""The likeness, from 0 to 1, at which a name may be a slip for another."""
 
 Range = Annotated[
     tuple[float, ...],
@@ -37,11 +36,12 @@ def between(low: float, high: float) -> AfterValidator:
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
-    """The error for a name that does not exist. It gives the nearest one, or all of a few if none is near."""
+    """The error for a name that does not exist. It gives one that is near, or else all if they are few."""
     name, known = f"{name!s:.100}", list(known)
-    nearest = difflib.get_close_matches(name, known, n=1, cutoff=0 if len(known) > MAX_LISTED else NEAR)
-    hint = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"
-    return ValueError(f"unknown {kind} '{name}'; {hint}")
+    if nearest := nearest_name(name, known):
+        return ValueError(f"unknown {kind} '{name}'; did you mean '{nearest}'?")
+    choices = f"; choose from {', '.join(known)}" if 0 < len(known) <= MAX_LISTED else ""
+    return ValueError(f"unknown {kind} '{name}'{choices}")
 
 
 class Settings(BaseModel):

@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NoReturn, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, NoReturn, Union, get_args, get_origin
 
 from rl_base.names import NAMES_OR_FILES, name_or_file
 from ur10_rl.options import GROUPS, MAIN, REQUIRED, Option, options_of, sections
@@ -25,9 +25,21 @@ class UsageError(ValueError):
     exit_status = 2
 
 
+class Aside(NamedTuple):
+    """The options that a command takes, but keeps out of its users' way."""
+
+    rare: Collection[str] = ()
+    """Only `--help-all` shows these."""
+    unlisted: Collection[str] = ()
+    """No help shows these, and no error suggests them."""
+    note: str | None = None
+    """Ends `--help-all`, to say where they are described."""
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message.removeprefix('argument ')}; see {self.prog} --help")
+        where = "" if message.endswith("?") else f"; see {self.prog} --help"
+        raise UsageError(message.removeprefix("argument ") + where)
 
 
 def run_command(
@@ -35,20 +47,28 @@ def run_command(
     args: Sequence[str],
     common: Collection[str] = (),
     defaults: Callable[[], Mapping[str, str]] = dict,
+    aside: Aside = Aside(),  # noqa: B008
 ) -> None:
     """The help lists the `common` settings first. `defaults` words those that are not what their class declares."""
     options = [each._replace(group=MAIN) if each.name in common else each for each in options_of(command)]
     args = [_respelt(arg) for arg in args]
-    if {"-h", "--help", "--help-all"} & set(args):
-        folded = len(options) > SHORT_HELP_OPTIONS and "--help-all" not in args
-        _parser(command, options, defaults(), folded).print_help()
+    listed = [each for each in options if each.name not in aside.unlisted]
+    if "--help-all" in args:
+        _parser(command, listed, defaults(), epilog=aside.note).print_help()
+        return
+    if {"-h", "--help"} & set(args):
+        folded = len(listed) > SHORT_HELP_OPTIONS
+        more = f"ur10-rl {command.__name__} --help-all describes every option, with its default." if folded else None
+        _parser(
+            command, [each for each in listed if each.name not in aside.rare], defaults(), folded, more
+        ).print_help()
         return
     parser = _parser(command, options)
     parsed, extra = parser.parse_known_intermixed_args(args)
     if flags := [arg.partition("=")[0] for arg in extra if arg.startswith("--")]:
         from rl_base.settings import unknown
 
-        raise UsageError(unknown("option", flags[0], ["--help", *(_flag(o) for o in options if not o.positional)]))
+        parser.error(str(unknown("option", flags[0], ["--help", *(_flag(o) for o in listed if not o.positional)])))
     if extra:
         parser.error(f"unexpected argument '{extra[0]}'")
     given = {each: _shaped(each, value) for each in options if (value := getattr(parsed, each.name)) is not None}
@@ -70,14 +90,18 @@ def _respelt(arg: str) -> str:
 
 
 def _parser(
-    command: Callable[..., None], options: Sequence[Option], defaults: Mapping[str, str] = {}, folded: bool = False
+    command: Callable[..., None],
+    options: Sequence[Option],
+    defaults: Mapping[str, str] = {},
+    folded: bool = False,
+    epilog: str | None = None,
 ) -> _Parser:
     text = sections(command)
     parser = _Parser(
         f"ur10-rl {command.__name__}",
         usage=" ".join(["%(prog)s", *filter(None, map(_in_usage, options)), "[OPTIONS]"]),
         description=text[""] + (f"\n\nexamples:\n{text['Examples']}" if "Examples" in text else ""),
-        epilog=f"ur10-rl {command.__name__} --help-all describes each of these, with its default." if folded else None,
+        epilog=epilog and _wrapped(epilog),
         formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=_width()),
         add_help=False,
         allow_abbrev=False,
@@ -197,8 +221,8 @@ def worded(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _wrapped(flags: str) -> str:
-    return textwrap.fill(flags, _width() - 2, break_on_hyphens=False)
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, _width() - 2, break_on_hyphens=False)
 
 
 def _width() -> int:

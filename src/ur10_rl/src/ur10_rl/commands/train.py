@@ -1,21 +1,18 @@
 from pathlib import Path
 
-from ur10_reach_env.envs import settings as env
 from ur10_reach_env.training.config import with_config
-from ur10_reach_env.training.recipes import PARTS
 from ur10_reach_env.training.workflow import train_and_judge
 from ur10_rl.defaults import of_a_training
-from ur10_rl.options import options_for
 from ur10_rl.parser import run_command
+from ur10_rl.training_options import ASIDE, Options
 
 COMMON = ("algo", "init", "steps", "seed", "preset", "sim", "reward", "action_cycle_rate", "speed_scale", "threshold")
-Options = options_for(*env.PARTS, *PARTS, without=["task"])
 
 
 def train(
     task: str,
     /,
-    settings: Options,  # type: ignore[valid-type]
+    settings: Options,
     out: Path | None = None,
     resume: bool = False,
     config: Path | None = None,
@@ -36,4 +33,4 @@ def train(
 
 
 def main(args: list[str]) -> None:
-    run_command(train, args, COMMON, of_a_training)
+    run_command(train, args, COMMON, of_a_training, ASIDE)

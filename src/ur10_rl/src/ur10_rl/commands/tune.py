@@ -3,21 +3,19 @@ from typing import Literal
 
 from rl_training.trials.cluster import Cluster
 from rl_training.trials.folder import TrialFolder
-from ur10_reach_env.envs import settings as env
-from ur10_reach_env.training.recipes import PARTS
 from ur10_rl.options import options_for, options_of
 from ur10_rl.parser import run_command
+from ur10_rl.training_options import ASIDE, Options
 from ur10_studies import tuning
 
 COMMON = ("algo", "preset", "steps")
-Options = options_for(*env.PARTS, *PARTS, without=["task"])
 Where = options_for(Cluster)
 
 
 def tune(
     task: str,
     /,
-    settings: Options,  # type: ignore[valid-type]
+    settings: Options,
     where: Where,  # type: ignore[valid-type]
     space: Path | None = None,
     budget: Literal["smoke", "quick", "full"] = "quick",
@@ -43,4 +41,4 @@ def tune(
 
 
 def main(args: list[str]) -> None:
-    run_command(tune, args, COMMON, lambda: {option.name: "" for option in options_of(tune) if option.owner})
+    run_command(tune, args, COMMON, lambda: {option.name: "" for option in options_of(tune) if option.owner}, ASIDE)
