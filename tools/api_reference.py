@@ -38,7 +38,7 @@ PUBLIC = {
 }
 INTERNAL = {
     "Situation": "Situation toward sought polar base_turn way swing twist scale beads passing alert",
-    "Task": "Task in_training live homing_acceleration slow_radius reset_options without_effect reward_has_memory "
+    "Task": "Task in_training live homing_acceleration slow_radius reset_options without_effect "
     "unseen_seed wide range seed deal begin seen shown judge distinct fill_in is_bare",
     "Goal": "waiting flight",
     "Scene": "tool cup ball markers",

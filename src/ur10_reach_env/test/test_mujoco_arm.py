@@ -3,7 +3,7 @@ import pytest
 
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.delayed import DelayedArm
-from ur10_reach_env.arms.mujoco import MujocoArm
+from ur10_reach_env.arms.mujoco import ARMS_IN_CACHE, MujocoArm
 from ur10_reach_env.robots.joints import JOINT_RANGE
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Limits, Reference
@@ -73,3 +73,18 @@ def test_a_reset_leaves_the_other_arms_and_earlier_states_alone():
     np.testing.assert_array_equal(after.velocity, [moved.velocity[0], np.zeros(6)])
     np.testing.assert_array_equal(start.reference.position, [UPRIGHT] * 2)
     assert moved.reference.velocity.all()
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_few_arms_move_as_the_first_of_many_do(count):
+    policy = load_policy("reach")
+    few, many = policy.make_vec(count, hold=True), policy.make_vec(ARMS_IN_CACHE + 1, hold=True)
+    few.reset(seed=3)
+    seen, _ = many.reset(seed=3)
+    for _ in range(80):
+        actions = policy(seen)
+        own, reward, *_, info = few.step(actions[:count])
+        seen, rewards, *_, infos = many.step(actions)
+        np.testing.assert_allclose(info["joint_positions"], infos["joint_positions"][:count], atol=1e-9)
+        np.testing.assert_allclose(own, seen[:count], atol=1e-4)
+        np.testing.assert_allclose(reward, rewards[:count], atol=1e-6)

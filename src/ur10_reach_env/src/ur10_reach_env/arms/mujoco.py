@@ -2,7 +2,7 @@
 
 import math
 import os
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import mujoco
@@ -10,7 +10,6 @@ import numpy as np
 from mujoco.batch import Batch
 from numpy.typing import NDArray
 
-from rl_base.unrolling import FEW_ROWS, Unrolled
 from ur10_reach_env.arms.base import ArmState, Dynamics, PhysicsArm
 from ur10_reach_env.arms.mujoco_balls import MujocoBalls
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, armature_of, saturate, stiffness_of
@@ -57,8 +56,6 @@ class MujocoArm(PhysicsArm):
         self._stiffness = np.tile(stiffness_of(scene.robot), (count, 1))
         self._reference = Reference.at_rest(np.zeros((count, 6)))
         self._lost = np.zeros(count, dtype=bool)
-        ramp = partial(_ramp, self._tick, self._timestep, self._effort)
-        self._ramp = Unrolled(ramp) if count <= FEW_ROWS else ramp
         self._balls = MujocoBalls(scene, count, period, threads) if scene.ball else None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -106,13 +103,16 @@ class MujocoArm(PhysicsArm):
             self._balls.throw(flight, anew)
 
     def _follow(self, reference: Reference) -> None:
-        """One tick."""
-        start, self._reference = self._reference, reference
+        """One tick. The set point is a ramp with the reference's slope and mean, plus the position's feedback."""
+        start, self._reference, tick = self._reference, reference, self._tick
+        slope = (reference.velocity - start.velocity) / tick
+        mean = (reference.position - start.position) / tick + POSITION_GAIN_PER_S * (start.position - self._position)
+        half = slope * ((tick - self._timestep) / 2)
+        self._set_point[:], self._acceleration[:] = mean - half, slope
         load = self._bias if self.torques is None else self._bias - self.torques
-        first, slope, beyond = self._ramp(start, reference, self._position, self._velocity, self._mass, load)
-        self._set_point[:], self._acceleration[:] = first, slope
-        if np.count_nonzero(beyond):
-            self._keep_effort_limits(np.flatnonzero(beyond), load)
+        torque = np.vecdot(mass_matrices(self._mass), (mean + half - self._velocity)[:, None]) / tick + load
+        if (beyond := np.abs(torque) > self._effort).any():
+            self._keep_effort_limits(np.flatnonzero(beyond.any(axis=1)), load)
         self._advance()
 
     def _advance(self) -> None:
@@ -155,28 +155,6 @@ class MujocoArm(PhysicsArm):
 def mass_matrices(stored: Array) -> Array:
     """(n, 6, 6), from a batch's `M`."""
     return stored.take(_SQUARE, axis=1)
-
-
-def _ramp(
-    tick: float,
-    timestep: float,
-    effort: Array,
-    start: Reference,
-    end: Reference,
-    position: Array,
-    velocity: Array,
-    mass: Array,
-    load: Array,
-) -> tuple[Array, Array, NDArray[np.bool_]]:
-    """The set point is a ramp with the reference's slope and mean, plus the position's feedback.
-
-    Gives its first value, its slope, and the arms that it would take too much torque from.
-    """
-    slope = (end.velocity - start.velocity) / tick
-    mean = (end.position - start.position) / tick + POSITION_GAIN_PER_S * (start.position - position)
-    half = slope * ((tick - timestep) / 2)
-    torque = np.vecdot(mass_matrices(mass), (mean + half - velocity)[:, None]) / tick + load
-    return mean - half, slope, (np.abs(torque) > effort).any(axis=1)
 
 
 @lru_cache(maxsize=16)

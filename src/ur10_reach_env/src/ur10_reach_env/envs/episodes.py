@@ -10,11 +10,9 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
 from rl_base.settings import unknown
-from rl_base.unrolling import FEW_ROWS
 from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.arms.perturbed import PerturbedArm
 from ur10_reach_env.envs.arms import make_arm
-from ur10_reach_env.envs.formulas import Formulas
 from ur10_reach_env.envs.retries import Retries
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.joints import Array
@@ -63,7 +61,7 @@ class Episodes:
         if self.arm.kinematics is not self.task.rig.kinematics:  # A real arm knows its calibration.
             self.task = settings.make_task(count, self.arm.kinematics)
         self._retries = Retries(self.task, self._rng)
-        self._formulas = Formulas(self.task, self.interface, reward, unroll=count <= FEW_ROWS and not self.arm.real)
+        self._reward = reward or self.task.reward
         self._has_view = type(self.arm).show is not Arm.show
         perturbed = settings.perturbations.perturbed
         self._perturbed = PerturbedArm(self.arm, settings.perturbations, self.task.rig.limits) if perturbed else None
@@ -110,12 +108,12 @@ class Episodes:
         if not self._started:
             raise ResetNeeded("call reset() before step()")
         before = self.now
-        arm = self.arm.step(self._formulas.command(self.measured, action))
+        arm = self.arm.step(self.interface.command(self.measured, action))
         self.steps += 1
         self._update(arm)
         self._success, terminated, truncated = self.task.judge(self.now, self.steps >= self.settings.task.max_steps)
         step = Step(before, action, self.now, self._success)
-        return checked_reward(self._formulas.reward, step), terminated, truncated
+        return checked_reward(self._reward, step), terminated, truncated
 
     def observe(self) -> NDArray[np.float32]:
         if self._observation is None:
@@ -188,9 +186,7 @@ class Episodes:
                 self.measured = self.now.toward(seen._replace(position=goal.position + target_noise))
             if joint_noise is not None:
                 self.measured = Situation(rig, arm._replace(position=arm.position + joint_noise), self.measured.goal)
-        self._observation = self._formulas.work_out(self.measured)
-        if self.now is not self.measured:
-            self._formulas.work_out(self.now)
+        self._observation = None
 
 
 def _free_starts(scene: Scene, rng: np.random.Generator, count: int) -> Rows:

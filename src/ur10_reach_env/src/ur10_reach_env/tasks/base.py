@@ -73,8 +73,6 @@ class Task:
     reset_options: ClassVar[Sequence[str]] = ("target", "orientation", "joints")
     without_effect: ClassVar[Sequence[str]] = ()
     """The settings that it pays no heed to."""
-    reward_has_memory: ClassVar[bool] = False
-    """Whether the reward reads more that changes than its step. Only our own tasks have to say so."""
     unseen_seed: ClassVar[int] = UNSEEN_SEED
     wide: ClassVar[bool] = False
     """Whether its pictures need room for a ball's flight."""

@@ -68,7 +68,6 @@ class CupCatch(Task):
     start = (-0.14, -1.2, 1.8, -1.47, 1.57, 0)
     homing_acceleration = 2  # Or it would spill the ball.
     observation = SIGHT
-    reward_has_memory = True
     reset_options = ("throw", "joints")
     without_effect = ("threshold", "hold", "retry")
     unseen_seed = 0
