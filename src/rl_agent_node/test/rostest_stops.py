@@ -223,7 +223,13 @@ class Stops(ArmTest):
     def test_the_cell_is_stated_and_an_empty_one_is_refused(self):
         self.enable()
         answer = switch("arm/enable", True)[1]
-        for fact in ("no tool", "boxes: 1", "mounting_height 0.1", "max_tool_speed 0.25", "max_joint_acceleration 5"):
+        for fact in (
+            "no tool",
+            "obstacles: 1",
+            "mounting_height 0.1",
+            "max_tool_speed 0.25",
+            "max_joint_acceleration 5",
+        ):
             self.assertIn(fact, answer)
         (self.folder / "empty.yaml").touch()
         node = self.start("__ns:=other", cell="empty.yaml", stderr=subprocess.PIPE)

@@ -56,11 +56,17 @@ def test_another_model_is_refused():
         Description(ur15.replace("0.6475", "0.475").replace("0.5164", "0.3389"))
 
 
-def test_a_base_has_to_end_up_upright():
-    Description(mounted("0 0 2", "1 0 0", "-1 0 0"))
+def test_a_base_has_to_be_tilted_as_the_cell_says():
+    Description(mounted("0 0 2", "1 0 0", "-1 0 0")).applied_to(BARE)
     for rpys, degrees in ((["0 1.5708 0"], 90), (["3.1416 0 0", "0 0 1"], 180), (["0.1 0 0"], 6)):
         with pytest.raises(ValueError, match=f"tilted by {degrees} degrees"):
-            Description(mounted(*rpys))
+            Description(mounted(*rpys)).applied_to(BARE)
+    on_a_wall = Scene.of(Cell(base_pose=(0, 0, 0.6, 0, 1.57, 2)))
+    for urdf in (URDF, mounted("0 1.5708 0"), describe_robot(on_a_wall)):
+        assert Description(urdf).applied_to(on_a_wall).mounting == on_a_wall.mounting
+    for rpy in ("0 0 0", "0 -1.5708 0", "1.5708 0 0"):
+        with pytest.raises(ValueError, match="unlike the cell's base_pose"):
+            Description(mounted(rpy)).applied_to(on_a_wall)
 
 
 def test_a_tool0_that_was_moved_has_to_be_the_cell_s_tip():

@@ -27,6 +27,10 @@ from ur10_reach_env.tasks.interface import Interface
 ROOT = Path(__file__).parents[3]
 TERMS = [each.name for each in observations.ALL if each not in observations.SPHERES]
 CELL = {"robot": "ur10e", "tool_offset": (0, 0, 0.15), "tool_radius": 0.04, "boxes": [(0.4, -0.02, 0, 1.3, 0.02, 0.3)]}
+BODIES = [
+    {"name": "pole", "shape": "cylinder", "size": (0.1, 2), "position": (0.6, 0.5, 0.5), "rpy": (0.3, 0.2, 0)},
+    {"name": "wall", "shape": "box", "size": (0.1, 3, 3), "position": (-0.05, 0, 1.5), "frame": "room"},
+]
 
 
 def random_policy(activation="relu", squash="tanh", **settings):
@@ -78,6 +82,7 @@ def test_in_a_closed_loop_the_file_settles_as_the_policy_does(name, tmp_path, mo
     "settings",
     [
         {"task": "pose", "target_speed": 0.2, "observation": TERMS, **CELL},
+        {"task": "pose", "gripper": "robotiq-2f85", "base_pose": (0, 0, 1, 0, 1.57, 0), "bodies": BODIES},
         {"task": "reach", "observation": ["version_1"], "action": "speeds-1"},
         {"task": "reach", "preset": "published"},
         {"task": "catch", "preset": "published", "target_frame": "base"},

@@ -1,4 +1,5 @@
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -259,6 +260,10 @@ def test_a_server_that_does_not_fit_the_task_is_refused(serve, values):
         ({"tool_centre": (0, 0, 0.1)}, "has its tool_centre at 0 0 0.1"),
         ({"boxes": []}, "lacks a box"),
         ({"boxes": [WALL, (1, 1, 1, 2, 2, 2)]}, "has a box more"),
+        ({"bodies": [{"name": "globe", "shape": "sphere", "size": 0.1, "position": (1, 1, 1)}]}, "has a body more"),
+        ({"bodies": [{"name": "camera", "shape": "sphere", "size": 0.03, "frame": "tool0"}]}, "has another tool"),
+        ({"tool_shape": "cylinder"}, "has another tool"),
+        ({"base_pose": (0, 0, 0, 0.01, 0, 0)}, "tilted otherwise"),
         ({"joint_limits": [(-3, 3)] * 6}, "has narrower joint limits"),
     ],
 )
@@ -268,10 +273,13 @@ def test_a_server_with_another_cell_is_refused(serve, values, fault):
 
 
 def test_the_options_in_a_refusal_start_a_server_that_fits(serve, stack):
-    scene = Scene.of(Cell(**CELL, joint_limits=[(-3, 3)] * 6), [Body("crate", "box", (0.2, 0.2, 0.2), (1, 0, 0.1))])
+    pole = {"name": "pole", "shape": "cylinder", "size": (0.03, 1), "position": (2, 1, 0), "frame": "room"}
+    lab = {"gripper": "robotiq-2f85", "tool_radius": 0, "base_pose": (1, 0, 0, 0, 0.02, 1), "bodies": [pole]}
+    cell = Cell(**CELL | lab, joint_limits=[(-3, 3)] * 6)
+    scene = Scene.of(cell, [Body("crate", "box", (0.2, 0.2, 0.2), (1, 0, 0.1))])
     with pytest.raises(ValueError, match="start it with") as refusal:
         RemoteArm([serve()], scene, 1, 1 / 30)
-    options = str(refusal.value).partition("start it with")[2].split()
+    options = shlex.split(str(refusal.value).partition("start it with")[2])
     command = [sys.executable, "-c", "from ur10_rl.cli import main; main()", "serve", "--port", "0", *options]
     server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
     stack.callback(server.terminate)

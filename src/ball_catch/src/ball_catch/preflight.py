@@ -48,7 +48,7 @@ def check(words: list[str]) -> Findings:
         urdf = robot_description() if real else None
     policy, env = deploy(agent if real else agent | {"simulator": SIMULATOR}, urdf=urdf)
     assert policy
-    if real and None in (env.cell.mounting_height, env.arm.max_tool_speed):
+    if real and None in (env.cell.height, env.arm.max_tool_speed):
         raise ValueError(
             "to catch with a real arm, state mounting_height:= (of its base above the floor, in m) and "
             "max_tool_speed:= (in m/s; start at 0.25)"

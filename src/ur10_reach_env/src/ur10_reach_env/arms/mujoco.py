@@ -15,7 +15,6 @@ from ur10_reach_env.arms.mujoco_balls import MujocoBalls
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, armature_of, saturate, stiffness_of
 from ur10_reach_env.robots.joints import JOINTS, LINKS, Array
 from ur10_reach_env.robots.motion import Reference, interpolate
-from ur10_reach_env.scene.bodies import crossed
 from ur10_reach_env.scene.mujoco import describe_scene
 from ur10_reach_env.scene.scene import Scene
 
@@ -120,7 +119,7 @@ class MujocoArm(PhysicsArm):
         before = self._tip.copy()
         self._batch.step(nstep=self._substeps, stage=VELOCITY_STAGE)
         if self.scene.obstacles:
-            self._grazed |= (self._contacts > 0) | crossed(self.scene.boxes, before, self._tip).any(axis=0)
+            self._grazed |= (self._contacts > 0) | self.scene.solids.crossed(before, self._tip).any(axis=0)
 
     def _keep_effort_limits(self, ids: NDArray[np.intp], load: Array) -> None:
         """Makes these arms' ramps the ones that take just the limit."""

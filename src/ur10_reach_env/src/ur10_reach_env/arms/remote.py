@@ -32,8 +32,6 @@ class RemoteArm(Arm):
     ) -> None:
         if len(set(addresses[:count])) < count:
             raise ValueError(f"a robot server has one arm, so {count} arms need {count} different addresses")
-        if spheres := [body.name for body in scene.obstacles if body.shape != "box"]:
-            raise ValueError(f"a robot server's obstacles are boxes, unlike '{spheres[0]}': use sim mujoco or gazebo")
         super().__init__(scene, count, period)
         with ExitStack() as stack:
             self._servers = [_Server(address, timeout, stack) for address in addresses[:count]]

@@ -56,6 +56,10 @@ Description = message(
     upper=_DOUBLES,
     tool_mass="double",
     tool_centre=_DOUBLES,
+    up=_DOUBLES,
+    bodies=_DOUBLES,
+    tool_bodies=_DOUBLES,
+    tool_is_cylinder="bool",
 )
 Command = message("Command", reset="bool", position=_DOUBLES, velocity=_DOUBLES, target=_DOUBLES, ball=_DOUBLES)
 Reply = message(

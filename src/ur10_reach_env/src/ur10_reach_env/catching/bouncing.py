@@ -36,7 +36,7 @@ def kept_by_restitution(policy: Policy, settings: EnvSettings, episodes: int, se
 
 def standing_cup_keeps(scene: Scene, velocity: Array, period: float = 1 / 30) -> np.ndarray:
     """For balls with these (n, 3) velocities at the mouth, each of which flies straight down its cup's axis."""
-    scene = replace(scene, cell=scene.cell.replace(boxes=(), joint_limits=None))
+    scene = replace(scene, cell=scene.cell.replace(boxes=(), bodies=(), joint_limits=None))
     count, speed = len(velocity), np.linalg.norm(velocity, axis=1)
     joints = UPRIGHT + np.arccos(-velocity[:, 2] / speed)[:, None] * np.eye(6)[3]
     arm, poses = MujocoArm(scene, count, period), scene.robot.kinematics.tool_pose(joints)

@@ -1,7 +1,7 @@
 """A trained policy together with the task and the cell that it was trained for."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from rl_training.policy import Network, read_policy
 from rl_training.run import Run
 from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
 from ur10_reach_env.robots.model import refuse_unsupported
+from ur10_reach_env.scene.cell import Cell, CellBody
 from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.checks import checked_task
 from ur10_reach_env.tasks.interface import Interface
@@ -60,8 +61,10 @@ class Policy:
             raise ValueError("this policy was trained with another observation")
         values = own | given | self._tool(given)
         values["allow_exploration"] = True  # A trained policy does not explore.
-        if values.get("sim") == "ros_control":  # The guard keeps clear of the boxes of both cells.
+        if values.get("sim") == "ros_control":  # The guard keeps clear of the obstacles of both cells.
             values["boxes"] = tuple(dict.fromkeys(map(tuple, (*values["boxes"], *self.trained.cell.boxes))))
+            values["bodies"] = _joined(Cell.parse({"bodies": values["bodies"]}).bodies, self.trained.cell.bodies)
+        self._require_fit(values)
         rate = self.settings.action_cycle_rate
         if (other := values["action_cycle_rate"]) != rate:
             logging.getLogger(__name__).warning("running at %s Hz a policy that was trained at %s Hz", other, rate)
@@ -72,7 +75,7 @@ class Policy:
     def _tool(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """One that was trained without a tool runs with any, and aims its tip unless it is told otherwise."""
         cell = self.trained.cell
-        if not cell.tool_radius:
+        if not self.trained.scene.tool:
             return {"aim": given.get("aim", "tip")}
         for key in ("tool_offset", "tool_radius"):
             own, other = np.ravel(getattr(cell, key)).tolist(), np.ravel(given.get(key, getattr(cell, key))).tolist()
@@ -80,7 +83,18 @@ class Policy:
                 raise ValueError(f"this policy was trained with another tool: its {key} is {own}, not {other}")
         if (shape := given.get("tool_shape", cell.tool_shape)) != cell.tool_shape:
             raise ValueError(f"this policy was trained with another tool: a {cell.tool_shape}, not a {shape}")
+        if (gripper := given.get("gripper", cell.gripper)) != cell.gripper:
+            raise ValueError(f"this policy was trained with another tool: its gripper is {cell.gripper}, not {gripper}")
         return {"aim": self.settings.aim}
+
+    def _require_fit(self, values: Mapping[str, Any]) -> None:
+        """The base may stand elsewhere and the tool have more parts, but it must be tilted alike and lack none."""
+        own, other = self.trained.cell, Cell.parse({key: values[key] for key in ("base_pose", "bodies")})
+        if not own.mounting.agrees(other.mounting.up):
+            trained = "upright" if own.mounting.upright else f"with the base_pose {list(own.mounting.base_pose)}"
+            raise ValueError(f"this policy was trained {trained}: train one for an arm that is tilted otherwise")
+        if lacking := _lacking(other.tool_parts, own.tool_parts):
+            raise ValueError(f"this policy was trained with another tool: it had the body '{lacking[0].name}'")
 
     def make_env(self, **overrides: Any) -> gymnasium.Env:
         """The environment that it was trained for, without the perturbations of its training."""
@@ -95,6 +109,18 @@ class Policy:
     @property
     def _environment(self) -> str:
         return ENVIRONMENTS[self.trained.name] if is_ours(self.trained.kind) else OWN_ENVIRONMENT
+
+
+def _lacking(bodies: Sequence[CellBody], wanted: Sequence[CellBody]) -> list[CellBody]:
+    """Names do not count."""
+    present = {body.model_copy(update={"name": ""}) for body in bodies}
+    return [body for body in wanted if body.model_copy(update={"name": ""}) not in present]
+
+
+def _joined(bodies: Sequence[CellBody], trained: Sequence[CellBody]) -> tuple[CellBody, ...]:
+    """A body that has moved since the training is in both places."""
+    names, more = {body.name for body in bodies}, _lacking(bodies, trained)
+    return (*bodies, *(body.replace(name=f"{body.name} as trained") if body.name in names else body for body in more))
 
 
 def describe(settings: EnvSettings, interface: Interface, training: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,10 +11,11 @@ EPISODES, MOMENTS = 2048, 9
 
 
 def policy_region(task: Task) -> Region:
-    rng = np.random.default_rng(0)
+    rng, up = np.random.default_rng(0), task.scene.mounting.up
     if is_ours(type(task)) or "target" not in task.reset_options:
         targets, drawn = task.region.sample(rng, 2 * EPISODES), task.draw(rng, 64)
-        return Region.around(targets, drawn.get("rotation"), all_round=not isinstance(task.region, regions.Box))
+        all_round = not isinstance(task.region, regions.Box) and task.scene.mounting.upright
+        return Region.around(targets, drawn.get("rotation"), all_round, up)
     # The goals of a user's task need not keep to its region, so this looks at them all through its episodes.
     many, ids = type(task)(task.settings, task.scene, EPISODES), np.arange(EPISODES)
     many.seed(rng)
@@ -24,4 +25,4 @@ def policy_region(task: Task) -> Region:
     goals = [many.goal(np.full(EPISODES, time)) for time in np.linspace(0, duration, MOMENTS)]
     rotations = [goal.rotation for goal in goals if goal.rotation is not None]
     targets = np.concatenate([goal.position for goal in goals])
-    return Region.around(targets, np.concatenate(rotations) if rotations else None, all_round=False)
+    return Region.around(targets, np.concatenate(rotations) if rotations else None, all_round=False, up=up)

@@ -85,6 +85,8 @@ class EnvSettings:
         return cls(kind, *parts)
 
     def __post_init__(self) -> None:
+        if self.kind.needs_upright and not self.cell.mounting.upright:
+            raise ValueError(f"the task {self.name} needs an upright arm, with no roll or pitch in its base_pose")
         if self.arm.sim == "ros_control":
             self.perturbations.refuse()
         if self.arm.sim == "remote" and (names := self.perturbations.perturbed & PHYSICAL):
@@ -122,7 +124,7 @@ class EnvSettings:
     def scene(self) -> Scene:
         """A real arm stands on a table unless its cell says otherwise. A simulated one stands where the task has it."""
         cell = self.cell
-        if cell.mounting_height is None:
+        if cell.height is None:
             cell = cell.replace(mounting_height=0 if self.arm.real else self.kind.mounting_height)
         return Scene.of(cell, self.kind.bodies_for(self.task))
 
@@ -140,7 +142,7 @@ PARTS: tuple[type[Settings], ...] = (
 
 
 def with_mounting_height(given: Mapping[str, Any]) -> dict[str, Any]:
-    """`base_height` is another name for it."""
+    """`base_height` is another name for it. A `base_pose` takes the place of one that these settings go over."""
     values = dict(given)
     if (height := values.pop("base_height", None)) is not None:
         if values.get("mounting_height") not in (None, height):
@@ -148,6 +150,8 @@ def with_mounting_height(given: Mapping[str, Any]) -> dict[str, Any]:
                 f"base_height and mounting_height are one quantity, not {height} and {values['mounting_height']}"
             )
         values["mounting_height"] = height
+    if values.get("base_pose") is not None:
+        values.setdefault("mounting_height", None)
     return values
 
 

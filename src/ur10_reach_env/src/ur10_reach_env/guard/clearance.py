@@ -4,6 +4,7 @@ Each pair of parts is walked along the path in steps that its distance allows: n
 than its lever, so a pair that is far apart is seldom looked at, and nothing thin is stepped over.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,13 +14,16 @@ import numpy as np
 from ur10_reach_env.guard.plan import Plan
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.mujoco import describe_scene
-from ur10_reach_env.scene.parts import FLOOR, TOOL, Pair, pairs_of, parts_of
+from ur10_reach_env.scene.parts import Pair, pairs_of, parts_of
 from ur10_reach_env.scene.scene import Scene
 
 NEIGHBOUR_CLEARANCE = 0.004
 """Of parts that are built close to each other."""
 FAR = 2.0
 LEVER_POSES, WRIST_POSES = 256, 32
+MANY_PAIRS = 48
+"""From so many on, it pays to rule pairs out by their bounding boxes first."""
+SWEEP_STEP_M = 0.1
 
 
 class Obstruction(NamedTuple):
@@ -36,16 +40,22 @@ class Clearance:
         self._data = mujoco.MjData(self._model)
         self._joints = self._data.qpos
         parts, pairs = parts_of(scene), pairs_of(scene)
-        if parts[-1].name == TOOL:  # The simulators let a bent or thick tool pass through the wrist.
-            wrist = [Pair(index, len(parts) - 1, True) for index, part in enumerate(parts) if part.joints in (4, 5)]
-            pairs += [pair for pair in wrist if pair not in pairs and self._can_meet(pair)]
+        # The simulators let a bent or thick tool pass through the wrist.
+        wrist = [index for index, part in enumerate(parts) if part.joints in (4, 5)]
+        tool, known = range(len(parts) - len(scene.tool), len(parts)), set(pairs)
+        unchecked = [pair for a in wrist for b in tool if (pair := Pair(a, b, True)) not in known]
+        pairs += filter(self._can_meet, unchecked)
         self._pairs = [(parts[first], parts[second]) for first, second, _ in pairs]
         self._geoms = [pair[:2] for pair in pairs]
         self.wanted = np.array([NEIGHBOUR_CLEARANCE if pair.built_close else clearance for pair in pairs])
         joint = np.arange(6)
-        between = [(a.joints <= joint) & (joint < b.joints) for a, b in self._pairs]
-        self._levers = self._radii()[self._geoms, :].min(axis=1) * between
-        self._levers[[a.name == FLOOR for a, _ in self._pairs], 0] = 0  # Turning the base lowers nothing.
+        radii, moves = self._radii(), joint < np.array([part.joints for part in parts])[:, None]
+        self._firsts, self._seconds = np.transpose(self._geoms)
+        between = moves[self._seconds] & ~moves[self._firsts]
+        self._levers = np.minimum(radii[self._firsts], radii[self._seconds]) * between
+        self._geom_levers = np.where(moves, radii, 0)
+        if scene.mounting.upright:
+            self._levers[[a.solid is None for a, _ in self._pairs], 0] = 0  # Turning the base lowers nothing.
         self._known_at = np.zeros((len(pairs), 6))
         self._known_distances = self.distances(np.zeros(6))
 
@@ -84,7 +94,10 @@ class Clearance:
     ) -> Obstruction | None:
         closing = self._levers @ speed
         at_least = self._known_distances - np.vecdot(self._levers, np.abs(start - self._known_at))
-        for pair in np.flatnonzero((at_least - spare * self.wanted < closing * length) & (closing > 0)).tolist():
+        pairs = np.flatnonzero((at_least - spare * self.wanted < closing * length) & (closing > 0))
+        if len(pairs) >= MANY_PAIRS:
+            pairs = pairs[self._swept_gaps(pairs, path, length, speed) < spare * self.wanted[pairs]]
+        for pair in pairs.tolist():
             first = distance = self._known_distances[pair] = self._distance(pair, start)
             self._known_at[pair] = start
             way, rate, wanted = 0.0, float(closing[pair]), spare * float(self.wanted[pair])
@@ -97,6 +110,22 @@ class Clearance:
                 if distance < limit:
                     return Obstruction(pair, joints, first)
         return None
+
+    def _swept_gaps(self, pairs: np.ndarray, path: Callable[[float], Array], length: float, speed: Array) -> Array:
+        """Lower bounds of these pairs' distances all along a path, from a box around each part's whole sweep."""
+        travel = self._geom_levers @ speed * length
+        steps = max(math.ceil(travel.max() / SWEEP_STEP_M), 1)
+        places, axes = [], []
+        for step in range(steps):
+            _, data = self._pose(path((step + 0.5) * length / steps))
+            places.append(data.geom_xpos.copy())
+            axes.append(data.geom_xmat.reshape(-1, 3, 3).copy())
+        centre, half = self._model.geom_aabb[:, :3], self._model.geom_aabb[:, 3:]
+        middle = places + np.einsum("sgij,gj->sgi", axes, centre)
+        extent = np.einsum("sgij,gj->sgi", np.abs(axes), half) + travel[:, None] / (2 * steps)
+        low, high = (middle - extent).min(axis=0).T, (middle + extent).max(axis=0).T
+        a, b = self._firsts[pairs], self._seconds[pairs]
+        return np.maximum(low.take(a, 1) - high.take(b, 1), low.take(b, 1) - high.take(a, 1)).max(axis=0)
 
     def _can_meet(self, pair: Pair) -> bool:
         """Not if no turn of the wrist changes their gap, nor if the tool's round end is inside the link at any turn."""

@@ -9,16 +9,15 @@ import numpy as np
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.kinematics import Kinematics, pose_in_root
 from ur10_reach_env.robots.model import CALIBRATION_TOLERANCE_M, identify, model_in_words
+from ur10_reach_env.robots.poses import to_numbers
 from ur10_reach_env.scene.cell import ROUNDING_RAD
+from ur10_reach_env.scene.mounting import ASKEW_RAD
 from ur10_reach_env.scene.scene import Scene
-
-ASKEW_RAD = math.radians(2)
-"""Up to this, a base counts as upright and a `tool0` as not turned."""
 
 
 class Description:
     def __init__(self, urdf: str, prefix: str = "") -> None:
-        """Raises a ValueError unless it is of a supported model that stands upright."""
+        """Raises a ValueError unless it is of a supported model."""
         self._urdf, self._prefix = urdf, prefix
         # People move tool0 to their tool's tip. UR's description has wrist_3_link on the flange too.
         self.flange = "tool0" if identify(Kinematics.from_urdf(urdf, prefix)) else "wrist_3_link"
@@ -28,11 +27,6 @@ class Description:
         """The models that it can be of. Some share their kinematics."""
         if not self.robots:
             raise ValueError(f"robot_description is of {model_in_words(self.kinematics)}")
-        if (tilt := math.acos(np.clip(self._pose("base_link")[2, 2], -1, 1))) > ASKEW_RAD:
-            raise ValueError(
-                f"robot_description has {prefix}base_link tilted by {math.degrees(tilt):.0f} degrees, as on a wall or "
-                "a ceiling: only an upright arm is supported"
-            )
 
     @property
     def speed(self) -> Array:
@@ -41,12 +35,13 @@ class Description:
         return np.where(speed > 0, speed, math.inf)
 
     def applied_to(self, scene: Scene) -> Scene:
-        """With this calibration, and within the ranges of both. Refuses another model, and another tool."""
+        """With this calibration, and within the ranges of both. Refuses another model, mounting or tool."""
         if scene.robot.name not in [robot.name for robot in self.robots]:
             raise ValueError(
                 f"robot_description is of {model_in_words(self.kinematics)}, but the policy or the cell is for a "
                 f"{scene.robot.title}: set robot to {self.robots[0].name}, with a policy for it"
             )
+        self._require_mounting(scene)
         if self.flange != "tool0":
             self._require_tool(scene)
         lower, upper = self._range("lower", -math.inf).max(axis=0), self._range("upper", math.inf).min(axis=0)
@@ -55,6 +50,17 @@ class Description:
             ranges = np.column_stack([np.maximum(lower, scene.lower), np.minimum(upper, scene.upper)])
             cell = cell.replace(joint_limits=ranges.tolist())
         return replace(scene, cell=cell)
+
+    def _require_mounting(self, scene: Scene) -> None:
+        """UR's own description starts at the base, and so says nothing of how that is mounted."""
+        base, pose = self._prefix + "base_link", self._pose("base_link")
+        children = ElementTree.fromstring(self._urdf).findall("joint/child")
+        if any(child.get("link") == base for child in children) and not scene.mounting.agrees(pose[2, :3]):
+            tilt, numbers = math.degrees(math.acos(np.clip(pose[2, 2], -1, 1))), to_numbers(pose).round(4) + 0
+            raise ValueError(
+                f"robot_description has {base} tilted by {tilt:.0f} degrees, at {numbers.tolist()}, unlike the cell's "
+                f"base_pose of {list(scene.mounting.base_pose)}: give both the same roll and pitch"
+            )
 
     def _require_tool(self, scene: Scene) -> None:
         moved = np.linalg.solve(self._pose(self.flange), self._pose("tool0"))

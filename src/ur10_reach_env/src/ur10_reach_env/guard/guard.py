@@ -111,10 +111,10 @@ class Guard:
             reason = "is not finite"
         elif math.dist(target, self._shoulder) > self._reach:
             reason = "is out of reach"
-        elif target[2] < margin - height:
+        elif self.scene.mounting.height(target) < margin - height:
             reason = f"is too near the floor, or below it, at a mounting_height of {height:g} m"
-        elif near := [body.name for body in self.scene.obstacles if body.distance(target) < margin]:
-            reason = f"is in {near[0]}, or too near it"
+        elif (near := self.scene.solids.distances(target[:, None, None]) < margin).any():
+            reason = f"is in {self.scene.obstacles[near.argmax()].name}, or too near it"
         elif self.region and (objection := self.region.objection(target, rotation)):
             reason = f"is out of the policy's reach: {objection}"
         else:
@@ -135,11 +135,14 @@ class Guard:
     def summary(self) -> str:
         """The cell and the limits in force, for whoever is about to let the arm move."""
         scene = self.scene
-        tool = f"a tool to {scene.tool_offset.tolist()} of radius {scene.tool_radius:g} m"
+        tool = f"a {scene.cell.gripper or 'tool'} to {scene.tool_offset.tolist()}"
+        tool += f" of radius {scene.tool_radius:g} m" if scene.tool_radius else ""
+        tool += f" with {len(scene.cell.tool_parts)} bodies" if scene.cell.tool_parts else ""
+        tilt = "" if scene.mounting.upright else f"tilted by {math.degrees(scene.mounting.tilt):.0f} degrees, "
         slowed = (self.joint_speed < JOINT_SPEED_SHARE * scene.robot.speed).any()
         return (
-            f"a {scene.robot.title}, {tool if scene.tool_radius else 'no tool'}, boxes: {len(scene.obstacles)}, "
-            f"tool_mass {scene.cell.tool_mass:g} kg, mounting_height {scene.mounting_height:g} m, "
+            f"a {scene.robot.title}, {tool if scene.tool else 'no tool'}, obstacles: {len(scene.obstacles)}, "
+            f"tool_mass {scene.tool_mass:g} kg, mounting_height {scene.mounting_height:g} m, {tilt}"
             f"clearance {self.settings.clearance:g} m, max_tool_speed {self.tool_speed:g} m/s, "
             f"max_joint_acceleration {self.acceleration:g} rad/s^2"
             + (f", joint speeds {self.joint_speed.round(2).tolist()} rad/s" if slowed else "")

@@ -12,6 +12,7 @@ OUTWARD, INWARD, UPWARD = 0.03, 0.15, 0.2
 BESIDE = 0.05
 """On every side, for targets that do not go all round the base."""
 FURTHER_TILT_RAD = 0.3
+UP = np.array([0.0, 0, 1])
 
 
 class Region(NamedTuple):
@@ -26,15 +27,19 @@ class Region(NamedTuple):
     """Of the tool's z axis from straight down, in rad."""
     box: Array | None = None
     """Its lowest and its highest corner, (2, 3)."""
+    up: Array = UP
+    """The room's z axis."""
 
     @classmethod
-    def around(cls, targets: Array, rotations: Array | None = None, all_round: bool = True) -> Self:
+    def around(cls, targets: Array, rotations: Array | None = None, all_round: bool = True, up: Array = UP) -> Self:
         """For a policy that was trained on targets like these, (n, 3), and on (m, 3, 3) orientations like these."""
         x, y, z = targets.T
         farthest = np.linalg.norm(targets, axis=1).max()
-        tilt = math.pi if rotations is None else max(map(_tilt, rotations), default=math.pi) + FURTHER_TILT_RAD
+        tilts = () if rotations is None else (_tilt(rotation, up) + FURTHER_TILT_RAD for rotation in rotations)
         box = None if all_round else np.array([targets.min(axis=0) - BESIDE, targets.max(axis=0) + BESIDE])
-        return cls(farthest + OUTWARD, np.hypot(x, y).min() - INWARD, z.max() + UPWARD, tilt, box)
+        return cls(
+            farthest + OUTWARD, np.hypot(x, y).min() - INWARD, z.max() + UPWARD, max(tilts, default=math.pi), box, up
+        )
 
     def objection(self, target: Array, rotation: Array | None = None) -> str:
         """Empty for a target inside."""
@@ -47,7 +52,7 @@ class Region(NamedTuple):
             return f"within {self.innermost:.2f} m of the base's axis"
         if target[2] > self.highest:
             return f"over {self.highest:.2f} m above the base"
-        if rotation is not None and _tilt(rotation) > self.tilt:
+        if rotation is not None and _tilt(rotation, self.up) > self.tilt:
             return f"its z axis is over {math.degrees(self.tilt):.0f} degrees from straight down"
         return ""
 
@@ -57,5 +62,5 @@ class Region(NamedTuple):
         return target * (trained / distance) if trained < distance <= trained + most else target
 
 
-def _tilt(rotation: Array) -> float:
-    return math.atan2(math.hypot(*rotation[:2, 2]), -rotation[2, 2])
+def _tilt(rotation: Array, up: Array) -> float:
+    return math.acos(np.clip(-rotation[:, 2] @ up, -1, 1))

@@ -28,7 +28,7 @@ NOT_FOR_A_NODE = {"task", "sim", "address", "gui", "allow_exploration", *Perturb
 class Deployment(NamedTuple):
     policy: Policy | None
     env: EnvSettings
-    """The task, the cell with the policy's boxes too, and the guard's settings."""
+    """The task, the cell with the policy's obstacles too, and the guard's settings."""
 
 
 def stated(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """From arrays to ROS messages."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import rospy
 from genpy.dynamic import generate_dynamic
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, Quaternion
 from sensor_msgs.msg import JointState
 from std_msgs.msg import ColorRGBA
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -14,11 +15,14 @@ from visualization_msgs.msg import Marker, MarkerArray
 from rl_base.transforms import BASE_FRAME
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Reference
+from ur10_reach_env.robots.poses import along
 from ur10_reach_env.scene.markers import cell_markers
 from ur10_reach_env.scene.scene import Body, Scene
+from ur10_reach_env.tasks.geometry import quaternion_of
 
 TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
 TOOL_COLOUR = (0.95, 0.65, 0.15, 0.8)
+_MARKER_TYPES = {"box": Marker.CUBE, "cylinder": Marker.CYLINDER, "sphere": Marker.SPHERE}
 _NAMES = sorted(JOINTS)
 _ORDER = [JOINTS.index(name) for name in _NAMES]
 
@@ -56,17 +60,29 @@ def marker(
 
 
 def body_marker(body: Body, position: Sequence[float] | Array, frame: str = BASE_FRAME) -> Marker:
-    message = marker(body.name, Marker.CUBE if body.shape == "box" else Marker.SPHERE, position, 0, body.colour, frame)
+    message = marker(body.name, _MARKER_TYPES[body.shape], position, 0, body.colour, frame)
+    message.pose.orientation = Quaternion(*quaternion_of(body.pose[None, :3, :3])[0].tolist())
     message.scale.x, message.scale.y, message.scale.z = (2 * body.half_size).tolist()
     return message
+
+
+def _tool_markers(scene: Scene, frame: str) -> list[Marker]:
+    bodies, markers = list(scene.tool_bodies), []
+    if (rod := scene.tool_rod) and rod.kind == "cylinder":
+        bodies.append(Body("tool", "cylinder", (rod.radius, rod.length)).moved(along(rod.ends)))
+    elif rod:
+        markers.append(marker("tool", Marker.SPHERE_LIST, (0, 0, 0), 2 * rod.radius, TOOL_COLOUR, frame))
+        markers[0].points = [Point(*point) for point in np.linspace(0, scene.tool_offset, 16).tolist()]
+    markers += [body_marker(replace(body, name="tool", colour=TOOL_COLOUR), body.position, frame) for body in bodies]
+    for message in markers:
+        message.frame_locked = True
+    return markers
 
 
 def publish_cell(scene: Scene, prefix: str = "", flange: str | None = None) -> None:
     """On the topic `cell`, for good. The tool is drawn on the link `flange`, for a real arm's description lacks it."""
     markers = [body_marker(body, body.position, prefix + BASE_FRAME) for body in cell_markers(scene)]
-    if flange and scene.tool_radius:
-        tool = marker("tool", Marker.SPHERE_LIST, (0, 0, 0), 2 * scene.tool_radius, TOOL_COLOUR, prefix + flange)
-        tool.points = [Point(*point) for point in np.linspace(0, scene.tool_offset, 16).tolist()]
-        tool.frame_locked = True
-        markers.append(tool)
+    markers += _tool_markers(scene, prefix + flange) if flange else ()
+    for number, message in enumerate(markers):  # A body may be called "floor" or "tool" too.
+        message.id = number
     rospy.Publisher("cell", MarkerArray, queue_size=1, latch=True).publish(markers)

@@ -3,25 +3,28 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.robots.poses import to_numbers, to_transform
 
 OUT_OF_SIGHT = (0, 0, -10)
 GREY = (0.62, 0.66, 0.7, 1.0)
+BodyShape = Literal["box", "cylinder", "sphere"]
+SIZES = {"box": (3,), "cylinder": (2,), "sphere": ()}
 
 
 @dataclass(frozen=True)
 class Body:
     name: str
-    shape: Literal["sphere", "box"]
-    """A `sphere` or a `box`."""
+    shape: BodyShape
+    """A `box`, a `cylinder` or a `sphere`."""
     size: float | Sequence[float] | Array
-    """A sphere's radius, or a box's three edges along the axes of `base_link`, in m."""
+    """A box's three edges, a cylinder's radius and its length along z, or a sphere's radius, in m."""
     position: Sequence[float] | Array = (0, 0, 0)
     """Of its centre in `base_link`, in m."""
     kind: Literal["fixed", "moving", "drawn", "free"] = "fixed"
@@ -33,6 +36,8 @@ class Body:
     """Of a free body, in kg."""
     restitution: float = 0.0
     """The share of its speed toward a wall with which a free body leaves it."""
+    rpy: Sequence[float] | Array = (0, 0, 0)
+    """How it is turned about its centre, in rad: roll, pitch and yaw about the fixed x, y and z, as in URDF."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w -]*", self.name, re.ASCII):
@@ -40,9 +45,10 @@ class Body:
         if self.kind == "free":
             if not (self.shape == "sphere" and self.mass > 0 and 0 <= self.restitution < 1):
                 raise ValueError(f"'{self.name}' is free: it must be a sphere with mass, and a restitution below 1")
-        elif self.shape not in ("sphere", "box") or self.kind not in ("fixed", "moving", "drawn"):
-            raise ValueError(f"'{self.name}' must be a fixed or moving sphere or box, not a {self.kind} {self.shape}")
-        for field, shape in (("size", (3,) if self.shape == "box" else ()), ("position", (3,)), ("colour", (4,))):
+        elif self.shape not in SIZES or self.kind not in ("fixed", "moving", "drawn"):
+            wanted = "a fixed or moving cylinder, sphere or box"
+            raise ValueError(f"'{self.name}' must be {wanted}, not a {self.kind} {self.shape}")
+        for field, shape in (("size", SIZES[self.shape]), ("position", (3,)), ("rpy", (3,)), ("colour", (4,))):
             values = np.array(getattr(self, field), dtype=float)
             if values.shape != shape or not np.isfinite(values).all():
                 wanted = f"{shape[0]} finite numbers" if shape else "one finite number"
@@ -60,26 +66,48 @@ class Body:
 
     @property
     def half_size(self) -> Array:
-        """How far it extends from its centre along each axis, (3,)."""
+        """How far it extends from its centre along each of its own axes, (3,)."""
+        if self.shape == "cylinder":
+            return np.take(np.ravel(self.size), [0, 0, 1]) / (1, 1, 2)
         return np.full(3, self.size, dtype=float) / (2 if self.shape == "box" else 1)
 
     @property
+    def turned(self) -> bool:
+        """Whether it has an `rpy`."""
+        return any(self.rpy)
+
+    @property
+    def is_aligned_box(self) -> bool:
+        """Whether its `corners` say all about it."""
+        return self.shape == "box" and not self.turned
+
+    @cached_property
+    def pose(self) -> Array:
+        """Its `position` and `rpy` as a transform, (4, 4)."""
+        return to_transform([*self.position, *self.rpy])
+
+    @cached_property
     def corners(self) -> Array:
         """The lowest and the highest of the box around it, (2, 3)."""
-        return np.add(self.position, [-self.half_size, self.half_size])
+        axes, half = np.abs(self.pose[:3, :3]), self.half_size
+        if self.shape == "cylinder":
+            half = half[0] * np.hypot(axes[:, 0], axes[:, 1]) + half[2] * axes[:, 2]
+        elif self.shape == "box":
+            half = axes @ half
+        return np.add(self.position, [-half, half])
 
     def distance(self, point: Array) -> float:
         """From its surface. It is 0 inside."""
-        outside = np.maximum(np.abs(point - self.position) - self.half_size * (self.shape == "box"), 0)
-        return max(math.hypot(*outside) - self.half_size[0] * (self.shape == "sphere"), 0)
+        local, half = np.abs(np.subtract(point, self.position) @ self.pose[:3, :3]), self.half_size
+        if self.shape == "sphere":
+            return max(math.hypot(*local) - half[0], 0)
+        beyond = local - half if self.shape == "box" else (math.hypot(*local[:2]), local[2]) - half[1:]
+        return math.hypot(*np.maximum(beyond, 0))
 
-
-def crossed(boxes: Array, start: Array, end: Array) -> NDArray[np.bool_]:
-    """Which of (k, 2, 3) boxes each of n straight lines between (n, 3) points passes through, (k, n)."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        low, high = (boxes.swapaxes(0, 1)[..., None] - start.T) / (end - start).T
-    enters, leaves = np.minimum(low, high).max(axis=1), np.maximum(low, high).min(axis=1)
-    return np.maximum(enters, 0) < np.minimum(leaves, 1)
+    def moved(self, by: Array) -> Self:
+        """The same body after a (4, 4) transform."""
+        position, rpy = to_numbers(by @ self.pose).reshape(2, 3)
+        return replace(self, position=position, rpy=rpy)
 
 
 TARGET = Body("target", "sphere", 0.04, OUT_OF_SIGHT, "moving", (0.9, 0.25, 0.18, 0.8))

@@ -53,7 +53,7 @@ def first_contact(scene: Scene, joints: Array, clearance: float = 0.0) -> str:
 def _model(scene: Scene, clearance: float) -> mujoco.MjModel:
     spec = describe_scene(scene)
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD | mujoco.mjtDisableBit.mjDSBL_ISLAND
-    spec.memory = 1 << 22
+    spec.memory *= 16
     geoms = spec.geoms
     for geom in geoms:
         geom.margin, geom.condim = clearance / 2, 1  # A pair's margin is the sum of its geoms'.

@@ -9,7 +9,7 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.poses import along
 from ur10_reach_env.robots.shapes import Mesh, Rod
 from ur10_reach_env.scene import looks
-from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.scene.scene import Body, Scene
 
 SIDES = 20
 # Which corners of a box are high along each axis, face by face.
@@ -51,12 +51,23 @@ def box_faces(corners: Array) -> Array:
     return np.where(BOX_FACES, corners[1], corners[0])
 
 
+def body_faces(body: Body) -> Array:
+    """(n, 4, 3)."""
+    if body.shape == "box":
+        return box_faces(np.array([-body.half_size, body.half_size])) @ body.pose[:3, :3].T + body.position
+    radius, _, half_length = body.half_size
+    ends = body.pose[:3, 3] + np.outer((-1, 1), body.pose[:3, 2]) * half_length * (body.shape == "cylinder")
+    return _rod_faces(Rod("cylinder" if body.shape == "cylinder" else "capsule", ends, radius), in_rings=False)
+
+
 def link_facets(scene: Scene) -> list[Facets]:
     """Of the base and the six links, each in its own frame. The last has the tool, but no cup's wall."""
     links = []
     for joints, shapes in enumerate(scene.robot.shapes):
-        rods = [(looks.cup_bottom(scene) if scene.cup else rod, looks.TOOL) for rod in scene.tool if joints == 6]
-        parts = []
+        rods, parts = [], []
+        if joints == 6:
+            rods += [(looks.cup_bottom(scene) if scene.cup else scene.tool_rod, looks.TOOL)] if scene.tool_rod else []
+            parts += [Facets.of(body_faces(body), looks.TOOL) for body in scene.tool_bodies]
         for piece, shape in enumerate(shapes):
             if isinstance(shape, Mesh):
                 parts += _mesh_facets(shape)
@@ -73,8 +84,8 @@ def link_facets(scene: Scene) -> list[Facets]:
 
 def cup_wall(scene: Scene) -> Facets:
     """In `tool0`."""
-    (hull,) = scene.tool
-    wall = Facets.of(_rod_faces(hull), looks.CUP)
+    assert scene.tool_rod
+    wall = Facets.of(_rod_faces(scene.tool_rod), looks.CUP)
     return Facets(*(column[np.abs(wall.normals[:, 2]) < 0.5] for column in wall))
 
 
@@ -85,15 +96,15 @@ def _mesh_facets(mesh: Mesh) -> list[Facets]:
     ]
 
 
-def _rod_faces(rod: Rod) -> Array:
-    """Its outline, turned about its axis."""
+def _rod_faces(rod: Rod, in_rings: bool = True) -> Array:
+    """Its outline, turned about its axis. Short faces `in_rings` sort better by their depth."""
     half, radius = rod.length / 2, rod.radius
     if rod.kind == "capsule":
         angles = np.linspace(0, np.pi / 2, 5)[:-1]
         end = np.column_stack([radius * np.sin(angles), half + radius * np.cos(angles)])
     else:
         end = np.array([(0, half), (0.6 * radius, half)])
-    side = [(radius, z) for z in np.linspace(-half, half, 2 + int(2 * rod.length / radius))]
+    side = [(radius, z) for z in np.linspace(-half, half, 2 + in_rings * int(2 * rod.length / radius))]
     out, z = np.vstack([end * (1, -1), side, end[::-1]]).T[..., None]
     around = np.linspace(0, 2 * np.pi, SIDES + 1)
     pose = along(rod.ends)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.poses import along
 from ur10_reach_env.robots.shapes import Mesh, Rod
+from ur10_reach_env.scene.bodies import Body
 from ur10_reach_env.scene.cup import WALL_M
 from ur10_reach_env.scene.scene import Scene
 
@@ -51,7 +52,7 @@ def link_solids(scene: Scene) -> list[tuple[list[Solid], list[Solid]]]:
 
 def tool_solids(scene: Scene) -> list[Solid]:
     """As the arm and its surroundings meet it."""
-    return [solid for rod in scene.tool for solid in _solids(rod, TOOL)]
+    return [*(_solids(scene.tool_rod, TOOL) if scene.tool_rod else ()), *_tool_bodies(scene)]
 
 
 def tool_looks(scene: Scene) -> list[Solid]:
@@ -61,7 +62,18 @@ def tool_looks(scene: Scene) -> list[Solid]:
     return [
         *_solids(cup_bottom(scene), TOOL),
         *(Solid("box", {"size": scene.cup.stave_size}, at, CUP) for at in scene.cup.stave_poses),
+        *_tool_bodies(scene),
     ]
+
+
+def body_solid(body: Body) -> Solid:
+    radius, _, half_length = body.half_size
+    sizes: dict[str, dict[str, ArrayLike]] = {
+        "box": {"size": body.size},
+        "cylinder": {"radius": radius, "length": 2 * half_length},
+        "sphere": {"radius": radius},
+    }
+    return Solid(body.shape, sizes[body.shape], body.pose, body.colour)
 
 
 def cup_bottom(scene: Scene) -> Rod:
@@ -80,6 +92,10 @@ def painted(rod: Rod, joints: int, piece: int) -> list[tuple[Rod, Colour]]:
 def text(values: ArrayLike) -> str:
     """As both formats write a value or a vector."""
     return " ".join(map(str, np.ravel(values)))
+
+
+def _tool_bodies(scene: Scene) -> list[Solid]:
+    return [body_solid(body)._replace(colour=TOOL) for body in scene.tool_bodies]
 
 
 def _solids(rod: Rod, colour: Colour | None = None) -> list[Solid]:

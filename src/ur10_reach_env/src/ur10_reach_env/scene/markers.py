@@ -16,7 +16,8 @@ THINNEST_M = 0.004
 def cell_markers(scene: Scene) -> list[Body]:
     """The floor, the obstacles and the target region, all translucent so that none hides the arm."""
     side, height = 2.4 * scene.robot.reach, -scene.mounting_height - THINNEST_M / 2
-    bodies = [Body("floor", "box", (side, side, THINNEST_M), (0, 0, height), colour=FLOOR_COLOUR)]
+    floor = Body("floor", "box", (side, side, THINNEST_M), (0, 0, height), colour=FLOOR_COLOUR)
+    bodies = [floor.moved(scene.mounting.level)]
     bodies += [replace(body, colour=(*body.colour[:3], OBSTACLE_OPACITY)) for body in scene.obstacles]
     if scene.cell.target_region:
         low, high = np.reshape(scene.cell.target_region, (2, 3))

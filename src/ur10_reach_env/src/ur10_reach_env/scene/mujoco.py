@@ -12,7 +12,9 @@ from ur10_reach_env.scene.parts import Part, pairs_of, parts_of
 from ur10_reach_env.scene.scene import Scene
 
 GEOM = mujoco.mjtGeom
+BODY_TYPES = {"box": GEOM.mjGEOM_BOX, "cylinder": GEOM.mjGEOM_CYLINDER, "sphere": GEOM.mjGEOM_SPHERE}
 FLOOR_BIT, OBSTACLE_BIT = 0, 1
+BYTES_PER_BODY = 1 << 12
 
 
 def describe_scene(scene: Scene) -> mujoco.MjSpec:
@@ -20,7 +22,8 @@ def describe_scene(scene: Scene) -> mujoco.MjSpec:
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
     spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE
-    spec.memory = 1 << 18
+    spec.memory = (1 << 18) + BYTES_PER_BODY * len(scene.cell.bodies)
+    spec.option.gravity = np.linalg.norm(spec.option.gravity) * -scene.mounting.up
     bodies = _add_links(spec, scene.robot)
     bodies[-1].add_site(name="tip", pos=scene.tool_offset)
     parts, geoms = parts_of(scene), []
@@ -29,7 +32,7 @@ def describe_scene(scene: Scene) -> mujoco.MjSpec:
         _shape(spec, geom, part, scene)
         # A part's own bit, and those of the earlier parts that it can touch. There are too few for one an obstacle.
         bit = index - len(scene.obstacles) + 1 if part.of_the_robot else OBSTACLE_BIT if index else FLOOR_BIT
-        geom.contype, geom.conaffinity = 1 << bit, 0
+        geom.contype, geom.conaffinity = 0 if part.joints == 6 else 1 << bit, 0  # Nothing comes after the last link.
         geoms.append(geom)
     for first, second, _ in pairs_of(scene):
         geoms[second].conaffinity |= geoms[first].contype
@@ -51,10 +54,12 @@ def _add_links(spec: mujoco.MjSpec, robot: Robot) -> list[mujoco.MjsBody]:
 def _shape(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, part: Part, scene: Scene) -> None:
     match part.solid:
         case None:
-            geom.type, geom.size, geom.pos = GEOM.mjGEOM_PLANE, (3, 3, 1), (0, 0, -scene.mounting_height)
+            geom.type, geom.size = GEOM.mjGEOM_PLANE, (3, 3, 1)
+            geom.pos, geom.quat = scene.mounting.floor[:3, 3], quaternion_of_pose(scene.mounting.floor)
         case Body() as body:
-            geom.type = GEOM.mjGEOM_BOX if body.shape == "box" else GEOM.mjGEOM_SPHERE
-            geom.size, geom.pos = body.half_size, body.position
+            geom.type = BODY_TYPES[body.shape]
+            geom.size = (*body.half_size[1:], 0) if body.shape == "cylinder" else body.half_size
+            geom.pos, geom.quat = body.position, quaternion_of_pose(body.pose)
         case Rod() as rod:
             rounded = GEOM.mjGEOM_CAPSULE if rod.length > 1e-6 else GEOM.mjGEOM_SPHERE
             geom.type = GEOM.mjGEOM_CYLINDER if rod.kind == "cylinder" else rounded

@@ -1,16 +1,18 @@
 """Pictures of a scene, drawn from its collision shapes. They need no OpenGL, so they work on any server."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.scene.bodies import Body, crossed
-from ur10_reach_env.scene.facets import Facets, box_faces, cup_wall, link_facets
+from ur10_reach_env.scene.bodies import Body
+from ur10_reach_env.scene.facets import Facets, body_faces, box_faces, cup_wall, link_facets
 from ur10_reach_env.scene.looks import CUP
 from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.scene.solids import Solids
 
 SIZE = (480, 360)
 OVERSAMPLING = 2
@@ -21,7 +23,7 @@ WIDE_EYE, WIDE_CENTRE = np.array([4.2, -6.4, 2.2]), np.array([1.1, 0, 0.15])
 CUP_EYE, CUP_CENTRE = np.array([1.9, -2.5, 0.9]), np.array([0.5, 0, 0])
 """In lengths of the arm. A cup works below the base too, and is seen from the front."""
 ROOM = 1.1
-"""The floor and the boxes are drawn up to this many lengths of the arm from the base."""
+"""The floor and the obstacles are drawn up to this many lengths of the arm from the base."""
 LIGHT = np.array([0.45, -0.55, 0.7])
 NEAREST_M = 0.1
 SKY, GRID, SHADOW, STAND = "#f4f6f8", "#ccd3da", "#dfe3e8", "#6b7580"
@@ -34,12 +36,16 @@ Stroke = tuple[float, Callable[..., None], tuple[Any, ...]]
 
 
 class Painter:
+    """It works in the mounting's level frame, so that the room stands upright."""
+
     def __init__(self, scene: Scene, wide: bool = False, size: tuple[int, int] = SIZE) -> None:
         """A `wide` picture has room for a ball's flight. `size` is the width and the height in pixels."""
         self._scene, self._floor = scene, -scene.mounting_height
+        self._to_level = scene.mounting.level.T
         self._length = float(scene.robot.reach + scene.robot.lengths[0] + np.linalg.norm(scene.tool_offset) / 2)
         self._eye: Array
         near = np.array((CUP_EYE, CUP_CENTRE) if scene.cup else (EYE, CENTRE)) * self._length
+        near[:, 2] -= CENTRE[2] * self._length * (1 - scene.mounting.up[2])  # A hanging arm works below its base.
         self._eye, centre = (WIDE_EYE, WIDE_CENTRE) if wide else near
         ahead = (centre - self._eye) / np.linalg.norm(centre - self._eye)
         right = np.cross(ahead, (0, 0, 1))
@@ -51,8 +57,10 @@ class Painter:
         self._base, *self._links = link_facets(scene)
         self._cup = cup_wall(scene) if scene.cup else None
         room = np.array([(-ROOM, -ROOM, self._floor / self._length), (ROOM, ROOM, ROOM)]) * self._length
-        boxes = [(np.clip(body.corners, *room), body) for body in scene.obstacles if body.shape == "box"]
-        self._boxes = [(corners, body) for corners, body in boxes if (corners[0] < corners[1]).all()]
+        obstacles = [body.moved(self._to_level) for body in scene.obstacles]
+        self._spheres = [body for body in obstacles if body.shape == "sphere"]
+        self._furniture = [cut for body in obstacles if body.shape != "sphere" and (cut := _within(room, body))]
+        self._solids = Solids.of(self._furniture)
         self._background = self._paint_background()
 
     def paint(
@@ -63,24 +71,25 @@ class Painter:
         target_rotation: Array | None = None,
     ) -> Image.Image:
         """`bodies` places the scene's markers. A `target_rotation`, (3, 3), is drawn as three axes at the target."""
-        frames = self._scene.robot.kinematics.frames(np.array([joints], dtype=float))[:, 0]
+        frames = self._to_level @ self._scene.robot.kinematics.frames(np.array([joints], dtype=float))[:, 0]
         image = self._background.copy()
         draw = ImageDraw.Draw(image)
         self._paint_shadow(image, frames)
         self._paint_furniture(image)
-        facets = [self._base, *(link.moved(frame) for link, frame in zip(self._links, frames, strict=True))]
+        facets = [self._base.moved(self._to_level), *map(Facets.moved, self._links, frames)]
         placed = {**({} if target is None else {"target": target}), **(bodies or {})}
-        spheres = [body for body in self._scene.obstacles if body.shape == "sphere"]
+        markers = [
+            replace(body, position=placed.get(name, body.position)) for name, body in self._scene.markers.items()
+        ]
         strokes: list[Stroke] = []
-        for body in (*spheres, *self._scene.markers.values()):
-            position = np.array(placed.get(body.name, body.position), dtype=float)
+        for body in (*self._spheres, *(marker.moved(self._to_level) for marker in markers)):
+            position = np.array(body.position)
             if not (self._depth(position) > NEAREST_M + body.half_size.max() and position[2] > self._floor - 1):
                 continue
-            if body.shape == "box":
-                faces = box_faces(body.corners - body.position + position)
-                facets.append(Facets.of(faces, body.colour))
-            elif body.name == "target" and target_rotation is not None:
-                strokes += self._axes(draw, position, target_rotation)
+            if body.shape != "sphere":
+                facets.append(Facets.of(body_faces(body), body.colour))
+            elif body.name == "target" and body.kind != "fixed" and target_rotation is not None:
+                strokes += self._axes(draw, position, self._to_level[:3, :3] @ target_rotation)
             else:
                 strokes += self._sphere(draw, body, position)
             if body.kind != "fixed" and self._depth(foot := np.array([*position[:2], self._floor])) > NEAREST_M:
@@ -97,9 +106,8 @@ class Painter:
         corners, normals, colours = (column[facing] for column in facets)
         centres = corners.mean(axis=1)
         colours = colours * (0.72 + 0.36 * normals @ LIGHT)[:, None]
-        # The boxes are painted first, so they hide nothing. They only tint what lies behind them.
-        for box, body in self._boxes:
-            (behind,) = crossed(box[None], self._eye[None], centres)
+        # The obstacles are painted first, so they hide nothing. They only tint what lies behind them.
+        for body, behind in zip(self._furniture, self._solids.crossed(self._eye[None], centres), strict=True):
             colours[behind] += BOX_OPACITY * (body.colour[:3] - colours[behind])
         outlines = self._project(corners.reshape(-1, 3)).reshape(-1, 8).tolist()
         inks = (np.clip(colours * 255, 0, 255).astype(int) @ (1, 1 << 8, 1 << 16)).tolist()
@@ -147,18 +155,20 @@ class Painter:
         return image
 
     def _paint_furniture(self, image: Image.Image) -> None:
-        """What stands on the floor: the robot's stand, and the boxes as glass."""
+        """What stands on the floor: the robot's stand, and the boxes and cylinders as glass."""
         draw = ImageDraw.Draw(image, "RGBA")
-        if self._floor:
+        if self._floor and self._scene.mounting.upright:
             width = round(0.09 * self._length * self._focal_length / self._depth(np.zeros(3)))
             draw.line(self._project(np.array([(0, 0, self._floor), (0, 0, 0)])).ravel().tolist(), STAND, width)
-        for corners, body in self._boxes:
-            box = Facets.of(box_faces(corners), body.colour)
-            for face, normal, colour in zip(*box, strict=True):
-                if normal @ (self._eye - face[0]) > 0:
+        for body in self._furniture:
+            is_box = body.shape == "box"
+            for face, normal, colour in zip(*Facets.of(body_faces(body), body.colour), strict=True):
+                if normal @ (self._eye - face[0]) > 0 and self._depth(face).min() > NEAREST_M:
                     outline = self._project(face[[0, 1, 2, 3, 0]]).ravel().tolist()
-                    draw.polygon(outline, _rgb([*colour * (0.6 + 0.4 * normal @ LIGHT), BOX_OPACITY]))
-                    draw.line(outline, _rgb([*colour * 0.8, 0.8]), self._line)
+                    # A cylinder has no edges to draw, so it is less clear.
+                    draw.polygon(outline, _rgb([*colour * (0.6 + 0.4 * normal @ LIGHT), BOX_OPACITY * (2 - is_box)]))
+                    if is_box:
+                        draw.line(outline, _rgb([*colour * 0.8, 0.8]), self._line)
 
     def _depth(self, points: Array) -> Array:
         return (points - self._eye) @ self._camera[:, 2]
@@ -166,6 +176,18 @@ class Painter:
     def _project(self, points: Array) -> Array:
         seen = (points - self._eye) @ self._camera
         return self._pixels / 2 + self._focal_length * seen[..., :2] / seen[..., 2:]
+
+
+def _within(room: Array, body: Body) -> Body | None:
+    """A box or a cylinder, cut along its own axes to about what lies between the room's (2, 3) corners."""
+    local = (box_faces(room).reshape(-1, 3) - body.position) @ body.pose[:3, :3]
+    low, high = np.clip([-body.half_size, body.half_size], local.min(axis=0), local.max(axis=0))
+    if (low >= high).any():
+        return None
+    if body.shape == "box":
+        return replace(body, size=high - low, position=body.pose[:3] @ [*(low + high) / 2, 1])
+    middle = body.pose[:3] @ [0, 0, (low[2] + high[2]) / 2, 1]
+    return replace(body, size=(body.half_size[0], high[2] - low[2]), position=middle)
 
 
 def _rgb(shares: Any) -> tuple[int, ...]:

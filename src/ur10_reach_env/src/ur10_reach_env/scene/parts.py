@@ -1,6 +1,5 @@
 """The solid parts of a scene, and which of them can touch."""
 
-from itertools import combinations
 from typing import NamedTuple
 
 from ur10_reach_env.robots.shapes import Mesh, Shape
@@ -33,7 +32,7 @@ class Part(NamedTuple):
 
     @property
     def of_the_robot(self) -> bool:
-        return not isinstance(self.solid, Body | None)
+        return self.joints > 0 or not isinstance(self.solid, Body | None)
 
 
 class Pair(NamedTuple):
@@ -55,21 +54,19 @@ def parts_of(scene: Scene) -> list[Part]:
 
 
 def pairs_of(scene: Scene) -> list[Pair]:
-    return [
-        Pair(i, j, _built_close(a, b))
-        for (i, a), (j, b) in combinations(enumerate(parts_of(scene)), 2)
-        if _can_touch(a, b, scene)
-    ]
+    parts = list(enumerate(parts_of(scene)))
+    moving = parts[1 + len(scene.obstacles) :]
+    return [Pair(i, j, _built_close(a, b, scene)) for i, a in parts for j, b in moving if _can_touch(a, b, scene)]
 
 
 def tool_meets_wrist(scene: Scene) -> bool:
     """Whether the tool is checked against wrist 1. The round end of a thicker one would always seem to touch it."""
-    return scene.tool_radius < 0.6 * scene.robot.lengths[5]
+    return scene.cell.tool_shape == "cylinder" or scene.tool_radius < 0.6 * scene.robot.lengths[5]
 
 
 def _can_touch(a: Part, b: Part, scene: Scene) -> bool:
     if not a.of_the_robot:
-        return b.joints > (1 if a.solid is None else 0)  # Turning the base lowers nothing.
+        return b.joints > (1 if a.solid is None and scene.mounting.upright else 0)  # Its turn lowers nothing.
     if a.joints == 0 and _is_shoulder_housing(b):
         return False  # It circles the base at one distance.
     if a.joints == 4:
@@ -77,10 +74,10 @@ def _can_touch(a: Part, b: Part, scene: Scene) -> bool:
     return b.joints - a.joints > 1  # Links that share a joint cannot meet.
 
 
-def _built_close(a: Part, b: Part) -> bool:
+def _built_close(a: Part, b: Part, scene: Scene) -> bool:
     if a.of_the_robot:
         return (a.name, b.name) in NEIGHBOURS
-    under_the_base = not isinstance(a.solid, Body) or a.solid.corners[1, 2] <= TABLE_TOP_M
+    under_the_base = a.solid.corners[1, 2] <= TABLE_TOP_M if isinstance(a.solid, Body) else scene.mounting.upright
     return under_the_base and (b.joints == 1 or _is_shoulder_housing(b))
 
 

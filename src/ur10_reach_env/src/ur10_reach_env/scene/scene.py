@@ -1,9 +1,10 @@
 """The one description that both simulators, the guard, pictures and RViz read."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -11,8 +12,11 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.model import Robot, load_robot, with_payload
 from ur10_reach_env.robots.shapes import Rod
 from ur10_reach_env.scene.bodies import BALL, TARGET, Body
-from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.cell import Cell, CellBody
 from ur10_reach_env.scene.cup import WALL_M, Cup
+from ur10_reach_env.scene.grippers import GRIPPERS, Gripper
+from ur10_reach_env.scene.mounting import Mounting
+from ur10_reach_env.scene.solids import Solids
 
 __all__ = ["Body", "Scene"]
 
@@ -25,11 +29,13 @@ class Scene:
     bodies: tuple[Body, ...] = ()
 
     def __post_init__(self) -> None:
-        names = [body.name for body in (*self._cell_boxes, *self.bodies)]
-        if twice := [name for name in names if names.count(name) > 1]:
+        names = Counter(body.name for body in (*self._of_the_cell, *self.bodies))
+        if twice := [name for name, count in names.items() if count > 1]:
             raise ValueError(f"the scene has two bodies named '{twice[0]}'")
         if self.ball and not (self.cup and [body.name for body in self.bodies if body.kind == "free"] == ["ball"]):
             raise ValueError("a scene can have one free body, named 'ball', and it needs the tool_shape 'cup'")
+        if self.ball and not self.mounting.upright:
+            raise ValueError("a scene with a free body needs an upright arm, with no roll or pitch in its base_pose")
 
     @classmethod
     def of(cls, cell: Cell, bodies: Iterable[Body] = ()) -> Self:
@@ -44,11 +50,17 @@ class Scene:
 
     @property
     def mounting_height(self) -> float:
-        return self.cell.mounting_height or 0.0
+        return self.cell.height or 0.0
+
+    @cached_property
+    def mounting(self) -> Mounting:
+        """Where the room and its floor are, and which way is `up`."""
+        return self.cell.mounting
 
     @cached_property
     def tool_offset(self) -> Array:
-        return np.array(self.cell.tool_offset, dtype=float)
+        given = self.cell.tool_offset
+        return np.array(self._gripper.tip if self._gripper and not any(given) else given, dtype=float)
 
     @property
     def tool_radius(self) -> float:
@@ -56,18 +68,30 @@ class Scene:
 
     @property
     def tool_mass(self) -> float:
-        return self.cell.tool_mass
+        return self.cell.tool_mass or (self._gripper.mass if self._gripper else 0)
 
     @cached_property
     def tool_centre(self) -> tuple[float, ...]:
         """Of its mass, in `tool0`."""
-        return self.cell.tool_centre or tuple(each / 2 for each in self.cell.tool_offset)
+        usual = self._gripper.centre if self._gripper else tuple(each / 2 for each in self.cell.tool_offset)
+        return self.cell.tool_centre or usual
 
     @property
-    def tool(self) -> tuple[Rod, ...]:
+    def tool(self) -> tuple[Rod | Body, ...]:
         """Its shapes in `tool0`. None without a tool."""
-        ends = np.array([(0, 0, 0), self.tool_offset])
-        return (Rod("cylinder" if self.cup else "capsule", ends, self.tool_radius),) if self.tool_radius else ()
+        return (*filter(None, [self.tool_rod]), *self.tool_bodies)
+
+    @property
+    def tool_rod(self) -> Rod | None:
+        """The shape that `tool_radius` gives."""
+        kind: Literal["capsule", "cylinder"] = "capsule" if self.cell.tool_shape == "capsule" else "cylinder"
+        return Rod(kind, np.array([(0, 0, 0), self.tool_offset]), self.tool_radius) if self.tool_radius else None
+
+    @cached_property
+    def tool_bodies(self) -> tuple[Body, ...]:
+        """The others: the gripper's, and the cell's bodies in `tool0`."""
+        own = self._gripper.bodies if self._gripper else ()
+        return (*own, *(body.placed(self.mounting) for body in self.cell.tool_parts))
 
     @cached_property
     def cup(self) -> Cup | None:
@@ -91,19 +115,34 @@ class Scene:
 
     @cached_property
     def obstacles(self) -> tuple[Body, ...]:
-        """All that is fixed, but for the floor: the cell's boxes, as "box 1" and so on, and the fixed bodies."""
-        return (*self._cell_boxes, *(body for body in self.bodies if body.kind == "fixed"))
+        """All that is fixed, but for the floor: the cell's boxes, as "box 1" and so on, its bodies, and the task's."""
+        return (*self._of_the_cell, *(body for body in self.bodies if body.kind == "fixed"))
+
+    @cached_property
+    def solids(self) -> Solids:
+        """The obstacles as arrays."""
+        return Solids.of(self.obstacles)
 
     @cached_property
     def boxes(self) -> Array:
-        """The lowest and the highest corner of each obstacle that is a box, (k, 2, 3)."""
-        return np.reshape([body.corners for body in self.obstacles if body.shape == "box"], (-1, 2, 3))
+        """The lowest and the highest corner of each obstacle that is a box and not turned, (k, 2, 3)."""
+        return np.reshape([body.corners for body in self.obstacles if body.is_aligned_box], (-1, 2, 3))
 
     @cached_property
     def markers(self) -> dict[str, Body]:
         """What `Arm.show` can place: the bodies that are not fixed, and in any scene "target" and "ball"."""
         return {body.name: body for body in (TARGET, BALL, *self.bodies) if body.kind != "fixed"}
 
+    def bodies_as_json(self) -> list[dict[str, Any]]:
+        """The cell's `bodies` and the task's fixed ones, as a cell file has them."""
+        fixed = [CellBody.of(body) for body in self.bodies if body.kind == "fixed"]
+        return [body.model_dump(mode="json", exclude_defaults=True) for body in (*self.cell.bodies, *fixed)]
+
     @property
-    def _cell_boxes(self) -> list[Body]:
-        return [Body.between(f"box {number}", box) for number, box in enumerate(self.cell.boxes, 1)]
+    def _gripper(self) -> Gripper | None:
+        return GRIPPERS[self.cell.gripper] if self.cell.gripper else None
+
+    @property
+    def _of_the_cell(self) -> list[Body]:
+        boxes = [Body.between(f"box {number}", box) for number, box in enumerate(self.cell.boxes, 1)]
+        return boxes + [body.placed(self.mounting) for body in self.cell.bodies if body.frame != "tool0"]

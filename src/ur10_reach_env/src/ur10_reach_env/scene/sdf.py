@@ -1,21 +1,25 @@
 """A scene as a Gazebo world."""
 
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, parse, tostring
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ball_trajectory.ballistics import GRAVITY
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.model import Link
 from ur10_reach_env.robots.poses import to_numbers
 from ur10_reach_env.scene.bodies import Body
-from ur10_reach_env.scene.looks import Solid, link_solids, text, tool_looks, tool_solids
+from ur10_reach_env.scene.looks import Solid, body_solid, link_solids, text, tool_looks, tool_solids
+from ur10_reach_env.scene.mounting import Mounting
 from ur10_reach_env.scene.parts import tool_meets_wrist
 from ur10_reach_env.scene.scene import Scene
 
 WORLD = Path(__file__).parents[1] / "worlds/ground.world"
 MODEL = "robot"
+SLAB = Body("ground", "box", (40, 40, 2), (0, 0, -1), colour=(0.4, 0.42, 0.45, 1))
 # Two shapes collide if their masks share a bit, unless a joint joins their links. Any contact counts as a collision,
 # so the base shares none with what it stands on.
 SURROUNDINGS, ARM, TOOL, BALL = 1, 2, 4, 8
@@ -30,6 +34,8 @@ def describe_world(scene: Scene) -> str:
     (ground,) = sdf.findall("world/model[@name='ground']")
     _add(ground, pose=(0, 0, -scene.mounting_height, 0, 0, 0))
     _set_mask(ground.findall("link/collision")[0], SURROUNDINGS)
+    if not scene.mounting.upright:
+        _tilt(sdf[0], scene.mounting)
     sdf[0].extend(map(_body, (*scene.obstacles, *scene.markers.values())))
     sdf[0].append(_robot(scene))
     return tostring(sdf, encoding="unicode")
@@ -39,10 +45,18 @@ def model_name(body: Body) -> str:
     return f"{body.kind} {body.name}"
 
 
-def _body(body: Body) -> Element:
+def _tilt(world: Element, mounting: Mounting) -> None:
+    """Gazebo does not turn a plane with its model, so a slab takes the place of the ground and the pedestal."""
+    for model in world.findall("model"):
+        world.remove(model)
+    world.append(_body(SLAB.moved(mounting.floor), "ground"))
+    world.findall("gravity")[0].text = text(np.linalg.norm(GRAVITY) * -mounting.up)
+
+
+def _body(body: Body, name: str = "") -> Element:
     free = body.kind == "free"
-    model = _add(Element("model", name=model_name(body)), static=int(not free), pose=(*body.position, 0, 0, 0))
-    solids = [Solid(body.shape, {"size" if body.shape == "box" else "radius": body.size}, np.eye(4), body.colour)]
+    model = _add(Element("model", name=name or model_name(body)), static=int(not free), pose=(*body.position, 0, 0, 0))
+    solids = [body_solid(replace(body, position=(0, 0, 0)))]  # It stays turned when its model is moved.
     link = SubElement(model, "link", name="body")
     _add_solids(link, solids if body.kind == "fixed" else [], solids, SURROUNDINGS)
     if free:

@@ -17,7 +17,10 @@ FLANGE = to_transform([0, 0, 0, 0, -np.pi / 2, -np.pi / 2])
 
 
 def describe_robot(scene: Scene) -> str:
-    """With its calibration, its cell's joint limits and its tool, whose tip is the frame `tool_tip`."""
+    """With its calibration, its cell's joint limits and its tool, whose tip is the frame `tool_tip`.
+
+    A cell with a `base_pose` adds the frame `room`, below `base_link`, which is thus free to have another parent.
+    """
     robot = scene.robot
     urdf = Element("robot", name=robot.name)
     links = [SubElement(urdf, "link", name="base_link")]
@@ -35,6 +38,7 @@ def describe_robot(scene: Scene) -> str:
         ("flange", "wrist_3_link", FLANGE),
         ("tool0", "wrist_3_link", np.eye(4)),
         ("tool_tip", "tool0", to_transform([*scene.tool_offset, 0, 0, 0])),
+        *([("room", "base_link", scene.mounting.room)] if scene.cell.base_pose else ()),
     ):
         _attach(urdf, f"{parent}-{name}", "fixed", parent, name, origin)
         frame = SubElement(urdf, "link", name=name)

@@ -5,6 +5,7 @@ from typing import Any
 
 import grpc
 
+from ur10_reach_env.arms.fit import body_rows, other_obstacles
 from ur10_reach_env.arms.wire import ARM_PROTOCOL, MARKERS, Command, Description, Empty, Reply
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.server.listener import Methods, reporting, unary
@@ -40,6 +41,10 @@ class ArmService:
             upper=scene.upper,
             tool_mass=scene.tool_mass,
             tool_centre=scene.tool_centre,
+            up=scene.mounting.up,
+            bodies=other_obstacles(scene).ravel(),
+            tool_bodies=body_rows(scene.tool_bodies).ravel(),
+            tool_is_cylinder=scene.cell.tool_shape == "cylinder",
         )
 
     def _drive(self, commands: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:

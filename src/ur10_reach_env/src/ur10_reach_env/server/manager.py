@@ -90,7 +90,7 @@ class Manager:
             own = {"sim": self._settings.sim, "host": self._settings.host, "server_port": 0, "gui": request.gui}
             arguments = launch_arguments(request.cmd)
             cell = self._settings.model_dump(include=set(Cell.model_fields), exclude_unset=True)
-            if self._settings.mounting_height is not None:
+            if self._settings.height is not None:
                 arguments.pop("z", None)  # robo-gym's environments always state one.
             port = self._start(ServerSettings.parse(cell | arguments | own))
         except (ValueError, OSError) as error:

@@ -38,7 +38,7 @@ def refuse_unserved(name: str, value: object) -> None:
 def scene_of(env: EnvSettings) -> dict[str, Any]:
     """The settings of a server that fits the task and its cell, as JSON values."""
     return env.cell.model_dump(mode="json", exclude_defaults=True) | {
-        **({"boxes": env.scene.boxes.reshape(-1, 6).tolist()} if len(env.scene.boxes) > len(env.cell.boxes) else {}),
+        **({"bodies": bodies} if (bodies := env.scene.bodies_as_json()) else {}),
         "action_cycle_rate": env.task.action_cycle_rate,
         "max_velocity_scale_factor": env.task.speed_scale,
         "max_acceleration": env.task.max_acceleration,
@@ -74,7 +74,7 @@ class RoboGymSettings(Settings):
     z: float = Field(ge=0, le=5)
     """robo-gym's name for mounting_height, in m."""
     roll: float = 0
-    """Of the base. Only 0: the arm stands upright."""
+    """Of the base. Only 0: a tilted arm is given by base_pose."""
     pitch: float = 0
     """Of the base. Only 0."""
     yaw: float = 0
@@ -108,7 +108,7 @@ class RoboGymSettings(Settings):
     @classmethod
     def _upright(cls, angle: float) -> float:
         if angle:
-            raise ValueError(f"must be 0, not {angle:g}: only an upright arm is served")
+            raise ValueError(f"must be 0, not {angle:g}: give an arm that is not upright by base_pose")
         return angle
 
     @field_validator("world_name")
@@ -148,8 +148,10 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
             raise ValueError("a robot server needs an arm of its own: choose sim mujoco, gazebo or ros_control")
         is_set = TypeAdapter(bool).validate_python
         defaults = scene_of(EnvSettings.parse({"task": str(values.get("task", "reach"))}))
-        if values.get("mounting_height") is not None:
-            defaults["z"] = values["mounting_height"]
+        if (
+            height := Cell.parse({key: values.get(key) for key in ("mounting_height", "base_pose")}).height
+        ) is not None:
+            defaults["z"] = height
         refuse_unsupported(values.get("ur_model"))
         if values.get("ur_model") in ROBOTS:
             defaults["robot"] = values["ur_model"]
@@ -170,8 +172,8 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
     def _names_agree(self) -> Self:
         if self.ur_model not in (None, self.robot):
             raise ValueError(f"ur_model is {self.ur_model}, but the cell's robot is {self.robot}")
-        if not self.real and self.mounting_height not in (None, self.z):
-            raise ValueError(f"z is {self.z:g}, but the cell's mounting_height is {self.mounting_height:g}")
+        if not self.real and self.height not in (None, self.z):
+            raise ValueError(f"z is {self.z:g}, but the cell's mounting_height is {self.height:g}")
         return self
 
     @property

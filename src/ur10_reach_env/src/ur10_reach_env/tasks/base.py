@@ -13,7 +13,7 @@ from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Limits
 from ur10_reach_env.scene.scene import Body, Scene
 from ur10_reach_env.tasks import observations, regions
-from ur10_reach_env.tasks.poses import attainable, fitting_start
+from ur10_reach_env.tasks.poses import as_mounted, attainable, fitting_start
 from ur10_reach_env.tasks.published import DEFAULTS as PUBLISHED
 from ur10_reach_env.tasks.rewards import approach
 from ur10_reach_env.tasks.rig import Rig
@@ -58,8 +58,11 @@ class Task:
     """How far ahead the learner looks at full speed. It gives the discount, at any speed and rate."""
     mounting_height: ClassVar[float] = 0
     """Where the cell gives none."""
+    needs_upright: ClassVar[bool] = False
+    """Whether it refuses a tilted base."""
     start: ClassVar[Sequence[float]] = (0, -1.7, 1.7, -1.57, -1.57, 0)
-    """Where the cell gives no `start_pose`. If it does not fit, the nearest pose that does is taken."""
+    """Where the cell gives no `start_pose`. If it does not fit, the nearest pose that does is taken.
+    It is for an upright arm: a tilted one turns its base and its wrist, so that the tool points the same way."""
     homing_acceleration: ClassVar[float] = math.inf
     """The most with which rl_agent_node goes back there, in rad/s², if less than the guard allows."""
     bodies: ClassVar[Sequence[Body]] = ()
@@ -103,7 +106,10 @@ class Task:
 
     def own_region(self) -> regions.Region:
         """Where targets are drawn, unless the cell has a `target_region`."""
-        reach = self.scene.robot.reach
+        reach, mounting = self.scene.robot.reach, self.scene.mounting
+        if not mounting.upright:  # On a wall, that is the lower half of the ring.
+            spread = math.pi * (1 - math.sin(mounting.tilt) / 2)
+            return regions.Ring(0.3 * reach, 0.85 * reach, 0.15 * reach, 0.7 * reach, mounting.downhill, spread)
         return regions.Ring(0.3 * reach, 0.85 * reach, self.floor + 0.05, self.floor + 0.55 * reach)
 
     def draw(self, rng: np.random.Generator, count: int) -> Rows:
@@ -214,14 +220,14 @@ class Task:
 
     @cached_property
     def start_pose(self) -> Array:
-        return fitting_start(self.scene, np.array(self.start, dtype=float))
+        return fitting_start(self.scene, as_mounted(self.scene, np.array(self.start, dtype=float)))
 
     @property
     def is_bare(self) -> bool:
         """Whether the cell puts nothing in the way that the task's own room does not have."""
         cell = self.scene.cell
-        crowded = self.scene.obstacles or cell.tool_radius or cell.joint_limits or cell.target_region
-        return not crowded and self.scene.mounting_height >= self.mounting_height
+        crowded = self.scene.obstacles or self.scene.tool or cell.joint_limits or cell.target_region
+        return not crowded and self.scene.mounting.upright and self.scene.mounting_height >= self.mounting_height
 
 
 def merged(kind: type[Task], *names: str) -> dict[str, Any]:

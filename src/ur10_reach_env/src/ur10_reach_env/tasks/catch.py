@@ -36,6 +36,7 @@ class Catch(PointTask):
     }
     horizon_s = 0.22  # Haste is all that counts, and nothing is in the way.
     mounting_height = 1
+    needs_upright = True
     start = (-0.2851, -1.0815, 2.3256, -2.47, -1.61, 0)
 
     def own_region(self) -> regions.Region:

@@ -8,6 +8,7 @@ from pydantic import Field
 from rl_base.settings import Range, Settings, between
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.bodies import OUT_OF_SIGHT
+from ur10_reach_env.scene.solids import Solids
 from ur10_reach_env.tasks.geometry import TINY
 from ur10_reach_env.tasks.poses import nearest_free
 from ur10_reach_env.tasks.rig import Rig
@@ -58,8 +59,8 @@ def crossing(rig: Rig, settings: CrossingSettings, start: Array, goal: Goal, rad
         point = point + (2 * aside - 1) * settings.sphere_scatter * rig.size
         origin, velocity = _through(rig, point, size, settings.sphere_speed, *rest)
         late = origin[:, None] + LAST_S[:, None] * velocity[:, None]
-        first = rig.beads.gaps(beads[:, :, 0, arm], origin[:, None, None]).size
-        last = rig.beads.gaps(beads[:, :, -1, arm], late[:, :, None]).size
+        first = rig.beads.gaps(beads[:, :, 0, arm], Solids(origin[:, None, None])).size
+        last = rig.beads.gaps(beads[:, :, -1, arm], Solids(late[:, :, None])).size
         fits = np.concatenate([first, last]).min(axis=(0, 1)) >= ROOM_M + size
         lines[arm[fits], sphere[fits]] = np.stack([origin.T, velocity.T], axis=1)[fits]
         if not len(arm := arm[~fits]):
@@ -72,7 +73,8 @@ def _through(rig: Rig, point: Array, radius: Array, speeds: tuple[float, ...], *
     """Lines through (3, m) points, or as near to them as the base's axis and the floor allow. Each result is (3, m)."""
     time, pace, heading, sense, climb = dice
     time, speed = np.interp(time, (0, 1), CROSSING_S), np.interp(pace, (0, 1), (speeds[0], speeds[-1]))
-    least, lowest = AXIS_M[0] + AXIS_M[1] * rig.size, radius - rig.scene.mounting_height
+    floor = -rig.scene.mounting_height * rig.scene.mounting.upright  # For a tilted arm, what it is mounted on.
+    least, lowest = AXIS_M[0] + AXIS_M[1] * rig.size, radius + floor
     out, bearing = np.maximum(np.hypot(*point[:2]), least), np.arctan2(point[1], point[0])
     point = np.array([out * np.cos(bearing), out * np.sin(bearing), np.maximum(point[2], lowest)])
     heading = bearing + np.where(sense < 0.5, np.pi, -np.pi) / 2 + (2 * heading - 1) * np.arccos(least / out)

@@ -65,6 +65,7 @@ class CupCatch(Task):
     in_training = {"rehearsal": True}
     episode_s = 6
     mounting_height = 1
+    needs_upright = True
     start = (-0.14, -1.2, 1.8, -1.47, 1.57, 0)
     homing_acceleration = 2  # Or it would spill the ball.
     observation = SIGHT

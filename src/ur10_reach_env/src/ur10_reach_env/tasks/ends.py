@@ -12,7 +12,7 @@ from ur10_reach_env.robots.inverse import ELBOW, SHOULDER, WRIST
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import is_free
 from ur10_reach_env.tasks.geometry import TINY, length, open_turn
-from ur10_reach_env.tasks.poses import solutions, wound
+from ur10_reach_env.tasks.poses import solutions, wound, wrist_lean
 from ur10_reach_env.tasks.rewards import FINEST_GAIN_M
 from ur10_reach_env.tasks.rig import Rig
 from ur10_reach_env.tasks.situation import Ends, Flags, Situation
@@ -38,11 +38,14 @@ SCATTER_RAD = 0.05
 def ends_of(rig: Rig, position: Array, rotation: Array, start: Array) -> Ends:
     """For (n, 3) tips in (n, 3, 3) orientations, and arms that start at (n, 6) joints."""
     near = np.repeat(start[:, None], len(ELBOW_UP), axis=1)
+    lean, flipped = wrist_lean(rig.scene)
+    turned_in = flipped != TURNED_IN
+    near[..., 3] -= lean
     near[..., 3:5] = 2 * np.pi * np.clip(np.trunc(near[..., 3:5] / WOUND_RAD), -1, 1)
-    near[..., 3] += np.where(TURNED_IN, np.pi, -np.pi) / 2
+    near[..., 3] += np.where(turned_in, np.pi, -np.pi) / 2 + lean
     joints = wound(rig, solutions(rig, position, rotation[:, None], start)[:, ELBOW_UP], near).reshape(-1, 6)
     free, joints = is_free(rig.scene, joints, CLEARANCE_M), np.nan_to_num(joints)
-    detour = np.where(free, _cramped(rig, joints), BLOCKED_M).reshape(near.shape[:2]) + TURNED_IN_M * TURNED_IN
+    detour = np.where(free, _cramped(rig, joints), BLOCKED_M).reshape(near.shape[:2]) + TURNED_IN_M * turned_in
     return Ends(_pose(position, rotation), joints.reshape(near.shape), detour)
 
 
@@ -95,7 +98,7 @@ def _cramped(rig: Rig, joints: Array) -> Array:
     folded = np.interp(np.abs(joints[:, 2]), FOLDED_RAD, (0, CRAMPED_M))
     if not rig.scene.obstacles:
         return folded
-    gaps = rig.beads.gaps(rig.beads.centres(rig.kinematics.frames(joints)), *rig.obstacles).size
+    gaps = rig.beads.gaps(rig.beads.centres(rig.kinematics.frames(joints)), rig.obstacles).size
     return np.maximum(folded, np.interp(gaps[:, rig.beads.part < 5].min(axis=(0, 1)), (0, ROOMY_M), (CRAMPED_M, 0)))
 
 

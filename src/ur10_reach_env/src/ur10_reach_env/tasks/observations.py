@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.scene.distances import Gaps, gaps_between
+from ur10_reach_env.scene.solids import Gaps
 from ur10_reach_env.tasks.geometry import TINY, cross, length, polar, turned, wrapped
 from ur10_reach_env.tasks.rig import Rig
 from ur10_reach_env.tasks.situation import FORESIGHT_S, METRES_PER_RADIAN, Situation
@@ -133,9 +133,9 @@ def posture(now: Situation) -> Array:
 @term("logarithm of reach")
 def heights(now: Situation) -> Array:
     """Of the elbow, both wrist joints and the tip, above the floor."""
-    above = (
-        np.concatenate([now.frames[2:5, :, 2, 3].T, now.tool_position[:, 2:]], axis=1) + now.rig.scene.mounting_height
-    )
+    scene = now.rig.scene
+    joints, tip = scene.mounting.height(now.frames[2:5, :, :3, 3]), scene.mounting.height(now.tool_position)
+    above = np.concatenate([joints.T, tip[:, None]], axis=1) + scene.mounting_height
     return np.log(np.maximum(above / now.rig.size, 0.02)) + 1
 
 
@@ -204,7 +204,7 @@ def wrist_room(now: Situation) -> Array:
             beside = near + side * (0.8 * offset)
             points += [*(beside + share * (0.85 * up - beside) for share in (0, 0.2, 0.4)), near]
         points.append((out * radius + up) / 2 - side * offset)
-    gaps = gaps_between(np.stack(points).transpose(2, 0, 1).astype(np.float32), *now.rig.obstacles).size.min(axis=0)
+    gaps = now.rig.obstacles.distances(np.stack(points).transpose(2, 0, 1).astype(np.float32)).min(axis=0)
     place = np.concatenate([radius, wrist[:, 2:]], axis=1) * (4 / size) - 2
     return np.concatenate([3 * np.maximum(1 - gaps.T / (ROOM_FELT_M * size), 0), place, 2 * pointing[:, :2]], axis=1)
 

@@ -59,6 +59,7 @@ class Pose(MovingTask):
 
     def draw_still(self, rng: np.random.Generator, count: int) -> Rows:
         target, rotation = self.region.sample(rng, count), pointing_down(rng, count, self.settings.max_tilt)
+        rotation = self.scene.mounting.level[:3, :3] @ rotation
         kept = self.admits(target, rotation)
         return {"target": target[kept], "rotation": rotation[kept]}
 
@@ -83,7 +84,7 @@ def _crowding(now: Situation) -> Array:
     """Of the floor by the arm from its elbow on, and of the boxes."""
     beads, scene = now.rig.beads, now.rig.scene
     outer = beads.part > 1
-    height = (now.beads[2, outer] - beads.radius[outer]).min(axis=0) + scene.mounting_height
+    height = (scene.mounting.height(now.beads.T).T[outer] - beads.radius[outer]).min(axis=0) + scene.mounting_height
     cost = intrusion(now, FLOOR_MARGIN_M - height)
     return cost + intrusion(now, BOX_MARGIN_M - now.box_gaps.size.min(axis=(0, 1))) if scene.obstacles else cost
 

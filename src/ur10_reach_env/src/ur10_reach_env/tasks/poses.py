@@ -16,6 +16,7 @@ ORIENTATIONS = rotation_of(np.random.default_rng(0).normal(size=(48, 4)))
 START_CANDIDATES = 4096
 START_CLEARANCES_M = (0.1, 0.05, CLEARANCE_M)
 LIMIT_MARGIN_RAD = 0.05
+HANGING_RAD = 0.75 * np.pi
 
 
 def solutions(rig: Rig, position: Array, rotation: Array, near: Array) -> Array:
@@ -68,6 +69,18 @@ def free_poses(scene: Scene, rng: np.random.Generator, count: int) -> Array:
     """Up to `count`, uniform within the joints' range."""
     joints = rng.uniform(scene.lower + LIMIT_MARGIN_RAD, scene.upper - LIMIT_MARGIN_RAD, (count, 6))
     return joints[is_free(scene, joints, CLEARANCE_M)]
+
+
+def wrist_lean(scene: Scene) -> tuple[float, bool]:
+    """What keeps a tool pointing down when the base is tilted: a turn of wrist 1, and whether wrist 2 turns over."""
+    tilt = scene.mounting.tilt
+    return (np.pi - tilt, True) if tilt > HANGING_RAD else (-tilt, False)
+
+
+def as_mounted(scene: Scene, upright: Array) -> Array:
+    """A pose of an upright arm, turned to the base's lower side and with its tool pointing as before in the room."""
+    lean, flipped = wrist_lean(scene)
+    return upright + np.array([scene.mounting.downhill, 0, 0, lean, np.pi * flipped, 0])
 
 
 def fitting_start(scene: Scene, wanted: Array) -> Array:

@@ -50,6 +50,7 @@ class ReachEval(PointTask):
     defaults = {"action_cycle_rate": 30, "speed_scale": 1}
     training = {"algo": "td3", "steps": 300_000}
     horizon_s = 0.3
+    needs_upright = True
     mounting_height = 0.1
     start = (-0.24, -1.55, 1.75, -1.77, -1.57, 0)
 

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.tasks.geometry import wrapped
 
 
 class Region(Protocol):
@@ -37,15 +38,22 @@ class Ring:
     outer: float
     low: float
     high: float
+    bearing: float = 0
+    spread: float = np.pi
+    """It goes this far round the axis to each side of that bearing, in rad."""
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
         height, area, angle = rng.random((count, 3)).T
         radius = np.sqrt(self.inner**2 + area * (self.outer**2 - self.inner**2))
+        if self.spread < np.pi:
+            angle = (self.bearing + (2 * angle - 1) * self.spread) / (2 * np.pi)
         return _points(radius, angle, self.low + height * (self.high - self.low))
 
     def contains(self, points: Array, margin: float = 0.0) -> np.ndarray:
         polar = np.stack([np.hypot(points[..., 0], points[..., 1]), points[..., 2]], axis=-1)
-        return Box((self.inner, self.low), (self.outer, self.high)).contains(polar, margin)
+        beyond = np.abs(wrapped(np.arctan2(points[..., 1], points[..., 0]) - self.bearing)) - self.spread
+        within = beyond * polar[..., 0] <= margin
+        return within & Box((self.inner, self.low), (self.outer, self.high)).contains(polar, margin)
 
 
 @dataclass(frozen=True)

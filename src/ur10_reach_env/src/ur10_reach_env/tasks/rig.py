@@ -9,8 +9,9 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Limits
 from ur10_reach_env.scene.bodies import OUT_OF_SIGHT, Body
-from ur10_reach_env.scene.distances import Beads, extent
+from ur10_reach_env.scene.distances import Beads
 from ur10_reach_env.scene.scene import Scene
+from ur10_reach_env.scene.solids import Solids
 
 LOOK_AHEAD_RAD = 0.27
 
@@ -49,10 +50,9 @@ class Rig:
         return Beads.of(self.scene)
 
     @cached_property
-    def obstacles(self) -> tuple[Array, Array, Array]:
-        """The fixed ones, as `Beads.gaps` takes them. A policy that observes boxes may run where there are none."""
-        bodies = self.scene.obstacles or [Body("nothing", "sphere", 1, OUT_OF_SIGHT)]
-        return np.transpose([body.position for body in bodies])[..., None, None], *extent(bodies)
+    def obstacles(self) -> Solids:
+        """The fixed ones. A policy that observes boxes may run where there are none."""
+        return Solids.of(self.scene.obstacles or [Body("nothing", "sphere", 1, OUT_OF_SIGHT)])
 
     @cached_property
     def tubes(self) -> tuple[Array, Array]:

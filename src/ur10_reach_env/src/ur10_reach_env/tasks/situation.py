@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from rl_base.caching import cached_property
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.scene.distances import Gaps, Spheres, extent
+from ur10_reach_env.scene.distances import Spheres
+from ur10_reach_env.scene.solids import Gaps, Solids
 from ur10_reach_env.tasks.geometry import TINY, angle_between, cross, length, open_turn, polar, quaternion_of, turned
 from ur10_reach_env.tasks.rig import Rig
 
@@ -217,7 +218,7 @@ class Situation:
     @cached_property
     def box_gaps(self) -> Gaps:
         """To the scene's fixed obstacles."""
-        return self.rig.beads.gaps(self.beads, *self.rig.obstacles)
+        return self.rig.beads.gaps(self.beads, self.rig.obstacles)
 
     @cached_property
     def spheres(self) -> Spheres:
@@ -254,7 +255,8 @@ class Situation:
         if not (bodies := [body for body in self.rig.scene.bodies if body.kind == "moving"]):
             return touched
         middles = np.array([self.goal.bodies[body.name] for body in bodies]).transpose(2, 0, 1)[:, :, None]
-        return touched | (self.rig.beads.gaps(self.beads, middles, *extent(bodies)).size.min(axis=(0, 1)) < 0)
+        solids = Solids.of(bodies)._replace(middle=middles)
+        return touched | (self.rig.beads.gaps(self.beads, solids).size.min(axis=(0, 1)) < 0)
 
 
 class Step(NamedTuple):

@@ -10,6 +10,8 @@ from rl_training.learners import LEARNERS
 from rl_training.policy import Network
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import with_mounting_height
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks import observations
 from ur10_reach_env.tasks.checks import checked_task
 from ur10_reach_env.tasks.interface import Interface, terms_of
@@ -32,7 +34,8 @@ def inherited(start: Policy | None, settings: Mapping[str, Any]) -> dict[str, An
         del values["max_steps"]
     algo = start.training.get("algo")
     values["algo"] = algo if algo in LEARNERS else "ppo" if network.squash == "clip" else "td3"
-    if (values | given).get("boxes") and start.settings.preset == "default":
+    cell = Cell.parse({key: (values | given).get(key, ()) for key in ("boxes", "bodies")})
+    if Scene(cell).obstacles and start.settings.preset == "default":
         terms = terms_of(start.task)
         values["observation"] = tuple(term.name for term in (*terms, *observations.for_boxes(terms)))
     return values | given
