@@ -11,6 +11,7 @@ COMMANDS = {
     "report": "Write the HTML report of a run or a study",
     "export": "Write a policy as one ONNX file, for C++ and ROS 2",
     "robustness": "Find how much noise and model error a policy stands",
+    "cell": "Write a cell file from a URDF, a MoveIt scene, a mesh or joint limits",
     "catch": "Throw balls at a policy, without ROS",
     "throws": "Save a set of throws to a file",
     "predict": "Say where and when a recorded ball comes down",

@@ -1,0 +1,1 @@
+"""From the files that a lab has to a cell: URDF, MoveIt scenes, meshes and joint limits."""
