@@ -20,6 +20,7 @@ from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.ros.messages import body_marker
+from ur10_reach_env.scene import solids
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.contacts import first_contact, is_free
 from ur10_reach_env.scene.distances import Beads
@@ -75,11 +76,28 @@ def test_distances_and_directions_are_mujoco_s(seed):
 def test_a_line_crosses_the_boxes_and_cylinders_that_a_point_of_it_is_in(seed):
     rng = np.random.default_rng(seed)
     bodies = [body for body in Scene.of(Cell(bodies=scattered(rng, 9))).obstacles if body.shape != "sphere"]
-    solids, (start, end) = Solids.of(bodies), rng.uniform(-1, 1.2, (2, 50, 3))
-    nearest = solids.distances(np.linspace(start, end, 1000).transpose(2, 0, 1)).min(axis=1)
-    crossed = solids.crossed(start, end)
+    packed, (start, end) = Solids.of(bodies), rng.uniform(-1, 1.2, (2, 50, 3))
+    nearest = packed.gaps(np.linspace(start, end, 1000).transpose(2, 0, 1)).size.min(axis=1)
+    crossed = packed.crossed(start, end)
     assert crossed[nearest == 0].all()
     assert (nearest[crossed] < 0.002).all()
+
+
+@pytest.mark.parametrize("robot", ["ur5e", "ur10e"])
+def test_leaving_far_bodies_out_changes_no_observation_and_no_reward(robot, monkeypatch):
+    cell, seen = {"robot": robot, "bodies": scattered(np.random.default_rng(0), 60, 0.1), "start_anywhere": 1}, []
+    for many in (solids.MANY, np.inf):
+        monkeypatch.setattr(solids, "MANY", many)
+        with closing(gymnasium.make_vec("UR10Pose-v0", 16, **cell)) as env:
+            env.reset(seed=0)
+            seen.append(np.column_stack(env.step(np.ones((16, 6)))[:2]))
+            assert (env.unwrapped.episodes.now.box_gaps.size < 0.05).any()
+    np.testing.assert_allclose(*seen, atol=1e-4)
+
+
+def test_a_point_may_have_no_body_near():
+    many = Scene.of(Cell(bodies=scattered(np.random.default_rng(0), 60))).solids
+    assert many.near(np.full((3, 2, 1), 9.0), 0.2).size.min() > 0.2
 
 
 @pytest.mark.parametrize("kind", [MujocoArm, GazeboArm])

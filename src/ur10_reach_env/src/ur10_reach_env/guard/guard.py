@@ -113,7 +113,7 @@ class Guard:
             reason = "is out of reach"
         elif self.scene.mounting.height(target) < margin - height:
             reason = f"is too near the floor, or below it, at a mounting_height of {height:g} m"
-        elif (near := self.scene.solids.distances(target[:, None, None]) < margin).any():
+        elif (near := self.scene.solids.gaps(target[:, None, None]).size < margin).any():
             reason = f"is in {self.scene.obstacles[near.argmax()].name}, or too near it"
         elif self.region and (objection := self.region.objection(target, rotation)):
             reason = f"is out of the policy's reach: {objection}"

@@ -60,9 +60,9 @@ class Beads(NamedTuple):
         columns = frames[:, :, :3].transpose(2, 0, 3, 1).reshape(3, 24, -1)
         return (self.placement @ columns).astype(np.float32)
 
-    def gaps(self, centres: Array, solids: Solids) -> Gaps:
-        """From the beads' surfaces."""
-        size, direction = solids.gaps(centres)
+    def gaps(self, centres: Array, solids: Solids, within: float | None = None) -> Gaps:
+        """From the beads' surfaces. With `within`, to the solids that are `near`."""
+        size, direction = solids.gaps(centres) if within is None else solids.near(centres, within + self.radius.max())
         return Gaps(size - self.radius, direction)
 
     def passing(self, centres: Array, spheres: Spheres, within: float = 0) -> tuple[Gaps, Array]:

@@ -10,6 +10,9 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.bodies import Body
 
 TINY_M = 1e-6
+MANY = 48
+"""From so many solids on, it pays to rule out those that are far from a point."""
+FAR_M = 100
 
 
 class Gaps(NamedTuple):
@@ -55,10 +58,24 @@ class Solids(NamedTuple):
             offset = _rotated(packed(self.rotation), offset)
         return Gaps(length - packed(self.rounding), offset / np.maximum(length, TINY_M))
 
-    def distances(self, points: Array) -> Array:
-        """The size of `gaps` alone."""
-        offset = self._offsets(points)
-        return np.sqrt((offset * offset).sum(axis=0)) - packed(self.rounding)
+    def near(self, points: np.ndarray, within: float) -> Gaps:
+        """Like `gaps`, but a solid that is farther from a point than `within` may be left out, and rows name none."""
+        if self.middle.shape[1] < MANY or not isinstance(points, np.ndarray):  # A traced array has no values to go by.
+            return self.gaps(points)
+        flat = packed(points.reshape(3, -1))
+        point, solid = self._candidates(flat, within)
+        pairs = Solids(
+            self.middle.take(solid, 1) - flat.take(point, 1)[..., None, None],
+            None if self.half is None else self.half.take(solid, 1),
+            self.rounding[solid],
+            None if self.disc is None else self.disc[solid],
+            None if self.rotation is None else self.rotation[solid],
+        ).gaps(np.zeros((3, 1, 1), np.float32))
+        row = np.arange(len(point)) - np.searchsorted(point, point)
+        size = np.full((row.max(initial=0) + 1, flat.shape[1]), FAR_M, np.float32)
+        direction = np.zeros((3, *size.shape), np.float32)
+        size[row, point], direction[:, row, point] = pairs.size.ravel(), pairs.direction[..., 0, 0]
+        return Gaps(size.reshape(-1, *points.shape[1:]), direction.reshape(3, -1, *points.shape[1:]))
 
     def crossed(self, start: Array, end: Array) -> NDArray[np.bool_]:
         """Which boxes and cylinders each of n straight lines between (n, 3) points passes through, (k, n)."""
@@ -78,6 +95,16 @@ class Solids(NamedTuple):
                 aside = np.hypot(*(origin[:2] + np.clip(nearest, enters, leaves) * line[:2]))
                 through &= (self.disc == 0) | (aside < self.disc)
         return through[:, 0]
+
+    def _candidates(self, points: Array, within: float) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of indices, sorted by the first: each of (3, m) points that is this near a solid's bounding sphere."""
+        assert self.half is not None
+        middle, disc = self.middle[..., 0, 0], 0 if self.disc is None else self.disc
+        radius = (np.linalg.norm(self.half, axis=0) + disc + self.rounding).ravel() + within
+        # |point - middle|² < radius², with all pairs in one matrix product.
+        left, right = np.vstack([points, (points**2).sum(axis=0)]), np.vstack([-2 * middle, np.ones_like(radius)])
+        inside = left.T @ packed(right) < packed(radius**2 - (middle**2).sum(axis=0))
+        return np.divmod(np.flatnonzero(inside), len(radius))
 
     def _offsets(self, points: Array) -> Array:
         """From each solid without its ball, along its own axes, (3, k, b, n)."""
@@ -101,5 +128,6 @@ def packed(values: Array) -> Array:
 
 def _rotated(rotation: Array, vectors: Array) -> Array:
     """(3, k or 1, b, n) vectors, by (k, 3, 3) rotations."""
-    _, count, *rest = vectors.shape
-    return (rotation @ vectors.swapaxes(0, 1).reshape(count, 3, -1)).reshape(len(rotation), 3, *rest).swapaxes(0, 1)
+    _, count, points, arms = vectors.shape
+    rotated = rotation @ vectors.swapaxes(0, 1).reshape(count, 3, points * arms)
+    return rotated.reshape(len(rotation), 3, points, arms).swapaxes(0, 1)

@@ -98,7 +98,7 @@ def _cramped(rig: Rig, joints: Array) -> Array:
     folded = np.interp(np.abs(joints[:, 2]), FOLDED_RAD, (0, CRAMPED_M))
     if not rig.scene.obstacles:
         return folded
-    gaps = rig.beads.gaps(rig.beads.centres(rig.kinematics.frames(joints)), rig.obstacles).size
+    gaps = rig.beads.gaps(rig.beads.centres(rig.kinematics.frames(joints)), rig.obstacles, ROOMY_M).size
     return np.maximum(folded, np.interp(gaps[:, rig.beads.part < 5].min(axis=(0, 1)), (0, ROOMY_M), (CRAMPED_M, 0)))
 
 

@@ -14,7 +14,7 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.solids import Gaps
 from ur10_reach_env.tasks.geometry import TINY, cross, length, polar, turned, wrapped
 from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import FORESIGHT_S, METRES_PER_RADIAN, Situation
+from ur10_reach_env.tasks.situation import FELT_M, FORESIGHT_S, METRES_PER_RADIAN, Situation
 
 BOUND = 5.0
 FINEST_M = 0.001
@@ -23,8 +23,6 @@ CLOSE_M = 0.01
 """The gap behind a moving target is measured by this."""
 LEAD_S = 0.05
 """The command delay that is observed as 1 at the allowed speed."""
-FELT_M = 0.15
-"""An obstacle is felt from this distance on."""
 ROOM_FELT_M = 0.2
 SPHERE_FELT_M = 0.3
 # From the joints to the pitch of upper arm, forearm and wrist, and to the angles of wrist 1 and wrist 2.
@@ -178,13 +176,13 @@ def whereabouts(now: Situation) -> Array:
 @term("share of 15 cm")
 def boxes(now: Situation) -> Array:
     """How near each link is to a box, and how each joint's motion would take the arm away from them."""
-    return repelled(now, now.box_gaps, FELT_M * now.rig.size)
+    return repelled(now, now.near_gaps, FELT_M * now.rig.size)
 
 
 @term("share of 7 cm")
 def boxes_close(now: Situation) -> Array:
     """The same for the last centimetres. The beads stand out, so a gap counts as 2 cm more."""
-    return repelled(now, now.box_gaps._replace(size=now.box_gaps.size + 0.02), 0.07)
+    return repelled(now, now.near_gaps._replace(size=now.near_gaps.size + 0.02), 0.07)
 
 
 @term("share of 20 cm, reach")
@@ -204,7 +202,8 @@ def wrist_room(now: Situation) -> Array:
             beside = near + side * (0.8 * offset)
             points += [*(beside + share * (0.85 * up - beside) for share in (0, 0.2, 0.4)), near]
         points.append((out * radius + up) / 2 - side * offset)
-    gaps = now.rig.obstacles.distances(np.stack(points).transpose(2, 0, 1).astype(np.float32)).min(axis=0)
+    probes = np.stack(points).transpose(2, 0, 1).astype(np.float32)
+    gaps = now.rig.obstacles.near(probes, ROOM_FELT_M * size).size.min(axis=0)
     place = np.concatenate([radius, wrist[:, 2:]], axis=1) * (4 / size) - 2
     return np.concatenate([3 * np.maximum(1 - gaps.T / (ROOM_FELT_M * size), 0), place, 2 * pointing[:, :2]], axis=1)
 

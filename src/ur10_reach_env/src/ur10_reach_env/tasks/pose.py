@@ -86,7 +86,7 @@ def _crowding(now: Situation) -> Array:
     outer = beads.part > 1
     height = (scene.mounting.height(now.beads.T).T[outer] - beads.radius[outer]).min(axis=0) + scene.mounting_height
     cost = intrusion(now, FLOOR_MARGIN_M - height)
-    return cost + intrusion(now, BOX_MARGIN_M - now.box_gaps.size.min(axis=(0, 1))) if scene.obstacles else cost
+    return cost + intrusion(now, BOX_MARGIN_M - now.near_gaps.size.min(axis=(0, 1))) if scene.obstacles else cost
 
 
 def pointing_down(rng: np.random.Generator, count: int, max_tilt: float) -> Array:

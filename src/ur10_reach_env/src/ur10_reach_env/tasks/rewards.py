@@ -80,7 +80,7 @@ def crowding(step: Step) -> Array:
     now = step.after
     if not now.rig.scene.obstacles:
         return np.zeros(len(step.success))
-    return intrusion(now, BOX_MARGIN_M - now.box_gaps.size.min(axis=(0, 1))) + CRASH_COST * now.collision
+    return intrusion(now, BOX_MARGIN_M - now.near_gaps.size.min(axis=(0, 1))) + CRASH_COST * now.collision
 
 
 def intrusion(now: Situation, depth: Array) -> Array:

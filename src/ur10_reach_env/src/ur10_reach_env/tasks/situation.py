@@ -18,6 +18,8 @@ Flags = NDArray[np.bool_]
 
 METRES_PER_RADIAN = 0.2
 """How much an error of orientation counts on a UR10."""
+FELT_M = 0.15
+"""An obstacle is felt from this distance on, by a UR10."""
 FORESIGHT_S = 1.5
 """A sphere's path is looked at this far ahead."""
 ALERT_M, ALERT_S = 0.04, 0.4
@@ -219,6 +221,11 @@ class Situation:
     def box_gaps(self) -> Gaps:
         """To the scene's fixed obstacles."""
         return self.rig.beads.gaps(self.beads, self.rig.obstacles)
+
+    @cached_property
+    def near_gaps(self) -> Gaps:
+        """The same to those that are felt, in any order. Among many obstacles, that is far quicker."""
+        return self.rig.beads.gaps(self.beads, self.rig.obstacles, FELT_M * self.rig.size)
 
     @cached_property
     def spheres(self) -> Spheres:
