@@ -113,6 +113,23 @@ def test_an_old_description_may_end_in_ee_link(cell):
     assert (hand["position"], hand["frame"]) == ([0, 0, 0.06], "tool0")
 
 
+def test_a_shape_beside_urs_mesh_on_a_moving_link_is_named(cell):
+    shapes = "".join(
+        f"<collision><geometry>{each}</geometry></collision>" for each in ('<mesh filename="a.stl"/>', CUBE)
+    )
+    assert not cell(
+        {"lab.urdf": urdf(arm()).replace('<link name="forearm_link">', f'<link name="forearm_link">{shapes}')}
+    )["bodies"]
+    assert "Left out the shapes of 'forearm_link'" in cell.said
+
+
+def test_options_override_the_files(cell):
+    options = "--tool-offset 0 0 0.1 --tool-radius 0.02 --start-pose 0 -1.5 1.5 0 0 0 --base-pose 1 0 0.5 0 0 0"
+    written = cell({"lab.urdf": urdf(arm(), link("crate", "world", CUBE, "0.6 0 1"))}, options)
+    assert (written["base_pose"], written["tool_offset"]) == ([1, 0, 0.5, 0, 0, 0], [0, 0, 0.1])
+    assert written["bodies"]["crate"]["position"] == [0.6, 0, 0.2]
+
+
 def test_a_calibration_is_kept_and_another_model_refused(cell):
     numbers = np.array(Scene.of(Cell(robot="ur5e")).robot.kinematics.calibration)
     numbers[2, 0] += 0.002
@@ -236,6 +253,7 @@ def test_joint_limits_narrow_those_of_the_urdf(cell, ending, angle):
     lines = [f"  {name.removesuffix('_joint')}{ending}: {each}" for name, each in zip(JOINTS, entries, strict=True)]
     files = {"limits.yaml": "\n".join(["joint_limits:", *lines]), "lab.urdf": urdf(arm(joint_limits=[(-1, 3)] * 6))}
     assert cell(files)["joint_limits"] == [[-1, 1.5708]] * 5 + [[-1, 3]]
+    assert cell({"limits.yaml": files["limits.yaml"]}, "--overwrite").keys() == {"robot", "joint_limits", "bodies"}
 
 
 def test_what_is_out_of_reach_does_not_count_toward_the_limit(cell):

@@ -140,6 +140,8 @@ class Urdf:
         if frame is None:
             if not own:
                 notes.append(f"Left out '{name}': it rides on the arm, and only the flange can carry a shape.")
+            elif len(collisions) > 1 and link.find("collision/geometry/mesh") is not None:
+                notes.append(f"Left out the shapes of '{name}', which are more than UR's: the model's own hold.")
             return
         anchor = self._anchors[frame]
         joints = self._tree.moving(name, anchor)

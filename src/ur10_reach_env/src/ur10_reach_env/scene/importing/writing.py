@@ -20,6 +20,7 @@ from ur10_reach_env.scene.importing.solids import BASE, ROOM, TOOL, Found
 from ur10_reach_env.scene.painter import Painter
 from ur10_reach_env.scene.scene import Scene
 
+PLACING = {"base_pose", "mounting_height"}
 POSES = 1000
 SHOWN = np.array([0, -1.9, 1.7, -1.37, -1.57, 0])
 """The picture has the arm in this pose, or in the free one nearest to it."""
@@ -53,6 +54,8 @@ def import_cell(
     base = to_transform(values.get("base_pose") or [0, 0, values.get("mounting_height", 0), 0, 0, 0])
     keep_within_reach(found, load_robot(values["robot"]), base)
     solids = primitives(found, MAX_BODIES)
+    if all(each.frame == TOOL for each in solids) and not given.keys() & PLACING and not values.get("mounting_height"):
+        values.pop("mounting_height", None)  # Nothing tells of the room, so each task keeps its own height.
     if "base_pose" in values.keys() - given.keys():  # As the URDF has them.
         solids = [each._replace(pose=base @ each.pose, frame=ROOM) if each.frame == BASE else each for each in solids]
     if bodies := list(entries(solids)):
@@ -106,7 +109,7 @@ def _robot(files: Files, given: Mapping[str, Any]) -> Robot:
 
 
 def _remark(found: Found, values: Mapping[str, Any], given: Mapping[str, Any]) -> None:
-    if values.get("mounting_height") == 0 and not given.keys() & {"base_pose", "mounting_height"}:
+    if values.get("mounting_height") == 0 and not given.keys() & PLACING:
         found.notes.append("The floor is taken to be level with the base: --mounting-height says how far below it is.")
     if any(solid.frame == TOOL for solid in found.solids) and not values.keys() & {"tool_offset", "gripper"}:
         found.notes.append("No file tells the tool's tip, so it is the flange: --tool-offset moves it.")
