@@ -177,6 +177,21 @@ class Routes(ArmTest):
         rospy.set_param("robot_description", describe_robot(Scene.of(Cell(robot="ur10e"))))
         self.assertRaisesRegex(ValueError, "is of a UR10e", make_arm)
 
+    def test_only_the_guard_gets_the_described_shapes(self):
+        urdf = rospy.get_param("robot_description")
+        self.addCleanup(rospy.set_param, "robot_description", urdf)
+        lamp = (
+            '<link name="lamp"><collision><geometry><sphere radius="0.1"/></geometry></collision></link>'
+            '<joint name="lamp" type="fixed"><origin xyz="0 -0.8 0.8"/><parent link="base_link"/><child link="lamp"/>'
+            "</joint></robot>"
+        )
+        rospy.set_param("robot_description", urdf.replace("</robot>", lamp))
+        with make_arm(**BRISK) as arm:
+            self.assertEqual(arm.scene.obstacles, ())
+            self.assertRaisesRegex(ValueError, "is in lamp", arm.guard.check_target, np.array([0, -0.8, 0.8]))
+            enable()
+            self.assertIn("From robot_description: lamp.", switch("arm/enable", True)[1])
+
     def test_only_the_named_simulator_goes_without_an_enable(self):
         with make_arm(mounting_height=1, simulator="robot_server") as arm:
             self.assertEqual((arm.enabled, arm.real), (True, False))

@@ -173,7 +173,7 @@ def serve() -> None:
         raise ValueError("speed_scaling slows only a simulated arm: use the teach pendant's slider, or max_tool_speed")
     period, needs_feed = 1 / env.task.action_cycle_rate, heeds_spheres(policy) and env.arm.real
     with closing(RosControlArm(env.arm, env.scene, 1, period, policy.task, needs_feed)) as arm:
-        publish_cell(arm.scene, env.arm.joint_prefix, arm.flange if arm.real else None)
+        publish_cell(arm.guard.scene, env.arm.joint_prefix, arm.flange if arm.real else None)
         node = AgentNode(Agent(policy, env, arm.scene), arm)
         rates = env.task.action_cycle_rate, policy.settings.action_cycle_rate
         rospy.loginfo("running '%s' on a %s at %g Hz; it was trained at %g Hz", env.name, arm.scene.robot.title, *rates)

@@ -30,6 +30,7 @@ from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.driver_link import POLL_S, STALLED_SIMULATION_S, DriverLink, join_ros
 from ur10_reach_env.ros.master import robot_description
 from ur10_reach_env.ros.obstacles import Obstacles
+from ur10_reach_env.scene.importing.described import with_described_shapes
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.base import Task
 
@@ -59,10 +60,13 @@ class RosControlArm(Arm):
         """The link on which the tool stands."""
         self.real = settings.simulator is None
         region = policy_region(task) if task else None
-        self.guard = Guard(settings, self.scene, period, region, described.speed if described else math.inf)
+        guarded, shapes = self.scene, ""
+        if urdf and self.real:  # Only the guard gets them, so that a policy sees the cell that it knows.
+            guarded, shapes = with_described_shapes(self.scene, urdf, settings.joint_prefix)
+        self.guard = Guard(settings, guarded, period, region, described.speed if described else math.inf)
         self.frames = FrameListener(settings.joint_prefix + BASE_FRAME)
         self.obstacles = Obstacles(self.frames, settings.command_lead, needs_obstacles)
-        self._link = DriverLink(self.guard, urdf, self.obstacles.forget_the_silent)
+        self._link = DriverLink(self.guard, urdf, self.obstacles.forget_the_silent, shapes)
         self._supervisor, self._interlock = self._link.supervisor, self._link.supervisor.interlock
         if task and (shortfall := self.guard.shortfall(task.rig.limits)):
             rospy.logwarn("%s", shortfall)

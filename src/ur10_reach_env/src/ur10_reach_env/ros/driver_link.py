@@ -56,9 +56,9 @@ def join_ros() -> None:
 class DriverLink:
     """`changed` guards the supervisor, and is notified with each state of the joints or the controller."""
 
-    def __init__(self, guard: Guard, urdf: str | None, on_enable: Callable[[], None]) -> None:
-        """`urdf` is the robot_description that the guard was built from."""
-        settings, self._urdf, self._on_enable = guard.settings, urdf, on_enable
+    def __init__(self, guard: Guard, urdf: str | None, on_enable: Callable[[], None], shapes: str = "") -> None:
+        """`urdf` is the robot_description that the guard was built from, and `shapes` says what it took from it."""
+        settings, self._urdf, self._on_enable, self._shapes = guard.settings, urdf, on_enable, shapes
         controller = rosgraph.names.namespace(rospy.resolve_name(settings.controller_topic))
         # controller_manager loads a controller by this parameter.
         scaled = "scaled" in rospy.get_param(controller + "type", controller).lower()
@@ -225,7 +225,7 @@ class DriverLink:
         except OSError as error:
             return False, str(error)
         self._on_enable()
-        return True, f"enabled: {self.supervisor.guard.summary()}"
+        return True, ". ".join(filter(None, [f"enabled: {self.supervisor.guard.summary()}", self._shapes]))
 
     def _subscribe(self, topic: str, kind: type, handle: Callable[[Any], None]) -> None:
         def receive(message: Any) -> None:
