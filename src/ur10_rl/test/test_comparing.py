@@ -64,7 +64,7 @@ def test_a_video_shows_them_side_by_side_in_real_time(suffix, tmp_path):
 def test_a_report_compares_runs(tmp_path):
     (cell := tmp_path / "cell.yaml").write_text("max_steps: 5\n")
     options = ["--episodes", "4", "--config", str(cell), "--out", str(page := tmp_path / "both.html")]
-    assert main(["report", str(RELEASED / "td3"), "ik", *options]) == 0
+    assert main(["report", str(RELEASED / "td3"), "ik", "jacobian", *options]) == 0
     assert "paired 95% intervals" in page.read_text() and page.read_text().count("data:image/") >= 4
 
 

@@ -1,4 +1,4 @@
-"""What a policy is compared with: chance, and the classical way."""
+"""What a policy is compared with: chance, and the classical ways."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ur10_reach_env.envs.episodes import Episodes
+from ur10_reach_env.judging.jacobian import joint_velocity
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.contacts import is_free
@@ -57,6 +58,15 @@ class Ik(Baseline):
         unlimited = self.episodes.settings.task.action == "velocities"
         action = velocity / (rig.limits.speed[: rig.joints] if unlimited else rig.allowed_speed(now.scale + TINY))
         return action / np.maximum(np.abs(action).max(axis=1, keepdims=True), 1)
+
+
+class Jacobian(Baseline):
+    settings = Ik.settings
+    description = "a Jacobian controller at the same limits, which avoids what is near but neither plans nor learns"
+
+    def __call__(self, observation: Array) -> Array:
+        now = self.episodes.measured
+        return joint_velocity(now) / now.rig.limits.speed[: now.rig.joints]
 
 
 class StraightMove:

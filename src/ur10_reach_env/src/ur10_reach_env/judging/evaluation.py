@@ -12,7 +12,7 @@ from rl_training.statistics import clopper_pearson
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.judging.baselines import Baseline, Ik, Random
+from ur10_reach_env.judging.baselines import Baseline, Ik, Jacobian, Random
 from ur10_reach_env.judging.lead_in import LeadIn
 from ur10_reach_env.judging.motion import MotionMeter, motion_quality
 from ur10_reach_env.tasks.base import rule_of
@@ -20,7 +20,12 @@ from ur10_reach_env.tasks.checks import ARMS, metric_names
 
 FORMAT = 1
 OUTCOMES = ("success", "collision", "timeout")
-BASELINES = ("random", "ik")
+BASELINES: dict[str, Callable[[int], Baseline]] = {
+    "random": Random,
+    "ik": lambda _: Ik(),
+    "jacobian": lambda _: Jacobian(),
+}
+"""Each is made from a seed."""
 SETTLED_EPISODES = {"mujoco": 100, "gazebo": 4, "remote": 0, "ros_control": 0}
 """Where episodes stop at the threshold, this many run again to their end. An arm that may be real is spared that."""
 
@@ -34,9 +39,9 @@ def evaluate_policy(policy: str | Path, episodes: int = 1000, seed: int = 0, **o
 
 
 def actor(policy: str | Path, seed: int = 0, **overrides: Any) -> tuple[Policy | Baseline, EnvSettings]:
-    """For what `load_policy` takes, and for "random" and "ik"."""
+    """For what `load_policy` takes, and for the name of a baseline."""
     if policy in BASELINES:
-        baseline = Random(seed) if policy == "random" else Ik()
+        baseline = BASELINES[str(policy)](seed)
         return baseline, EnvSettings.parse(overrides | baseline.settings)
     loaded = load_policy(policy, overrides.get("task"), overrides.get("robot"))
     return loaded, EnvSettings.parse(loaded.env_settings(**overrides))
@@ -61,7 +66,7 @@ def how_trained(policy: Policy) -> str:
     if facts.get("own_model"):
         return f"your own {str(facts['algo']).upper()} model, after {facts.get('steps', 0):,} steps"
     source = f"{facts['reward']} as its reward" if facts["reward"] else "the task's reward"
-    source = f"{source} and by imitation" if facts["imitation"] else f"{source} alone"
+    source = f"{source} and by imitation" if facts["imitation"] else f"{source}, without imitation"
     start = f", starting from {facts['init']}" if facts["init"] else ""
     return f"{str(facts['algo']).upper()}, up to {facts.get('steps', 0):,} steps, from {source}{start}"
 

@@ -29,8 +29,8 @@ def evaluate(
     """Measure a policy on targets that no training sees, or compare several on the same ones.
 
     Args:
-        policy: A run folder, a policy file, a shipped policy (reach, pose, avoid, catch, cup), random, or the
-            classical ik. Several all run in the task and the cell of the first policy among them.
+        policy: A run folder, a policy file, a shipped policy (reach, pose, avoid, catch, cup), or a
+            baseline (random, ik, jacobian). Several all run in the task and the cell of the first policy among them.
         episodes: How many.
         seed: Picks the targets, which are the same on every kind of arm.
         config: A YAML file of settings, such as a cell. Options override it.
