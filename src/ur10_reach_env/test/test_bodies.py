@@ -18,6 +18,7 @@ from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.guard import clearance
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.robots.model import ROBOTS
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.ros.messages import body_marker
 from ur10_reach_env.scene import solids
@@ -25,6 +26,7 @@ from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.contacts import first_contact, is_free
 from ur10_reach_env.scene.distances import Beads
 from ur10_reach_env.scene.facets import body_faces
+from ur10_reach_env.scene.grippers import GRIPPERS
 from ur10_reach_env.scene.mujoco import describe_scene
 from ur10_reach_env.scene.painter import Painter
 from ur10_reach_env.scene.scene import Body, Scene
@@ -146,6 +148,14 @@ def test_a_gripper_brings_its_mass_and_its_tip_unless_the_cell_gives_them():
     assert scene.tool_offset.tolist() == [0, 0, 0.161]
     own = Scene.of(scene.cell.replace(tool_mass=2, tool_offset=(0, 0, 0.14)))
     assert (own.tool_mass, own.tool_offset[2], own.tool_bodies) == (2, 0.14, scene.tool_bodies)
+
+
+@pytest.mark.parametrize("robot", ROBOTS)
+@pytest.mark.parametrize("gripper", GRIPPERS)
+def test_a_gripper_leaves_wrist_3_room_to_turn(robot, gripper):
+    walker = clearance.Clearance(Scene.of(Cell(robot=robot, gripper=gripper, mounting_height=0.2)), 0.02)
+    for angle in np.linspace(0, np.pi, 9):
+        assert (walker.distances(np.append(WORKING[:5], angle)) >= walker.wanted).all()
 
 
 def test_the_guard_refuses_a_target_by_the_body_s_true_shape():
