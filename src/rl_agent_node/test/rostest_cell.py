@@ -34,7 +34,7 @@ class Cell(ArmTest):
 
     def test_the_cell_is_stated_and_drawn_and_the_marker_has_six_axes(self):
         self.assertIn(
-            "a UR10e, a tool to [0.0, 0.0, 0.15] of radius 0.04 m, obstacles: 1", switch("arm/enable", True)[1]
+            "a UR10e, a tool to [0.0, 0.0, 0.15] of radius 0.04 m, boxes: 1", switch("arm/enable", True)[1]
         )
         drawn = rospy.wait_for_message("cell", MarkerArray, 60)
         self.assertLessEqual({"floor", "box 1", "tool"}, {marker.ns for marker in drawn.markers})

@@ -225,7 +225,7 @@ class Stops(ArmTest):
         answer = switch("arm/enable", True)[1]
         for fact in (
             "no tool",
-            "obstacles: 1",
+            "boxes: 1",
             "mounting_height 0.1",
             "max_tool_speed 0.25",
             "max_joint_acceleration 5",

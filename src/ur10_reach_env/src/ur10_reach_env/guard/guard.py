@@ -139,9 +139,11 @@ class Guard:
         tool += f" of radius {scene.tool_radius:g} m" if scene.tool_radius else ""
         tool += f" with {len(scene.cell.tool_parts)} bodies" if scene.cell.tool_parts else ""
         tilt = "" if scene.mounting.upright else f"tilted by {math.degrees(scene.mounting.tilt):.0f} degrees, "
+        boxes = len(scene.cell.boxes)
         slowed = (self.joint_speed < JOINT_SPEED_SHARE * scene.robot.speed).any()
         return (
-            f"a {scene.robot.title}, {tool if scene.tool else 'no tool'}, obstacles: {len(scene.obstacles)}, "
+            f"a {scene.robot.title}, {tool if scene.tool else 'no tool'}, "
+            f"boxes: {boxes}, bodies: {len(scene.obstacles) - boxes}, "
             f"tool_mass {scene.tool_mass:g} kg, mounting_height {scene.mounting_height:g} m, {tilt}"
             f"clearance {self.settings.clearance:g} m, max_tool_speed {self.tool_speed:g} m/s, "
             f"max_joint_acceleration {self.acceleration:g} rad/s^2"
