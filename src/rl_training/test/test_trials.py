@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import socket
+import sys
 import time
 from ipaddress import ip_address
 from pathlib import Path
@@ -14,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rl_training.trials import runner
-from rl_training.trials.cluster import Cluster
+from rl_training.trials.cluster import NETWORKED, Cluster
 from rl_training.trials.folder import Outcome, TrialFolder
 from rl_training.trials.runner import run_trials, unfinished
 from rl_training.trials.space import Interval, propose
@@ -108,6 +109,14 @@ class TestOnThisMachine:
 def test_a_missing_ray_names_the_extra(monkeypatch):
     monkeypatch.setattr("rl_training.trials.cluster.find_spec", lambda name: None)
     with pytest.raises(OSError, match=r"pip install .*\[tune\]"), Cluster().connected():
+        pass
+
+
+def test_a_ray_that_was_imported_for_the_network_is_not_started(monkeypatch):
+    monkeypatch.setattr("rl_training.trials.cluster.find_spec", lambda name: True)
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.delenv(NETWORKED, raising=False)
+    with pytest.raises(OSError, match=f"set {NETWORKED}=0"), Cluster().connected():
         pass
 
 

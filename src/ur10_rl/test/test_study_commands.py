@@ -121,7 +121,8 @@ def test_a_study_that_quick_does_not_cut_has_one_name_and_its_results_name_their
 
 def test_a_study_on_two_nodes_outlives_the_loss_of_one(start, tmp_path, tmp_path_factory, monkeypatch):
     """Each node has a scratch folder of its own, and none is told where the study's is."""
-    from ray.cluster_utils import Cluster
+    with on_loopback():  # Ray takes that setting as it is imported.
+        from ray.cluster_utils import Cluster
 
     (tmp_path / "mine.yaml").write_text("agents: {gated: {algo: random, reward: 'own:gated'}}\n")
     monkeypatch.setenv("RAY_AUTH_TOKEN", os.environ.get("RAY_AUTH_TOKEN", "0" * 64))

@@ -4,10 +4,12 @@ import logging
 import os
 import secrets
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from ipaddress import ip_address
 from typing import Any
@@ -21,6 +23,8 @@ CONNECT_SECONDS = 10
 OBJECT_STORE_BYTES = 100_000_000
 WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAY_worker_niceness": "0"}
 """One thread each, at the user's own priority: at Ray's low one, any other job starves the trials."""
+NETWORKED = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+"""Unless it is 0, also on Linux, Ray swaps 127.0.0.1 for the address that routes to 8.8.8.8, and listens on all."""
 
 
 class Cluster(Settings):
@@ -37,10 +41,9 @@ class Cluster(Settings):
             raise OSError("studies and tuning run on Ray, which is an extra: pip install '.[tune]' in the checkout")
         if self.workers and self.ray_address:
             raise ValueError("workers is for this machine; on a cluster every free core takes a trial")
-        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        import ray
-
         with _joined(self.ray_address) if self.ray_address else _started(self.cores()):
+            import ray
+
             try:
                 yield
             finally:
@@ -57,18 +60,21 @@ class Cluster(Settings):
 
 @contextmanager
 def on_loopback() -> Iterator[None]:
-    """Ray nodes that start in this block listen on loopback alone, and contact no other host.
-
-    Ray has no public switch for either. Should a release rename what is patched here, the start fails.
-    """
-    with (
-        # With clusters enabled, Ray swaps 127.0.0.1 for the address that routes to 8.8.8.8, and listens on all.
-        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        # This server starts even with dashboard and usage reports off, and queries three clouds' metadata addresses.
-        patch("ray._private.node.Node.start_api_server"),
-    ):
+    """Ray nodes that start in this block listen on loopback alone, and contact no other host."""
+    _import_ray(networked=False)
+    # No option stops this server, which queries three clouds' metadata addresses even with dashboard and reports off.
+    with patch("ray._private.node.Node.start_api_server"):
         yield
+
+
+def _import_ray(networked: bool) -> None:
+    """Ray reads its switches from the environment once, as it is imported."""
+    if not networked and "ray" in sys.modules and os.environ.get(NETWORKED) != "0":
+        raise OSError(f"a module has imported Ray already, so it would listen on the network; set {NETWORKED}=0")
+    os.environ.update({NETWORKED: str(int(networked)), "RAY_USAGE_STATS_ENABLED": "0"})
+    # That handler answers a SIGTERM with a stack dump, and aborts before Ray has shut down.
+    os.environ["RAY_DISABLE_FAILURE_SIGNAL_HANDLER"] = "1"
+    import_module("ray")
 
 
 @contextmanager
@@ -76,11 +82,11 @@ def _started(workers: int) -> Iterator[None]:
     # Keeps the machine's other users out. Ray reads it once in a process, so it stays.
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
     with (
+        on_loopback(),
         # Not in TMPDIR, which may be too long a path for Ray's sockets.
         tempfile.TemporaryDirectory(prefix="ray", dir="/tmp", ignore_cleanup_errors=True) as scratch,
         patch.dict(os.environ, WORKER_ENVIRONMENT, TMPDIR=scratch),
-        on_loopback(),
-        # Nothing here scales or streams logs, and each process that is left out makes the start quicker.
+        # ray.init has no option to leave out these two processes, which slow the start and have nothing to do here.
         patch.multiple("ray._private.node.Node", start_monitor=DEFAULT, start_log_monitor=DEFAULT),
     ):
         # Ray asks Google's metadata address about any TPU that it is left to find.
@@ -97,18 +103,16 @@ def _started(workers: int) -> Iterator[None]:
 @contextmanager
 def _joined(address: str) -> Iterator[None]:
     own = _own_address_toward(address)
-    with patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", not ip_address(own).is_loopback):
-        _init(address, _node_ip_address=own)
-        yield
+    _import_ray(networked=not ip_address(own).is_loopback)
+    _init(address, _node_ip_address=own)
+    yield
 
 
 def _init(address: str, **options: Any) -> None:
     import ray
 
     try:
-        # That handler answers a SIGTERM with a stack dump, and aborts before Ray has shut down.
-        with patch("ray._private.ray_constants.RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True):
-            ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False, **options)
+        ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False, **options)
     except Exception as error:  # Ray raises a bare one, as when a busy machine takes too long.
         raise ConnectionError(f"Ray ({address}) did not start: {' '.join(str(error).split())}") from None
 
