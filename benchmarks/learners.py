@@ -1,9 +1,8 @@
-"""Steps a second of a training under way: ours, ours without each of two aids, and the peers'.
+"""Steps a second of a training under way: ours, ours without its second thread, and the peers'.
 
 After `tools/setup.sh sbx`: `python -m benchmarks.learners`.
 """
 
-import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
@@ -16,7 +15,7 @@ import tyro
 
 from benchmarks import peer
 from rl_base.tables import TextTable
-from rl_training.sb3 import SB3VecEnv, products
+from rl_training.sb3 import SB3VecEnv
 from rl_training.sb3.models import make_model
 from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.training.recipes import Recipe
@@ -39,8 +38,7 @@ def threads(count: int) -> Iterator[None]:
 
 LEARNERS: dict[str, tuple[str, Callable[[], Any]]] = {
     "ours": ("torch", nullcontext),
-    "ours, without the second thread": ("torch", lambda: patch.object(products, "THREADS", 1)),
-    "ours, without oneDNN": ("torch", lambda: patch.object(products, "FOR_ONEDNN", math.inf)),
+    "ours, without the second thread": ("torch", lambda: patch("rl_training.sb3.threads.THREADS", 1)),
     "ours, --engine sbx": ("sbx engine", nullcontext),
     "Stable-Baselines3": ("sb3", lambda: threads(CORES)),
     "Stable-Baselines3, one thread": ("sb3", nullcontext),

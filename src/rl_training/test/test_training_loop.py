@@ -19,7 +19,7 @@ from rl_training.evaluation import run_episodes
 from rl_training.learners import OffPolicySettings, PPOSettings, SACSettings, TD3Settings
 from rl_training.policy import read_policy
 from rl_training.run import Run
-from rl_training.sb3 import SB3VecEnv, products
+from rl_training.sb3 import SB3VecEnv
 from rl_training.sb3.checkpoint import load_checkpoint
 from rl_training.sb3.models import make_model
 from rl_training.sb3.networks import export_network
@@ -123,7 +123,7 @@ def test_an_interrupted_training_goes_on_with_all_that_it_had(tmp_path, settings
 @pytest.mark.parametrize("settings", [TD3, SAC], ids=["td3", "sac"])
 def test_updates_during_the_steps_learn_the_same_on_one_thread_and_on_two(tmp_path, settings, monkeypatch):
     def learnt_on(threads):
-        monkeypatch.setattr(products, "THREADS", threads)
+        monkeypatch.setattr("rl_training.sb3.threads.THREADS", threads)
         run, model = train(tmp_path / str(threads), settings.replace(num_envs=64, train_freq=32, gradient_steps=4))
         assert model.defer and run.read_progress()[-1]["success_rate"] > 0.9
         return model.policy.state_dict()

@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from rl_training.policy import Network
 from rl_training.sb3.adam import Adam
 from rl_training.sb3.demonstrations import Demonstrations
-from rl_training.sb3.products import quick_products
 from rl_training.sb3.scaling import value_loss
 from rl_training.sb3.stack import Stack
+from rl_training.sb3.threads import threads_for
 
 SAMPLES_AT_ONCE = 32_768
 PULL_TO_GIVEN = 1.0
@@ -85,7 +85,7 @@ class OffPolicy(OffPolicyAlgorithm):
 
     def _round(self, gradient_steps: int, batch_size: int) -> None:
         self._update_learning_rate(list(self.optimizers))
-        with quick_products(batch_size * max(weights[0].numel() for weights in self._q.weights)):
+        with threads_for(batch_size * max(weights[0].numel() for weights in self._q.weights)):
             for batch in self._batches(gradient_steps, batch_size):
                 critic_loss = self._update(*batch)
         self.logger.record("train/n_updates", self._n_updates)
@@ -102,7 +102,8 @@ class OffPolicy(OffPolicyAlgorithm):
             if self.num_timesteps >= self.held_until:
                 self._update_actor(observations)
             with torch.no_grad():
-                torch._foreach_lerp_(self._followers, self._leaders, self.tau)
+                for follower, leader in zip(self._followers, self._leaders, strict=True):
+                    follower.lerp_(leader, self.tau)
         return critic_loss
 
     def _update_actor(self, observations: Tensor) -> None:

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from rl_training.sb3.adam import Adam
 from rl_training.sb3.demonstrations import Demonstrations
-from rl_training.sb3.products import quick_products
 from rl_training.sb3.scaling import value_loss
+from rl_training.sb3.threads import threads_for
 
 LOG_ROOT_OF_TWO_PI = 0.9189385332046727
 WARMING_SHARE = 1 / 3
@@ -50,7 +50,7 @@ class PPO(stable_baselines3.PPO):
         rollout_buffer.buffer_size = math.ceil(self._share * n_rollout_steps)
         rollout_buffer.reset()
         callback.on_rollout_start()
-        with quick_products(env.num_envs * self._largest_layer):
+        with threads_for(env.num_envs * self._largest_layer):
             while not rollout_buffer.full:
                 seen = torch.as_tensor(self._last_obs, dtype=torch.float32)
                 means = self._means(seen)
@@ -74,7 +74,7 @@ class PPO(stable_baselines3.PPO):
         (optimizer,) = self.optimizers
         self._update_learning_rate(optimizer)
         size = math.ceil(self._share * self.batch_size)
-        with quick_products(size * self._largest_layer):
+        with threads_for(size * self._largest_layer):
             for _ in range(self.n_epochs):
                 for batch in self.rollout_buffer.get(size):
                     optimizer.descend(self._loss(batch), self.max_grad_norm)

@@ -10,6 +10,7 @@ import jax
 import numpy as np
 import optax
 import sbx
+import torch
 from torch import Tensor
 
 from rl_training.sb3.adam import Adam
@@ -58,7 +59,14 @@ class SbxTD3(TD3):
 def _tensors(stack: Stack, target: Stack, optimizer: Adam) -> list[list[Tensor]]:
     """Weights, target weights, both moments and the steps taken, each in the order of Flax's leaves."""
     own, targets = ([p for layer in zip(s.biases, s.weights, strict=True) for p in layer] for s in (stack, target))
-    return [own, targets, *optimizer.moments(own)]
+    for p in own:  # torch makes these in its own first step.
+        if p not in optimizer.state:
+            optimizer.state[p] = {
+                "step": torch.zeros(()),
+                "exp_avg": torch.zeros_like(p),
+                "exp_avg_sq": torch.zeros_like(p),
+            }
+    return [own, targets, *([optimizer.state[p][key] for p in own] for key in ("exp_avg", "exp_avg_sq", "step"))]
 
 
 def _lend(tensors: list[list[Tensor]], learning_rate: float, state: Any) -> Any:

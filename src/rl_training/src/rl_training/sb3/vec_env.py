@@ -12,7 +12,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from rl_training.sb3 import products
+from rl_training.sb3 import threads
 
 
 class SB3VecEnv(VecEnv):
@@ -69,7 +69,7 @@ class SB3VecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         work, self._work = self._work, None
-        if work and products.THREADS > 1:
+        if work and threads.THREADS > 1:
             done = self._worker.submit(work)
             try:
                 return self._step()
