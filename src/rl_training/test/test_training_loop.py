@@ -241,34 +241,46 @@ def test_the_sac_update_equals_the_stock_one(return_steps, monkeypatch):
     assert all(not torch.equal(value, before[name]) for name, value in ours.policy.state_dict().items())
 
 
-def test_the_ppo_rollout_equals_the_stock_one():
-    ours = make_model(PPO.replace(gamma=0.9), SB3VecEnv(echoes(8))).learn(256)
-    same = {name: getattr(ours, name) for name in ("n_steps", "gamma", "seed", "policy_kwargs")}
-    stock = stable_baselines3.PPO("MlpPolicy", SB3VecEnv(echoes(8)), **same).learn(256)
-    for name in ("observations", "actions", "rewards", "log_probs", "advantages", "returns"):
-        np.testing.assert_allclose(getattr(ours.rollout_buffer, name), getattr(stock.rollout_buffer, name), atol=1e-5)
-
-
 def test_a_saved_model_needs_nothing_of_ours(tmp_path):
     for settings in (TD3, PPO, SAC):
         make_model(settings, SB3VecEnv(echoes(8))).save(path := tmp_path / "model.zip")
         assert b"rl_training" not in zipfile.ZipFile(path).read("data")
 
 
-def test_the_ppo_update_equals_the_stock_one():
-    ours = make_model(PPO.replace(ent_coef=0.01, bound_penalty=0), SB3VecEnv(echoes(8))).learn(256)
-    names = ("learning_rate", "n_steps", "batch_size", "n_epochs", "ent_coef", "vf_coef", "max_grad_norm")
-    same = {name: getattr(ours, name) for name in names} | {"policy_kwargs": ours.policy_kwargs}
-    stock = stable_baselines3.PPO("MlpPolicy", SB3VecEnv(echoes(8)), **same)
-    stock.set_parameters(deepcopy(ours.get_parameters()))
-    stock.set_logger(configure(None, []))
-    stock.rollout_buffer, before = ours.rollout_buffer, deepcopy(ours.policy.state_dict())
-    for model in (ours, stock):
-        stable_baselines3.common.utils.set_random_seed(0)
-        model.train()
-    assert stock.logger.name_to_value["train/clip_fraction"] > 0
-    torch.testing.assert_close(ours.policy.state_dict(), stock.policy.state_dict(), rtol=0, atol=1e-5)
-    assert all(not torch.equal(value, before[name]) for name, value in ours.policy.state_dict().items())
+def test_ppo_follows_the_gradient_of_the_bound_penalty_and_of_hubers_loss():
+    one_update = {"n_epochs": 1, "batch_size": 256, "max_grad_norm": 1e9, "vf_coef": 0.3}
+    model = make_model(PPO.replace(**one_update, bound_penalty=0.7, huber_delta=0.4), SB3VecEnv(echoes(8)))
+    model.policy.action_net.weight.data *= 1000
+    before = deepcopy(model.policy)
+    (batch,) = model.learn(256).rollout_buffer.get()
+
+    actions, values = before.get_distribution(batch.observations), before.predict_values(batch.observations).flatten()
+    excess, errors = (actions.mode().abs() - 1).relu(), (values - batch.returns).abs()
+    assert 0 < (excess > 0).sum() < 256 and 0 < (errors > 0.4).sum() < 256
+    advantages = (batch.advantages - batch.advantages.mean()) / batch.advantages.std()
+    gain = (advantages * (actions.log_prob(batch.actions) - batch.old_log_prob).exp()).mean()
+    (0.7 * excess.square().mean() + 0.3 * value_loss(values, batch.returns, 0.4) - gain).backward()
+    torch.testing.assert_close(*([each.grad for each in policy.parameters()] for policy in (model.policy, before)))
+
+
+def test_ppo_holds_a_given_actor_while_its_critic_learns():
+    given = export_network(make_model(PPO.replace(seed=1), SB3VecEnv(echoes(8))))
+    model = make_model(PPO, SB3VecEnv(echoes(8)), init=given)
+
+    def changed_by_a_rollout():
+        before = deepcopy(model.policy.state_dict())
+        after = model.learn(256, reset_num_timesteps=False).policy.state_dict()
+        return {name for name in before if not torch.equal(before[name], after[name])}
+
+    names = set(model.policy.state_dict())
+    assert changed_by_a_rollout() == {name for name in names if "value_net" in name}
+    assert changed_by_a_rollout() == names
+
+
+def test_ppo_imitates_a_teacher_against_its_reward():
+    model = make_model(PPO.replace(imitation=5), SB3VecEnv(echoes(8)), teacher=lambda: np.full((8, 1), 0.5))
+    model.learn(1024, model.demonstrations)
+    np.testing.assert_allclose(export_network(model)(np.linspace(-0.8, 0.8, 9)[:, None]), 0.5, atol=0.15)
 
 
 def test_the_sbx_engine_carries_on_from_the_weights_and_moments_of_the_last_round():
@@ -314,15 +326,16 @@ def test_a_folder_is_claimed_by_one_training_and_never_overwritten(tmp_path):
     assert run.read_settings() == {"seed": 1}
 
 
-def test_a_diverged_training_keeps_its_last_good_policy(tmp_path):
-    model = make_model(TD3, SB3VecEnv(echoes(8)))
+@pytest.mark.parametrize("settings", [TD3, PPO], ids=["td3", "ppo"])
+def test_a_diverged_training_keeps_its_last_good_policy(tmp_path, settings):
+    model = make_model(settings, SB3VecEnv(echoes(8)))
 
     def spoil(progress):
-        if progress.steps >= 200:
-            model.actor.mu[0].weight.data.fill_(np.nan)
+        if progress.steps >= 300:
+            next(model.policy.parameters()).data.fill_(np.nan)
 
     with pytest.raises(ValueError, match="diverged"):
-        Training(Run(tmp_path), model, TD3.replace(checkpoint_seconds=0), evaluate, {}, spoil).run()
+        Training(Run(tmp_path), model, settings.replace(checkpoint_seconds=0), evaluate, {}, spoil).run()
     assert np.isfinite(read_policy(Run(tmp_path).policy)[0](np.zeros(1))).all()
 
 

@@ -10,11 +10,8 @@ class Adam(torch.optim.Adam):
     def __init__(self, parameters: Iterable[Tensor], lr: float, eps: float = 1e-8) -> None:
         super().__init__(parameters, lr, eps=eps, fused=True)
 
-    def descend(self, loss: Tensor, max_norm: float | None = None) -> None:
-        """One step for those of its parameters that the loss depends on, with their gradient cut to `max_norm`."""
-        parameters = self.param_groups[0]["params"]
+    def descend(self, loss: Tensor) -> None:
+        """One step for those of its parameters that the loss depends on."""
         self.zero_grad()
-        loss.backward(inputs=parameters)
-        if max_norm:
-            torch.nn.utils.clip_grad_norm_(parameters, max_norm)
+        loss.backward(inputs=self.param_groups[0]["params"])
         self.step()

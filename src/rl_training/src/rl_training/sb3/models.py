@@ -108,6 +108,8 @@ def _engine(name: str) -> type[TD3]:
 
 def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:
     assert isinstance(settings, PPOSettings)
+    # These checks are slow, and would report a diverged training as a tensor that breaks a constraint.
+    torch.distributions.Distribution.set_default_validate_args(False)
     model = PPO(
         "MlpPolicy",
         env,
