@@ -58,7 +58,7 @@ def model_of(kind: str, recipe: Recipe, stack: ExitStack) -> Any:
     return peer.make_model(kind, recipe, env)
 
 
-def speeds(settings: dict[str, Any], steps: int, rounds: int) -> list[str]:
+def speeds(settings: dict[str, Any], steps: int, rounds: int, clock: Callable[[], float]) -> list[str]:
     """The learners take turns, after a round in which they warm up."""
     recipe, rates = Recipe.resolve(settings), {name: list[float]() for name in LEARNERS}
     with ExitStack() as stack:
@@ -66,20 +66,22 @@ def speeds(settings: dict[str, Any], steps: int, rounds: int) -> list[str]:
         for _ in range(rounds + 1):
             for name in filter(models.get, LEARNERS):
                 with LEARNERS[name][1]():
-                    start = time.perf_counter()
+                    start = clock()
                     models[name].learn(steps, log_interval=None, reset_num_timesteps=False)
-                    rates[name].append(steps / (time.perf_counter() - start))
+                    rates[name].append(steps / (clock() - start))
     return [f"{median(each[1:]):,.0f}" if each else "" for each in rates.values()]
 
 
-def main(trainings: tuple[str, ...] = tuple(TRAININGS), rounds: int = 5) -> None:
-    """Times rollouts and updates on the wall clock, without start-up, evaluations and saving.
+def main(trainings: tuple[str, ...] = tuple(TRAININGS), rounds: int = 5, cpu_time: bool = False) -> None:
+    """Times rollouts and updates, without start-up, evaluations and saving.
 
     Args:
         trainings: Whose settings to time.
         rounds: The median counts.
+        cpu_time: In place of the wall clock. Other work on the machine changes it little.
     """
-    columns = [speeds(*TRAININGS[name], rounds) for name in trainings]
+    clock = time.process_time if cpu_time else time.perf_counter
+    columns = [speeds(*TRAININGS[name], rounds, clock) for name in trainings]
     TextTable("Steps a second", ["", *trainings], [list(row) for row in zip(LEARNERS, *columns, strict=True)]).print()
 
 

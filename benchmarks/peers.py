@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import tyro
 
 from benchmarks.process import PEERS_PYTHON, UR10_RL
@@ -33,10 +34,13 @@ COMMANDS = {
 
 class Arrival(NamedTuple):
     seconds: float
+    cpu_seconds: float
     steps: int
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.steps:,} steps" if math.isfinite(self.seconds) else "never"
+        if math.isinf(self.seconds):
+            return "never"
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} s of CPU, {self.steps:,} steps"
 
 
 def is_good(policy: Path, level: float) -> bool:
@@ -58,7 +62,8 @@ def time_to_level(library: str, task: str, seed: int, level: float, folder: Path
                     training.send_signal(signal.SIGSTOP)
                     seconds = time.time() - began
                     if is_good(policy, level):
-                        return Arrival(seconds, int(policy.stem))
+                        used = psutil.Process(training.pid).cpu_times()
+                        return Arrival(seconds, used.user + used.system, int(policy.stem))
                     judged.add(policy)
                     began = time.time() - seconds
                     training.send_signal(signal.SIGCONT)
@@ -67,7 +72,7 @@ def time_to_level(library: str, task: str, seed: int, level: float, folder: Path
         if training.returncode:
             log.seek(0)
             sys.exit(f"{log.read()}{library} ended with status {training.returncode}")
-    return Arrival(math.inf, 0)
+    return Arrival(math.inf, math.inf, 0)
 
 
 def main(
