@@ -33,9 +33,7 @@ class Cell(ArmTest):
         wait_until(lambda: self.reached[before:] and self.reached[-1].data)
 
     def test_the_cell_is_stated_and_drawn_and_the_marker_has_six_axes(self):
-        self.assertIn(
-            "a UR10e, a tool to [0.0, 0.0, 0.15] of radius 0.04 m, boxes: 1", switch("arm/enable", True)[1]
-        )
+        self.assertIn("a UR10e, a tool to [0.0, 0.0, 0.15] of radius 0.04 m, boxes: 1", switch("arm/enable", True)[1])
         drawn = rospy.wait_for_message("cell", MarkerArray, 60)
         self.assertLessEqual({"floor", "box 1", "tool"}, {marker.ns for marker in drawn.markers})
         (handle,) = rospy.wait_for_message("target_marker/update_full", InteractiveMarkerInit, 60).markers
