@@ -43,7 +43,7 @@ def _beside(first: Contender, name: str | Path, seed: int, given: dict[str, Any]
         act, settings = actor(name, seed, **shared | given)
     except ValueError as error:
         raise ValueError(f"{name} cannot run in the task and cell of {first.name}: {error}") from None
-    if settings.task.aim != task.aim and any(cell.tool_offset):
+    if settings.task.aim != task.aim and first.settings.scene.tool_offset.any():
         raise ValueError(f"{first.name} and {name} cannot be compared: one aims the tool's tip, and one the flange")
     if "max_steps" not in given:  # Each has as many seconds.
         steps = task.max_steps * settings.task.action_cycle_rate / task.action_cycle_rate
