@@ -19,9 +19,9 @@ from ur10_reach_env.guard.feed import Feed, Sighting
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.guard.supervisor import Supervisor, Trajectory
+from ur10_reach_env.mdp.situation import Goal
+from ur10_reach_env.mdp.task import UNSEEN_SEED, merged
 from ur10_reach_env.robots.joints import JOINTS
-from ur10_reach_env.tasks.base import UNSEEN_SEED, merged
-from ur10_reach_env.tasks.situation import Goal
 
 
 class Node:
@@ -79,7 +79,7 @@ def measure(policy: Policy, targets: int, delay: float, **settings: Any) -> str:
     arrivals = 0
     for number in range(targets):
         node.gesture = Gesture(number)
-        world.deal(ARM, {})
+        world.resample(ARM, {})
         world.begin(ARM, node.driver.state.position, rng)
         for elapsed in np.arange(0, 2 * world.episode_s, CONTROL_PERIOD_S):
             node.advance(world.goal(np.array([elapsed])))

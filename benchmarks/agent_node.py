@@ -21,10 +21,10 @@ from gazebo_lockstep.supervisor import free_port
 from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
+from ur10_reach_env.mdp.task import UNSEEN_SEED
+from ur10_reach_env.robots.geometry import quaternion_of
 from ur10_reach_env.ros.messages import marker
 from ur10_reach_env.ros.testing import by_joint, stamped_pose
-from ur10_reach_env.tasks.base import UNSEEN_SEED
-from ur10_reach_env.tasks.geometry import quaternion_of
 
 ARM = np.arange(1)
 FEED_S = 1 / 30
@@ -42,7 +42,7 @@ def measure(policy: str, targets: int) -> None:
     task.seed(rng)
     misses, start, wall_start = [], rospy.get_time(), time.monotonic()
     for number in range(targets):
-        task.deal(ARM, {})
+        task.resample(ARM, {})
         task.begin(ARM, by_joint(states[-1], "position")[None], rng)
         goal, began, told = task.goal(np.zeros(1)), rospy.get_time(), len(reached)
         turn = (0, 0, 0, 1) if goal.rotation is None else quaternion_of(goal.rotation)[0]
@@ -55,7 +55,7 @@ def measure(policy: str, targets: int) -> None:
             elif reached[told:] and reached[-1].data:
                 break
             rospy.sleep(FEED_S)
-        misses.append(np.linalg.norm(task.rig.tip_position(by_joint(states[-1], "position")[None]) - goal.position))
+        misses.append(np.linalg.norm(task.plant.tip_position(by_joint(states[-1], "position")[None]) - goal.position))
     simulated, wall = rospy.get_time() - start, time.monotonic() - wall_start
     values = {pair.key: pair.value for pair in reports[-1].status[0].values}
     interval = np.median(np.diff([command.header.stamp.to_sec() for command in commands]))

@@ -17,7 +17,7 @@ from ur10_reach_env import load_policy
 from ur10_reach_env.catching.evaluation import catch_settings, evaluate_catching, summarize_throws
 from ur10_reach_env.catching.grid import reach_grid
 from ur10_reach_env.catching.summary import Summary
-from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 

@@ -13,13 +13,13 @@ import numpy as np
 from ompl import base, geometric, util
 
 from ur10_reach_env.judging.baselines import StraightMove
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.mdp.reachability import solutions
+from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import is_free
 from ur10_reach_env.scene.mujoco import describe_scene
 from ur10_reach_env.scene.parts import pairs_of
-from ur10_reach_env.tasks.poses import solutions
-from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import Situation
 
 NOT_FRESH = np.zeros(1, dtype=bool)
 CLEARANCE_M = 0.01
@@ -44,16 +44,16 @@ class Mink:
     SLACKS_M = (0, 0.005, 0.015, 0.04, 1)
     """Where the arm cannot give way as fast as it is asked to, it is asked for this much less in a cycle."""
 
-    def __init__(self, rig: Rig) -> None:
-        model = describe_scene(rig.scene).compile()
+    def __init__(self, plant: Plant) -> None:
+        model = describe_scene(plant.scene).compile()
         self._configuration, self._task = mink.Configuration(model), mink.PostureTask(model, cost=[3, 3, 2, 1, 1, 1])
-        pairs = [([first], [second]) for first, second, built_close in pairs_of(rig.scene) if not built_close]
+        pairs = [([first], [second]) for first, second, built_close in pairs_of(plant.scene) if not built_close]
         # mink divides this gain by the period.
-        self._fixed = mink.CollisionAvoidanceLimit(model, pairs, 0.3 * rig.limits.period, CLEARANCE_M, 0.2)
+        self._fixed = mink.CollisionAvoidanceLimit(model, pairs, 0.3 * plant.limits.period, CLEARANCE_M, 0.2)
         self._move = StraightMove()
 
     def __call__(self, now: Situation) -> Array:
-        limits, (position, before) = now.rig.limits, (each[0] for each in now.arm.reference)
+        limits, (position, before) = now.plant.limits, (each[0] for each in now.arm.reference)
         period, change = limits.period, limits.acceleration * limits.period
         self._configuration.update(position + before * period / 2)
         self._task.set_target(self._configuration.q + self._move.velocity(now, NOT_FRESH)[0] * period)
@@ -70,12 +70,12 @@ class Mink:
     def _giving_way(self, now: Situation) -> tuple[Array, Array]:
         if now.goal.spheres is None:
             return np.zeros((1, 6)), np.ones(1)
-        gaps, _ = now.rig.beads.passing(now.beads, now.spheres, self.foresight_s)
-        sphere, bead = np.nonzero(gaps.size[..., 0] < self.margin_m + 0.3)
-        away, centres = gaps.direction[:, sphere, bead, 0].T, now.beads[:, bead, 0].T
-        carried = np.arange(6)[:, None] <= now.rig.beads.part[bead]
+        gaps, _ = now.plant.collision_spheres.passing(now.collision_centres, now.spheres, self.foresight_s)
+        sphere, own = np.nonzero(gaps.size[..., 0] < self.margin_m + 0.3)
+        away, centres = gaps.direction[:, sphere, own, 0].T, now.collision_centres[:, own, 0].T
+        carried = np.arange(6)[:, None] <= now.plant.collision_spheres.part[own]
         rows = np.vecdot(np.cross(now.axes, centres - now.frames[:, :, :3, 3]), away) * carried
-        return -rows.T, self.gain * (gaps.size[sphere, bead, 0].astype(float) - self.margin_m)
+        return -rows.T, self.gain * (gaps.size[sphere, own, 0].astype(float) - self.margin_m)
 
 
 class Ompl:
@@ -93,9 +93,9 @@ class Ompl:
     FIXED_BUDGET_S, MOVING_BUDGET_S = 2.0, 0.1
     """Of CPU time, for a search."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, plant: Plant) -> None:
         util.setLogLevel(util.LOG_NONE)
-        self._rig, self._move, self._rng = rig, StraightMove(), np.random.default_rng(0)
+        self._plant, self._move, self._rng = plant, StraightMove(), np.random.default_rng(0)
         self._path: list[Array] = []
         self._solutions: Array | None = None
         self._waiting = False
@@ -105,8 +105,8 @@ class Ompl:
         if self._solutions is None:
             assert now.goal.rotation is not None
             self._move.velocity(now, NOT_FRESH)
-            found = solutions(self._rig, now.target, now.goal.rotation[:, None], here[None])[0]
-            self._solutions = found[is_free(self._rig.scene, found, CLEARANCE_M)]
+            found = solutions(self._plant, now.target, now.goal.rotation[:, None], here[None])[0]
+            self._solutions = found[is_free(self._plant.scene, found, CLEARANCE_M)]
         if len(self._path) > 1 and np.abs(self._path[0] - here).max() < self.STEP_RAD / 2:
             self._path.pop(0)
         if not self._path or (now.goal.spheres is not None and self._outdated(here)):
@@ -136,7 +136,7 @@ class Ompl:
 
     def _search(self, here: Array, goals: Array) -> list[Array]:
         space, bounds = base.RealVectorStateSpace(6), base.RealVectorBounds(6)
-        for joint, (low, high) in enumerate(zip(self._rig.limits.lower, self._rig.limits.upper, strict=True)):
+        for joint, (low, high) in enumerate(zip(self._plant.limits.lower, self._plant.limits.upper, strict=True)):
             bounds.setLow(joint, low)
             bounds.setHigh(joint, high)
         space.setBounds(bounds)
@@ -177,21 +177,21 @@ class Ompl:
         return self._quickest(self._solutions, here)
 
     def _quickest(self, goals: Array, here: Array) -> Array:
-        return goals[np.argsort((np.abs(goals - here) / self._rig.limits.speed).max(axis=1))]
+        return goals[np.argsort((np.abs(goals - here) / self._plant.limits.speed).max(axis=1))]
 
     def _margin(self, here: Array) -> float:
         """An arm that is too near already must only get no nearer."""
         return min(self.path_m, self._room(here[None], self.path_s)[0] - 0.002)
 
     def _valid(self, poses: Array) -> np.ndarray:
-        inside = ((self._rig.limits.lower < poses) & (poses < self._rig.limits.upper)).all(axis=1)
-        return inside & (self._room(poses, self.path_s) > self._least) & is_free(self._rig.scene, poses, CLEARANCE_M)
+        inside = ((self._plant.limits.lower < poses) & (poses < self._plant.limits.upper)).all(axis=1)
+        return inside & (self._room(poses, self.path_s) > self._least) & is_free(self._plant.scene, poses, CLEARANCE_M)
 
     def _room(self, poses: Array, seconds: float) -> Array:
         if self._now.goal.spheres is None or not len(poses):
             return np.ones(len(poses))
-        centres = self._rig.beads.centres(self._rig.kinematics.frames(poses))
-        return self._rig.beads.passing(centres, self._now.spheres, seconds)[0].size.min(axis=(0, 1))
+        centres = self._plant.collision_spheres.centres(self._plant.kinematics.frames(poses))
+        return self._plant.collision_spheres.passing(centres, self._now.spheres, seconds)[0].size.min(axis=(0, 1))
 
     def _between(self, corners: list[Array]) -> Array:
         """Poses along a path, without its first."""

@@ -13,10 +13,10 @@ import tyro
 
 from rl_base.tables import TextTable
 from ur10_reach_env import Situation, load_policy
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.export import export_policy, inputs_of
-from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import Policy
-from ur10_reach_env.tasks.interface import Interface
+from ur10_reach_env.mdp.interface import Interface
 
 SECONDS = 0.5
 
@@ -31,7 +31,7 @@ def _microseconds(call: Callable[[], object]) -> str:
 
 
 def _in_numpy(policy: Policy, interface: Interface, last: Situation) -> None:
-    now = Situation(last.rig, last.arm, last.goal)
+    now = Situation(last.plant, last.arm, last.goal)
     interface.command(now, policy(interface.observe(now)).astype(float))
 
 

@@ -14,7 +14,7 @@ import tyro
 from gazebo_lockstep import STOCK_PHYSICS
 from rl_base.tables import TextTable
 from ur10_reach_env.arms.gazebo import GazeboArm
-from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.judging.evaluation import evaluate_policy
 from ur10_reach_env.server.messages import ROBO_GYM_SERVICE, Action, State
 from ur10_reach_env.server.settings import ServerSettings

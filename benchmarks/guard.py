@@ -11,16 +11,16 @@ from rl_training.evaluation import run_episodes
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.envs.arms import make_arm
-from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.settings import ArmSettings, EnvSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.mdp.task import UNSEEN_SEED
 from ur10_reach_env.robots.joints import JOINT_RANGE
 from ur10_reach_env.robots.model import RobotName, load_robot
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.base import UNSEEN_SEED
 
 Sim = Literal["gazebo", "mujoco"]
 AS_TRAINED = RealArmSettings(simulator="robot_server")
@@ -67,7 +67,7 @@ def abuse(sim: Sim = "gazebo", cycles: int = 25_000, only: str | None = None) ->
         if only not in (None, name):
             continue
         rng, task = np.random.default_rng(seed), EnvSettings.parse(values).make_task()
-        scene, period, full_speed = task.scene, task.rig.limits.period, task.scene.robot.speed
+        scene, period, full_speed = task.scene, task.plant.limits.period, task.scene.robot.speed
         guard = TimedGuard(settings, scene, period)
         states: list[ArmState] = []
         hindered = 0

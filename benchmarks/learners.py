@@ -17,7 +17,7 @@ from benchmarks import peer
 from rl_base.tables import TextTable
 from rl_training.sb3 import SB3VecEnv
 from rl_training.sb3.models import make_model
-from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.training.recipes import Recipe
 
 TRAININGS: dict[str, tuple[dict[str, Any], int]] = {

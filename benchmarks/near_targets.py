@@ -10,10 +10,10 @@ from rl_agent_node.agent import ARM
 from rl_agent_node.lockstep import LockstepNode
 from ur10_reach_env import load_policy
 from ur10_reach_env.envs.policy_region import policy_region
+from ur10_reach_env.mdp.reachability import free_poses
+from ur10_reach_env.mdp.situation import Goal
+from ur10_reach_env.mdp.task import UNSEEN_SEED, Task
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.base import UNSEEN_SEED, Task
-from ur10_reach_env.tasks.poses import free_poses
-from ur10_reach_env.tasks.situation import Goal
 
 
 def episodes(world: Task, node: LockstepNode, rng: np.random.Generator) -> Iterator[Goal]:
@@ -21,7 +21,7 @@ def episodes(world: Task, node: LockstepNode, rng: np.random.Generator) -> Itera
     world.seed(rng)
     while True:
         node.start(world.start_pose)
-        world.deal(ARM, {})
+        world.resample(ARM, {})
         world.begin(ARM, world.start_pose[None], rng)
         node.go(goal := world.goal(np.zeros(1))._replace(velocity=None, spheres=None))
         if node.pursuit.approach and node.pursuit.approach.is_there:
@@ -38,10 +38,10 @@ def starts(kind: str, world: Task, node: LockstepNode, rng: np.random.Generator)
 
 def nudge(node: LockstepNode, joints: Array, rng: np.random.Generator) -> Goal:
     """Uniform up to 5 cm and 15° from the tool."""
-    pose, (way, axis) = node.rig.kinematics.tool_pose(joints[None])[0], rng.normal(size=(2, 3))
+    pose, (way, axis) = node.plant.kinematics.tool_pose(joints[None])[0], rng.normal(size=(2, 3))
     shift, turn = (each / np.linalg.norm(each) * rng.random() for each in (way, axis))
     rotation = Rotation.from_rotvec(15 * turn, degrees=True).as_matrix() @ pose[:3, :3]
-    return node.agent.goal(pose[:3] @ node.rig.tip_point + 0.05 * shift, rotation, 0)
+    return node.agent.goal(pose[:3] @ node.plant.tip_point + 0.05 * shift, rotation, 0)
 
 
 def near(world: Task, node: LockstepNode, kind: str, count: int, rng: np.random.Generator) -> str:
@@ -50,7 +50,7 @@ def near(world: Task, node: LockstepNode, kind: str, count: int, rng: np.random.
     rows: list[tuple] = []
 
     def extent() -> tuple[float, float]:
-        tips = node.rig.tip_position(node.path)
+        tips = node.plant.tip_position(node.path)
         return np.linalg.norm(tips - tips[0], axis=1).max(), np.degrees(np.abs(node.path - node.path[0]).max())
 
     while len(rows) < count:

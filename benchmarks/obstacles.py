@@ -17,17 +17,17 @@ from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.baselines import StraightMove
+from ur10_reach_env.mdp.reachability import CLEARANCE_M, nearest_free
+from ur10_reach_env.mdp.situation import Situation
+from ur10_reach_env.mdp.task import UNSEEN_SEED
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.base import UNSEEN_SEED
-from ur10_reach_env.tasks.poses import CLEARANCE_M, nearest_free
-from ur10_reach_env.tasks.situation import Situation
 
 Controller = Callable[[Situation], Array]
 """From one arm's situation to its six joint speeds."""
 
 
 def ours(policy: Policy, episodes: Episodes) -> Controller:
-    return lambda now: (policy(episodes.interface.observe(now)).clip(-1, 1) * now.rig.allowed_speed(now.scale))[0]
+    return lambda now: (policy(episodes.interface.observe(now)).clip(-1, 1) * now.plant.allowed_speed(now.scale))[0]
 
 
 def ik(episodes: Episodes) -> Controller:
@@ -39,16 +39,16 @@ def starts(settings: EnvSettings, count: int, seed: int) -> Array:
     """Every other one is the start pose. The others are on a target, in the free pose that is nearest to that."""
     task = settings.make_task(count)
     task.seed(np.random.default_rng([UNSEEN_SEED, seed]))
-    task.deal(np.arange(count), {})
+    task.resample(np.arange(count), {})
     joints = np.tile(task.start_pose, (count, 1))
-    joints[1::2] = nearest_free(task.rig, task.drawn["target"], task.drawn["rotation"], joints, CLEARANCE_M)[1::2]
+    joints[1::2] = nearest_free(task.plant, task.drawn["target"], task.drawn["rotation"], joints, CLEARANCE_M)[1::2]
     return joints
 
 
 def race(settings: EnvSettings, make: Callable[[Episodes], Controller], count: int, seed: int) -> list[str]:
     """Where nothing moves, an episode is won when the arm gets to its target."""
     episodes, moving = Episodes(settings, count), settings.name == "avoid"
-    limits, cycles = episodes.task.rig.limits, []
+    limits, cycles = episodes.task.plant.limits, []
     running, arrival, hit = np.ones(count, dtype=bool), np.full(count, np.nan), np.zeros(count, dtype=bool)
     with closing(episodes.arm):
         episodes.draw_from(np.random.default_rng(UNSEEN_SEED + seed))
@@ -85,8 +85,8 @@ def main(policies: tuple[str, ...] = ("avoid",), /, episodes: int = 200, seed: i
         makers: dict[str, Callable[[Episodes], Controller]] = {
             "ours": partial(ours, policy),
             "ik": ik,
-            "mink": lambda each: Mink(each.task.rig),
-            "OMPL": lambda each: Ompl(each.task.rig),
+            "mink": lambda each: Mink(each.task.plant),
+            "OMPL": lambda each: Ompl(each.task.plant),
         }
         rows = [[label, *race(settings, make, episodes, seed)] for label, make in makers.items()]
         columns = ["", "success", "contact", "to arrive, s", "CPU ms a cycle", "99 %", "longest", "CPU ms an episode"]

@@ -20,7 +20,7 @@ from rl_training.run import Run
 from rl_training.sb3 import SB3VecEnv
 from rl_training.sb3.networks import ACTIVATIONS, export_network
 from rl_training.sb3.training import EARLY, GROWTH
-from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.policy import describe
 from ur10_reach_env.training.recipes import Recipe
 

@@ -20,7 +20,7 @@ ORDER = [
     "ur10_studies",
     "ur10_rl",
 ]
-LAYERS = ["robots", "scene", "arms", "guard", "tasks", "rewards", "envs", "judging", "catching", "training"]
+LAYERS = ["robots", "scene", "arms", "guard", "mdp", "tasks", "rewards", "envs", "judging", "catching", "training"]
 LAYERS += ["server", "driver", "ros", "__init__"]
 """Inside ur10_reach_env."""
 

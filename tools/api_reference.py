@@ -12,15 +12,15 @@ from typing import Any
 
 import ur10_reach_env
 from ur10_reach_env import observations
-from ur10_reach_env.tasks.balls.sight import SIGHT
-from ur10_reach_env.tasks.interface import KNOWN_TERMS
+from ur10_reach_env.mdp.balls.sight import SIGHT
+from ur10_reach_env.mdp.interface import KNOWN_TERMS
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
 PUBLIC = {
     "ur10_reach_env": ["load_policy", "save_policy", *ur10_reach_env.__all__],
     "ur10_reach_env.rewards": ur10_reach_env.rewards.__all__,
-    "ur10_reach_env.tasks.regions": ["Box", "Ring", "Dome"],
+    "ur10_reach_env.mdp.regions": ["Box", "Ring", "Dome"],
     "ur10_reach_env.envs.policy": ["Policy"],
     "ur10_reach_env.envs.export": ["export_policy"],
     "ur10_reach_env.training": ["train"],
@@ -37,9 +37,9 @@ PUBLIC = {
     "ball_trajectory.scenarios": ["load_scenario"],
 }
 INTERNAL = {
-    "Situation": "Situation toward sought polar base_turn way swing twist scale beads passing alert",
+    "Situation": "Situation toward sought polar base_turn arc_error swing twist scale collision_centres passing alert",
     "Task": "Task in_training live homing_acceleration slow_radius reset_options without_effect "
-    "unseen_seed wide range seed deal begin seen shown judge distinct fill_in is_bare",
+    "unseen_seed wide range seed resample begin seen shown judge distinct fill_in is_bare",
     "Goal": "waiting flight",
     "Scene": "tool cup ball markers",
 }

@@ -25,7 +25,7 @@ class Cup(unittest.TestCase):
 
         wait_until(lambda: ball[-1].point.z < -0.9, 60)
         task, way = load_policy("cup").task, np.array([position_of(each) for each in ball[judged:]])
-        home = task.rig.tip_position(task.start_pose[None])
+        home = task.plant.tip_position(task.start_pose[None])
         assert np.linalg.norm(way - home, axis=1).min() < 0.11 < np.linalg.norm(way[0] - home)
         sizes = {round(each.scale.x, 3) for array in list(drawn) for each in array.markers if each.ns == "ball"}
         assert sizes == {0.066}

@@ -11,9 +11,9 @@ from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.catching.bouncing import UPRIGHT
 from ur10_reach_env.driver.pitcher import Pitcher
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.mdp.balls.keeping import Fate
+from ur10_reach_env.mdp.balls.scoring import Motion
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.balls.keeping import Fate
-from ur10_reach_env.tasks.balls.scoring import Motion
 
 PERIOD, SPEED, ARRIVAL = 0.008, 6.0, 0.3
 TIMES = np.arange(1, 250) * PERIOD

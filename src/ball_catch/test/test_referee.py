@@ -8,7 +8,7 @@ from ball_catch.tally import Tally
 from ball_trajectory.flight import Flight
 from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env import load_policy
-from ur10_reach_env.tasks.balls.scoring import Outcome
+from ur10_reach_env.mdp.balls.scoring import Outcome
 from ur10_reach_env.tasks.registry import TASKS
 
 EPOCH = 1.8e9
@@ -19,7 +19,7 @@ FLIGHT = Flight("true", EPOCH + THROW.sample_times[TRUE], THROW.path[0, TRUE])
 
 
 def referee_of(pose_at, times=None):
-    referee = Referee(load_policy("catch").task.rig, catch_radius=0.05)
+    referee = Referee(load_policy("catch").task.plant, catch_radius=0.05)
     for time in np.arange(-0.1, 1.5, 0.008) if times is None else times:
         referee.measure(EPOCH + time, pose_at(time), np.zeros(6))
     return referee

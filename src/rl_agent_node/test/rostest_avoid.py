@@ -28,7 +28,7 @@ class Avoid(ArmTest):
     def setUpClass(cls):
         rospy.wait_for_service("arm/home", 120)
         super().setUpClass()
-        cls.rig = agent_task("avoid", {})[0].rig
+        cls.plant = agent_task("avoid", {})[0].plant
         cls.poses = rospy.Publisher("target_pose", PoseStamped, queue_size=1)
         cls.obstacles = rospy.Publisher("obstacles", MarkerArray, queue_size=10, tcp_nodelay=True)
         wait_until(lambda: cls.poses.get_num_connections() == 2 and cls.obstacles.get_num_connections())
@@ -48,7 +48,7 @@ class Avoid(ArmTest):
                 cls.obstacles.publish(markers)
 
     def distance(self, place):
-        return np.linalg.norm(self.rig.tip_position(self.joints[None])[0] - place)
+        return np.linalg.norm(self.plant.tip_position(self.joints[None])[0] - place)
 
     def test_it_leaves_its_target_to_dodge_and_comes_back(self):
         def place(time):
@@ -62,7 +62,9 @@ class Avoid(ArmTest):
         self.let_pass(5)
         times, joints = self.since(start, "position")
         spheres = Spheres(place(times)[:, None], np.zeros((len(times), 1, 3)), np.full((len(times), 1), RADIUS))
-        gaps, _ = self.rig.beads.passing(self.rig.beads.centres(self.rig.kinematics.frames(joints)), spheres)
+        gaps, _ = self.plant.collision_spheres.passing(
+            self.plant.collision_spheres.centres(self.plant.kinematics.frames(joints)), spheres
+        )
         self.assertGreater(gaps.size.min(), 0)
         wait_until(lambda: self.distance(PLACE) < 0.005)
 

@@ -8,9 +8,9 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import InteractiveMarkerInit, MarkerArray
 
 from rl_base.ros.testing import record, wait_until
+from ur10_reach_env.robots.geometry import rotation_of
 from ur10_reach_env.ros.deployment import agent_task
 from ur10_reach_env.ros.testing import ArmTest, stamped_pose, switch
-from ur10_reach_env.tasks.geometry import rotation_of
 
 DOWN, LEANING = (0.707, -0.707, 0, 0), (0.96, -0.2, 0.196, 0)
 PLACE = np.array([0.65, 0.2, 0.35])
@@ -43,8 +43,8 @@ class Cell(ArmTest):
         for quaternion in (DOWN, LEANING):
             self.go(PLACE, quaternion)
             self.assert_rests()
-            pose = self.task.rig.kinematics.tool_pose(self.joints[None])[0]
-            np.testing.assert_allclose(pose[:3] @ self.task.rig.tip_point, PLACE, atol=0.003)
+            pose = self.task.plant.kinematics.tool_pose(self.joints[None])[0]
+            np.testing.assert_allclose(pose[:3] @ self.task.plant.tip_point, PLACE, atol=0.003)
             np.testing.assert_allclose(pose[:3, :3], rotation_of(np.array([quaternion]))[0], atol=0.02)
         self.assertTrue(rospy.ServiceProxy("arm/home", Trigger)().success)
         np.testing.assert_allclose(self.joints, self.task.start_pose, atol=2e-3)
@@ -64,12 +64,12 @@ class Cell(ArmTest):
             self.poses.publish(stamped_pose(last := place(now.to_sec())[0], DOWN, now))
             rospy.sleep(0.02)
         times, joints = self.since(start + 2, "position")
-        behind = np.linalg.norm(self.task.rig.tip_position(joints) - place(times), axis=1)
+        behind = np.linalg.norm(self.task.plant.tip_position(joints) - place(times), axis=1)
         self.assertLess(np.median(behind), 0.012)
         self.let_pass(0.3)
         wait_until(lambda: self.reached[-1].data)
         self.assert_rests()
-        np.testing.assert_allclose(self.task.rig.tip_position(self.joints[None])[0], last, atol=0.003)
+        np.testing.assert_allclose(self.task.plant.tip_position(self.joints[None])[0], last, atol=0.003)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from ball_trajectory.ballistics import GRAVITY, BallState
 from rl_agent_node.incoming import expiry_of
 from ur10_reach_env import load_policy
 from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.situation import Situation
 
 TASK = load_policy("cup").task
 
@@ -20,7 +20,7 @@ def estimate(speed=4.0):
 def pursuing(age):
     joints, no = TASK.start_pose[None], np.zeros(1, dtype=bool)
     arm = ArmState(joints, joints * 0, Reference.at_rest(joints), no, no)
-    return Situation(TASK.rig, arm, TASK.goal_for(estimate(), np.array([age])))
+    return Situation(TASK.plant, arm, TASK.goal_for(estimate(), np.array([age])))
 
 
 def test_a_resting_arm_sets_off_only_for_a_ball_that_it_can_get():

@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from rl_agent_node.lockstep import LockstepNode
 from ur10_reach_env import load_policy
+from ur10_reach_env.mdp.reachability import free_poses
 from ur10_reach_env.scene.distances import Spheres
-from ur10_reach_env.tasks.poses import free_poses
 
 USUAL = np.array([0, -1.6, 1.8, -1.77, -1.57, 0])
 AT_THE_END = USUAL + np.array([6.22, 0, 0, 0, 0, 0])
@@ -31,13 +31,13 @@ def node_at(joints, name="pose", real=True):
 
 
 def goal_at(node, joints, shift=(0, 0, 0), turn=(0, 0, 0)):
-    pose = node.rig.kinematics.tool_pose(joints[None])[0]
+    pose = node.plant.kinematics.tool_pose(joints[None])[0]
     return node.agent.goal(pose[:3, 3] + shift, Rotation.from_rotvec(turn).as_matrix() @ pose[:3, :3], 0)
 
 
 def extent(node):
     """How far the tool and any joint have been from the start, in m and in degrees."""
-    tips = node.rig.tip_position(node.path)
+    tips = node.plant.tip_position(node.path)
     return np.linalg.norm(tips - tips[0], axis=1).max(), np.degrees(np.abs(node.path - node.path[0]).max())
 
 
@@ -46,7 +46,7 @@ def drag(node, poses):
     goals = [goal_at(node, joints) for joints in poses]
     for goal in goals:
         node.cycle(goal)
-    tips = node.rig.tip_position(node.path[-len(goals) :])
+    tips = node.plant.tip_position(node.path[-len(goals) :])
     return np.linalg.norm(tips - [goal.position[0] for goal in goals], axis=1).max()
 
 

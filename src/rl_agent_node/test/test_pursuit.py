@@ -80,7 +80,7 @@ def test_a_shipped_policy_brings_the_tip_of_the_cell_s_tool_to_the_target(name):
 def test_commands_end_on_arrival_and_begin_again_when_the_goal_moves():
     policy = load_policy("reach")
     agent = Agent(policy, policy.trained)
-    arm = MujocoArm(agent.task.scene, 1, agent.task.rig.limits.period)
+    arm = MujocoArm(agent.task.scene, 1, agent.task.plant.limits.period)
     states = [arm.reset(ARM, agent.task.start_pose[None])]
     pursuit = Pursuit(agent, lambda: states[-1], 14)
     for place in (PLACE, PLACE + 0.002):

@@ -75,7 +75,7 @@ def test_an_arm_on_its_target_may_move_when_a_sphere_comes():
     now = now.toward(now.goal._replace(position=now.tool_position, rotation=now.tool_pose[:, :3, :3]))
     beside = [now.tool_position[0] + (0, 0.5, 0)]
     coming, going = (among(now, beside, [(0, speed, 0)]) for speed in (-0.3, 0.3))
-    np.testing.assert_allclose(now.rig.allowed_speed(coming.scale)[0], now.rig.limits.speed)
+    np.testing.assert_allclose(now.plant.allowed_speed(coming.scale)[0], now.plant.limits.speed)
     assert going.scale[0, 0] < 1e-6
 
 

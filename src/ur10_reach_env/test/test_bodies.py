@@ -18,13 +18,14 @@ from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.guard import clearance
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.robots.geometry import rotation_of
 from ur10_reach_env.robots.model import ROBOTS
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.ros.messages import body_marker
 from ur10_reach_env.scene import solids
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.contacts import first_contact, is_free
-from ur10_reach_env.scene.distances import Beads
+from ur10_reach_env.scene.distances import CollisionSpheres
 from ur10_reach_env.scene.facets import body_faces
 from ur10_reach_env.scene.grippers import GRIPPERS
 from ur10_reach_env.scene.mujoco import describe_scene
@@ -32,7 +33,6 @@ from ur10_reach_env.scene.painter import Painter
 from ur10_reach_env.scene.scene import Body, Scene
 from ur10_reach_env.scene.solids import Solids
 from ur10_reach_env.scene.urdf import describe_robot
-from ur10_reach_env.tasks.geometry import rotation_of
 
 WORKING = np.array([0, -np.pi / 2, np.pi / 2, -np.pi / 2, -np.pi / 2, 0])
 POLE = {"name": "pole", "shape": "cylinder", "size": [0.03, 1], "position": [0, 0.5, 0.5]}
@@ -136,10 +136,10 @@ def test_the_collision_spheres_enclose_the_tool_s_bodies(seed):
     rng = np.random.default_rng(seed)
     parts = [body | {"frame": "tool0", "position": rng.uniform(0, 0.2, 3)} for body in scattered(rng, 3, 0.15)]
     scene = Scene.of(Cell(gripper="robotiq-2f85", bodies=parts))
-    beads, points = Beads.of(scene), np.vstack([body_faces(body).reshape(-1, 3) for body in scene.tool_bodies])
-    centres = beads.centres(np.tile(np.eye(4), (6, 1, 1, 1)))[..., 0].T
-    gaps = np.linalg.norm(points - centres[:, None], axis=-1) - beads.radius
-    assert gaps[beads.part == 5].min(axis=0).max() < 1e-6
+    own, points = CollisionSpheres.of(scene), np.vstack([body_faces(body).reshape(-1, 3) for body in scene.tool_bodies])
+    centres = own.centres(np.tile(np.eye(4), (6, 1, 1, 1)))[..., 0].T
+    gaps = np.linalg.norm(points - centres[:, None], axis=-1) - own.radius
+    assert gaps[own.part == 5].min(axis=0).max() < 1e-6
 
 
 def test_a_gripper_brings_its_mass_and_its_tip_unless_the_cell_gives_them():

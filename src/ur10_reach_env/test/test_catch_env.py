@@ -11,7 +11,7 @@ from ur10_reach_env import load_policy
 from ur10_reach_env.catching.evaluation import catch_settings, evaluate_catching
 from ur10_reach_env.catching.grid import reach_grid
 from ur10_reach_env.judging.evaluation import play
-from ur10_reach_env.tasks.balls.scoring import Outcome
+from ur10_reach_env.mdp.balls.scoring import Outcome
 
 POLICY = load_policy("catch")
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from ball_trajectory.scenarios import load_scenario
 from ur10_reach_env.catching.summary import summarize
+from ur10_reach_env.mdp.balls.scoring import Motion, Outcome, score
 from ur10_reach_env.robots.model import load_robot
-from ur10_reach_env.tasks.balls.scoring import Motion, Outcome, score
 from ur10_reach_env.tasks.registry import TASKS
 
 UR10 = load_robot("ur10")

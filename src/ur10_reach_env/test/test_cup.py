@@ -14,8 +14,8 @@ from ur10_reach_env.catching.bouncing import UPRIGHT
 from ur10_reach_env.catching.evaluation import evaluate_catching
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.mdp.balls.keeping import NO_FATE, Fate, Keeping
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.balls.keeping import NO_FATE, Fate, Keeping
 
 
 def throw_at(act, episodes=32, **settings):
@@ -91,8 +91,8 @@ def test_a_rehearsal_has_other_throws_than_the_evaluation_of_its_seed():
     [(9, 0, Fate.KEPT), (9, 0.1, Fate.NOT_AT_REST), (0, 0, Fate.RIM), (0.2, 0, Fate.BOUNCED_OUT), (1, 0, Fate.SPILT)],
 )
 def test_a_fate_follows_from_how_long_the_ball_stayed(inside_until, speed, fate):
-    rig, joints, no = load_policy("cup").task.rig, UPRIGHT[None], np.zeros(1, dtype=bool)
-    keeping, mouth = Keeping(rig, 1), rig.tip_position(joints)
+    plant, joints, no = load_policy("cup").task.plant, UPRIGHT[None], np.zeros(1, dtype=bool)
+    keeping, mouth = Keeping(plant, 1), plant.tip_position(joints)
     flight = np.stack([mouth, [(0, 0, -5)]], axis=1)
     keeping.reset(np.arange(1), joints, flight)
     for time in np.arange(1, 48) / 30:
@@ -104,8 +104,8 @@ def test_a_fate_follows_from_how_long_the_ball_stayed(inside_until, speed, fate)
 
 
 def test_a_ball_that_flies_through_the_arm_has_hit_it():
-    rig, joints, no = load_policy("cup").task.rig, UPRIGHT[None].repeat(2, axis=0), np.zeros(2, dtype=bool)
-    keeping, elbow = Keeping(rig, 2), rig.kinematics.frames(joints)[2, :, :3, 3] + [(0, 0, 0), (0, 0, 0.3)]
+    plant, joints, no = load_policy("cup").task.plant, UPRIGHT[None].repeat(2, axis=0), np.zeros(2, dtype=bool)
+    keeping, elbow = Keeping(plant, 2), plant.kinematics.frames(joints)[2, :, :3, 3] + [(0, 0, 0), (0, 0, 0.3)]
     before, after = (np.stack([elbow + np.array([0, y, 0]), elbow * 0], axis=1) for y in (0.4, -0.4))
     keeping.reset(np.arange(2), joints, before)
     arm = ArmState(joints, joints * 0, Reference.at_rest(joints), no, no, Ball(after[:, 0], after[:, 1], no))

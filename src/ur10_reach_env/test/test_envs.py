@@ -1,4 +1,4 @@
-"""What is particular to a task or a preset, and the Gymnasium faces. test_task_contract.py has what all share."""
+"""What is particular to a task or a preset, and the Gymnasium interface. test_task_contract.py has what all share."""
 
 import gymnasium
 import numpy as np
@@ -9,7 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from scipy.stats import ks_2samp
 
 from rl_training.sb3 import SB3VecEnv
-from ur10_reach_env.envs.faces import UR10Env, UR10VectorEnv
+from ur10_reach_env.envs.environments import UR10Env, UR10VectorEnv
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import evaluate_policy, play
 from ur10_reach_env.robots.model import load_robot

@@ -12,17 +12,17 @@ from hypothesis import strategies as st
 
 from rl_training.policy import FUNCTIONS, Network, Scaling
 from ur10_reach_env import Task, load_policy, term
+from ur10_reach_env.envs.checks import checked_task
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.export import MEANINGS, OUTPUTS, export_policy
-from ur10_reach_env.envs.faces import UR10VectorEnv
 from ur10_reach_env.envs.policy import SHIPPED, Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.mdp import observations
+from ur10_reach_env.mdp.interface import Interface
+from ur10_reach_env.robots.geometry import quaternion_of
 from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks import observations
-from ur10_reach_env.tasks.checks import checked_task
-from ur10_reach_env.tasks.geometry import quaternion_of
-from ur10_reach_env.tasks.interface import Interface
 
 ROOT = Path(__file__).parents[3]
 TERMS = [each.name for each in observations.ALL if each not in observations.SPHERES]
@@ -132,7 +132,7 @@ def second_arm(tmp_path_factory):
     """Of two like arms on the move: the outputs for the second with some inputs changed, and those of braking."""
     policy = random_policy(task="pose")
     session = exported(policy, tmp_path_factory.mktemp("export")).session
-    start, limits = policy.task.start_pose, policy.task.rig.limits
+    start, limits = policy.task.start_pose, policy.task.plant.limits
     rows = {
         **dict.fromkeys(("joint_positions", "reference_positions"), start),
         **dict.fromkeys(("joint_velocities", "reference_velocities"), np.full(6, 0.9)),
@@ -213,4 +213,4 @@ def test_the_example_loop_reaches_its_target(tmp_path):
     export_policy(policy, tmp_path / "reach.onnx")
     command = [sys.executable, ROOT / "examples/onnx_loop.py", tmp_path / "reach.onnx", "0.6", "0.3", "0.5"]
     joints = np.array([subprocess.check_output(command, text=True).split()[1::2]], dtype=float)
-    assert np.linalg.norm(policy.task.rig.tip_position(joints) - (0.6, 0.3, 0.5)) < 0.005
+    assert np.linalg.norm(policy.task.plant.tip_position(joints) - (0.6, 0.3, 0.5)) < 0.005

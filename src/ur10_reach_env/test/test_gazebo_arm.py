@@ -21,7 +21,7 @@ from ur10_reach_env.scene.scene import Scene
 START = np.array([[0, -2.5, 1.5, 0, -1.4, 0]])
 INTO_THE_GROUND = np.array([[0, 0.6, 0, 0, 0, 0]])
 FIRST, BOTH = np.arange(1), np.arange(2)
-LIMITS = EnvSettings.parse({"speed_scale": 1}).make_task().rig.limits
+LIMITS = EnvSettings.parse({"speed_scale": 1}).make_task().plant.limits
 
 
 @pytest.fixture(scope="module")

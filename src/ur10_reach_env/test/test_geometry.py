@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from scipy.stats import kstest
 
-from ur10_reach_env.tasks import regions
-from ur10_reach_env.tasks.geometry import angle_between, cross, open_turn, quaternion_of, rotation_of, turned
+from ur10_reach_env.mdp import regions
+from ur10_reach_env.robots.geometry import angle_between, cross, open_turn, quaternion_of, rotation_of, turned
 from ur10_reach_env.tasks.pose import pointing_down
 
 HALF_TURNS = Rotation.from_rotvec(np.pi * np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (0.6, -0.8, 0)]))

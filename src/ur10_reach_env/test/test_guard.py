@@ -18,7 +18,7 @@ from ur10_reach_env.robots.joints import JOINT_RANGE
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.distances import Beads, Spheres
+from ur10_reach_env.scene.distances import CollisionSpheres, Spheres
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.tasks.registry import TASKS
 
@@ -281,8 +281,8 @@ def test_a_reset_finds_its_way_round_a_post_that_it_cannot_reach_over():
 
 
 def least_gap(rig, sphere):
-    beads = Beads.of(rig.guard.scene)
-    return beads.passing(beads.centres(rig.guard.kinematics.frames(rig.path())), sphere)[0].size.min(axis=(0, 1))
+    own = CollisionSpheres.of(rig.guard.scene)
+    return own.passing(own.centres(rig.guard.kinematics.frames(rig.path())), sphere)[0].size.min(axis=(0, 1))
 
 
 @settings(max_examples=8, derandomize=True, deadline=None)

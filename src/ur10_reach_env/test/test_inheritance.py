@@ -6,7 +6,7 @@ from ur10_reach_env import Task
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import evaluate_policy
 from ur10_reach_env.judging.tables import overview
-from ur10_reach_env.tasks.base import merged, rule_of
+from ur10_reach_env.mdp.task import merged, rule_of
 from ur10_reach_env.tasks.pose import Pose
 from ur10_reach_env.tasks.reach import Reach
 from ur10_reach_env.tasks.registry import TASKS

@@ -58,7 +58,7 @@ def test_from_any_start_it_keeps_the_limits_of_speed_and_acceleration(seed, cell
     env.reset(seed=seed)
     for _ in range(15):
         now = env.episodes.measured
-        velocity, limits = joint_velocity(now), now.rig.limits
+        velocity, limits = joint_velocity(now), now.plant.limits
         assert (np.abs(velocity) <= limits.speed).all()
         assert np.abs(velocity - now.arm.reference.velocity).max() <= limits.acceleration * limits.period + 1e-9
         env.step(velocity / limits.speed)

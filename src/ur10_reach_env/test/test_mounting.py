@@ -12,10 +12,12 @@ from ur10_reach_env import load_policy
 from ur10_reach_env.arms.base import Dynamics
 from ur10_reach_env.arms.gazebo import GazeboArm
 from ur10_reach_env.arms.mujoco import MujocoArm
+from ur10_reach_env.envs.checks import ARMS, first_moment
 from ur10_reach_env.envs.policy_region import policy_region
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.mdp.observations import heights
 from ur10_reach_env.robots.kinematics import pose_in_root
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.poses import to_transform
@@ -25,8 +27,6 @@ from ur10_reach_env.scene.markers import cell_markers
 from ur10_reach_env.scene.mujoco import describe_scene
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.scene.urdf import describe_robot
-from ur10_reach_env.tasks.checks import ARMS, first_moment
-from ur10_reach_env.tasks.observations import heights
 from ur10_reach_env.tasks.registry import ENVIRONMENTS
 
 WALL, CEILING, ASLANT = (1, 2, 0.6, 0, np.pi / 2, 0.3), (0, 0, 1.2, np.pi, 0, 0), (0, 0, 0.7, 0.9, -0.4, 2)

@@ -18,7 +18,7 @@ from ur10_reach_env.guard.supervisor import Supervisor
 from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.distances import Beads, Spheres
+from ur10_reach_env.scene.distances import CollisionSpheres, Spheres
 from ur10_reach_env.scene.scene import Scene
 
 UR10 = load_robot("ur10")
@@ -184,7 +184,7 @@ def test_a_reset_of_the_controller_is_a_fault_whenever_it_strikes(phase, tick):
 def test_the_coast_after_a_reset_of_the_controller_keeps_clear(obstacle, gap, tool_speed):
     wall, middle = (0, 0.85, -1, 2, 0.9, 2), UR10.kinematics.tool_position((POSE + 0.8 * TURN)[None])
     rig = Rig(transit=1, boxes=[wall] * (obstacle == "wall"), max_tool_speed=tool_speed)
-    sphere, beads = Spheres(middle[None], np.zeros((1, 1, 3)), np.array([[0.1]])), Beads.of(rig.guard.scene)
+    sphere, own = Spheres(middle[None], np.zeros((1, 1, 3)), np.array([[0.1]])), CollisionSpheres.of(rig.guard.scene)
     rig.guard.spheres = sphere if obstacle == "sphere" else None
     clearance = rig.guard.clearance
     with_the_wall = [pair for pair in range(len(clearance.wanted)) if "box 1" in clearance.describe(pair)]
@@ -192,7 +192,7 @@ def test_the_coast_after_a_reset_of_the_controller_keeps_clear(obstacle, gap, to
     def room(joints):
         if obstacle == "wall":
             return clearance.distances(joints)[with_the_wall].min()
-        return beads.passing(beads.centres(UR10.kinematics.frames(joints[None])), sphere)[0].size.min()
+        return own.passing(own.centres(UR10.kinematics.frames(joints[None])), sphere)[0].size.min()
 
     rig.enable()
     rig.wish = TURN

@@ -153,9 +153,9 @@ def test_bang_bang_actions_keep_the_joint_limits_and_those_of_speed_and_accelera
     limits = np.array([(-1, 1.5), (-2.6, -0.9), (0.8, 2.4), (-2.6, 0.2), (-1.8, -1.2), (-3.2, 3.2)])
     env = make(case, 8, joint_limits=limits.tolist(), autoreset_mode="Disabled")
     env.reset(seed=0)
-    action, rig, commands = (
+    action, plant, commands = (
         np.random.default_rng(0).choice([-1.0, 1], env.action_space.shape),
-        env.episodes.task.rig,
+        env.episodes.task.plant,
         [],
     )
     for step in range(50):
@@ -164,8 +164,8 @@ def test_bang_bang_actions_keep_the_joint_limits_and_those_of_speed_and_accelera
     position, velocity = np.swapaxes(commands, 0, 1)
     room = np.minimum(position - limits[:, 0], limits[:, 1] - position)
     assert -1e-9 <= room.min() < 0.01
-    assert (np.abs(velocity) <= rig.scene.robot.speed * env.settings.task.speed_scale + 1e-9).all()
-    assert np.abs(np.diff(velocity, axis=0)).max() <= 14 * rig.limits.period + 1e-9
+    assert (np.abs(velocity) <= plant.scene.robot.speed * env.settings.task.speed_scale + 1e-9).all()
+    assert np.abs(np.diff(velocity, axis=0)).max() <= 14 * plant.limits.period + 1e-9
 
 
 def test_on_a_table_beside_a_wall_it_starts_free_and_aims_the_tools_tip(case):

@@ -4,15 +4,15 @@ import numpy as np
 
 from ball_trajectory.flight import Flight
 from rl_training.evaluation import Table
+from ur10_reach_env.mdp.balls.keeping import KEEP_S, RESTING_RAD_S, Fate, how_lost, strikes
+from ur10_reach_env.mdp.balls.meeting import BALL_RADIUS_M
+from ur10_reach_env.mdp.balls.scoring import Motion
+from ur10_reach_env.robots.geometry import TINY, length
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.scene.cup import seen_from
-from ur10_reach_env.scene.distances import Beads
+from ur10_reach_env.scene.distances import CollisionSpheres
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.balls.keeping import KEEP_S, RESTING_RAD_S, Fate, how_lost, strikes
-from ur10_reach_env.tasks.balls.meeting import BALL_RADIUS_M
-from ur10_reach_env.tasks.balls.scoring import Motion
-from ur10_reach_env.tasks.geometry import TINY, length
 
 BLOW_M_S = 2.0
 """A change of the ball's velocity that is no tracker's noise."""
@@ -37,7 +37,7 @@ def follow_ball(scene: Scene, kinematics: Kinematics, ball: Flight, motion: Moti
     last = np.searchsorted(times, contact + KEEP_S, "right") - 1 if len(touches) else len(times) - 1
 
     moments = np.arange(last_free) + np.array([[0], [1]])
-    if strikes(Beads.of(scene), frames[:, moments].swapaxes(0, 1), ball.positions[moments]).any():
+    if strikes(CollisionSpheres.of(scene), frames[:, moments].swapaxes(0, 1), ball.positions[moments]).any():
         fate = Fate.HIT_THE_ARM
     elif not len(touches):
         passed = gap[-1] > gap.min() + BALL_RADIUS_M or ball.positions[-1, 2] < frames[5, -1, 2, 3] - GONE_M

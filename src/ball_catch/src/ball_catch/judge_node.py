@@ -61,7 +61,7 @@ class Judge:
         task, prefix = agent_task("catch", parameters.model_dump(include={"mounting_height", "joint_prefix"}))
         scenario = ThrowSettings(throws=parameters.throws).scenario(shared_area())
         radius, self._area = parameters.catch_radius or scenario.catch_radius, scenario.area
-        self._referee = Referee(task.rig, radius)
+        self._referee = Referee(task.plant, radius)
         self._tracked = parameters.ball == "tracker"
         self._thrown, self._set_size = 0, None if self._tracked else scenario.size
         self._tally = Tally(

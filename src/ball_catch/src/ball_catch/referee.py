@@ -13,11 +13,11 @@ from ball_trajectory.replay import replay
 from ball_trajectory.stream import BallStream
 from ball_trajectory.throws import DEPTH_M
 from rl_training.evaluation import Table
+from ur10_reach_env.mdp.balls.keeping import KEEP_S, Fate
+from ur10_reach_env.mdp.balls.scoring import Motion, score
+from ur10_reach_env.mdp.plant import Plant
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import is_free
-from ur10_reach_env.tasks.balls.keeping import KEEP_S, Fate
-from ur10_reach_env.tasks.balls.scoring import Motion, score
-from ur10_reach_env.tasks.rig import Rig
 
 QUIET_S = 0.3
 """A ball that was below the plane and is not seen for this long has ended its flight."""
@@ -69,11 +69,11 @@ class FlightRecorder:
 
 
 class Referee:
-    def __init__(self, rig: Rig, catch_radius: float) -> None:
-        self._rig, self._catch_radius = rig, catch_radius
+    def __init__(self, plant: Plant, catch_radius: float) -> None:
+        self._plant, self._catch_radius = plant, catch_radius
         self._states: deque[Array] = deque(maxlen=_KEPT_STATES)
         self._ball: deque[Array] = deque(maxlen=_KEPT_STATES)
-        self.aftermath_s = KEEP_S + LATEST_CATCH_S if rig.scene.ball else 0
+        self.aftermath_s = KEEP_S + LATEST_CATCH_S if plant.scene.ball else 0
 
     @property
     def latest_time(self) -> float:
@@ -101,14 +101,14 @@ class Referee:
         inside = states[(states[:, 0] > start) & (states[:, 0] < end), 0]
         if (gap := np.diff([start, *inside, end]).max()) > MAX_JOINT_GAP_S or not len(states):
             raise ValueError(f"for {gap:.2f} s of the flight there is no joint state; are arm and ball on one clock?")
-        throw, scene = replay([flight], area), self._rig.scene
+        throw, scene = replay([flight], area), self._plant.scene
         motion = Motion(states[:, 0] - start, states[:, None, 1:7], states[:, None, 7:])
         poses = motion.at(np.linspace(0, throw.end_time + self.aftermath_s, CHECKED_POSES))[:, 0]
         # A real arm reports no contacts, so the measured poses are tried on the model.
         collision = np.array([not is_free(scene, poses).all()])
         if not scene.ball:
-            return score(throw, motion, collision, self._catch_radius, self._rig.tip_position)
+            return score(throw, motion, collision, self._catch_radius, self._plant.tip_position)
         rows = np.reshape(self._ball, (-1, 4)) - (start, 0, 0, 0)
         ball = Flight.from_rows("the physical ball", rows[(rows[:, 0] > SETTLING_S) & (rows[:, 0] <= end - start)])
-        row = follow_ball(scene, self._rig.kinematics, ball, motion)
+        row = follow_ball(scene, self._plant.kinematics, ball, motion)
         return row | {"outcome": np.where(collision, Fate.COLLISION, row["outcome"]), "intercept": throw.intercept}

@@ -11,9 +11,9 @@ from rl_base.tables import TextEnum, share
 from rl_training.evaluation import Table
 from rl_training.statistics import clopper_pearson
 from ur10_reach_env.catching.summary import summarize, summarize_cup
+from ur10_reach_env.mdp.balls.keeping import Fate
+from ur10_reach_env.mdp.balls.scoring import Outcome
 from ur10_reach_env.scene.scene import Body
-from ur10_reach_env.tasks.balls.keeping import Fate
-from ur10_reach_env.tasks.balls.scoring import Outcome
 
 Result = dict[str, Any]
 CATCHES = (Outcome.CAUGHT.text, Fate.KEPT.text)

@@ -3,14 +3,14 @@
 import numpy as np
 
 from rl_agent_node.approach import SAME_POINT_M
+from ur10_reach_env.envs.checks import ARMS, checked_task, first_moment
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.mdp import observations
+from ur10_reach_env.mdp.situation import Goal, Situation
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks import observations
-from ur10_reach_env.tasks.checks import ARMS, checked_task, first_moment
-from ur10_reach_env.tasks.situation import Goal, Situation
 
 ARM = np.arange(1)
 
@@ -23,13 +23,13 @@ class Agent:
         self._policy, self._rng = policy, np.random.default_rng(0)
         self.task, self._interface = checked_task(env.kind, env.task, scene or env.scene)
         self.task.seed(self._rng)
-        self.task.deal(ARM, {})
+        self.task.resample(ARM, {})
         self.heeds_spheres = heeds_spheres(policy)
         self.takes_targets = "target" in self.task.reset_options
         self.takes_rotation = "rotation" in self.task.drawn
-        self.rotation = self.task.rig.kinematics.tool_pose(self.task.start_pose[None])[0, :3, :3]
+        self.rotation = self.task.plant.kinematics.tool_pose(self.task.start_pose[None])[0, :3, :3]
         """For a target that has none: the last that was given, and at first the start pose's."""
-        self._duration = self.task.settings.max_steps * self.task.rig.limits.period
+        self._duration = self.task.settings.max_steps * self.task.plant.limits.period
         if self.takes_targets and self._moves_by_chance():
             self._duration = 0
 

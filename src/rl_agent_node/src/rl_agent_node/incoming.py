@@ -3,10 +3,10 @@
 import numpy as np
 
 from ball_trajectory.ballistics import BallState
-from ur10_reach_env.tasks.balls.flights import FOLLOW_THROUGH_S
-from ur10_reach_env.tasks.balls.sight import approach
+from ur10_reach_env.mdp.balls.flights import FOLLOW_THROUGH_S
+from ur10_reach_env.mdp.balls.sight import approach
+from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.tasks.cup import CupCatch
-from ur10_reach_env.tasks.situation import Situation
 
 LEAST_WARNING_S = 0.3
 """A ball that is first seen later than this before it comes down is left alone, as is one that has bounced out."""

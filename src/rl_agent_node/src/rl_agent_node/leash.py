@@ -15,9 +15,9 @@ from rl_agent_node.approach import REACHED_M, SAME_POINT_M
 from rl_agent_node.places import NEAR_M, is_near, target_place, tool_place
 from rl_agent_node.targets import Gesture
 from ur10_reach_env.guard.plan import Plan
+from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.situation import Situation
 
 LENGTH_M, LENGTH_RAD = 0.12, math.radians(38)
 """How far the tool and a joint may go. The rest of 15 cm and 45° is for the guard's changes and the servos' error."""
@@ -100,7 +100,7 @@ class Leash:
 
     def unwound(self, now: Situation) -> Array | None:
         """The arm's pose with the joints at their ends turned back, if the policy needs no detour from there."""
-        joints, limits = self._stop.joints, now.rig.limits
+        joints, limits = self._stop.joints, now.plant.limits
         unwound = joints - 2 * np.pi * np.sign(joints) * _near_an_end(now, joints)
         if (unwound == joints).all() or ((unwound < limits.lower) | (limits.upper < unwound)).any():
             return None
@@ -135,7 +135,7 @@ class Leash:
     def _strain(self, now: Situation, command: Reference) -> str:
         """Why the arm would go too far if this command were its last."""
         assert self._anchor
-        plan = Plan.toward(_reference(now), command.velocity[0], self._acceleration, now.rig.limits.period)
+        plan = Plan.toward(_reference(now), command.velocity[0], self._acceleration, now.plant.limits.period)
         stop = _stop_at(now, plan.rest)
         lag = math.dist(stop.place, self._target)
         if math.dist(self._anchor.place, self._target) - lag > NEAR_M:
@@ -159,15 +159,15 @@ def _reference(now: Situation) -> Reference:
 def _following(now: Situation, command: Reference) -> Situation:
     """With an arm that has followed exactly, and a target that stays where it is."""
     arm = now.arm._replace(position=command.position, velocity=command.velocity, reference=command)
-    return Situation(now.rig, arm, now.goal._replace(velocity=None))
+    return Situation(now.plant, arm, now.goal._replace(velocity=None))
 
 
 def _stop_at(now: Situation, joints: Array) -> Stop:
-    return Stop(joints, tool_place(now, now.rig.kinematics.tool_pose(joints[None])[0]))
+    return Stop(joints, tool_place(now, now.plant.kinematics.tool_pose(joints[None])[0]))
 
 
 def _near_an_end(now: Situation, joints: Array) -> np.ndarray:
-    return np.minimum(joints - now.rig.limits.lower, now.rig.limits.upper - joints) < END_OF_RANGE_RAD
+    return np.minimum(joints - now.plant.limits.lower, now.plant.limits.upper - joints) < END_OF_RANGE_RAD
 
 
 def _dodges(now: Situation) -> bool:

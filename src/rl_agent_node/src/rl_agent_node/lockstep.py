@@ -14,10 +14,10 @@ from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.lockstep import GuardedArm
 from ur10_reach_env.guard.reset import move_to
+from ur10_reach_env.mdp.situation import Goal
+from ur10_reach_env.mdp.task import merged
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.base import merged
-from ur10_reach_env.tasks.situation import Goal
 
 
 class LockstepNode:
@@ -26,8 +26,8 @@ class LockstepNode:
         live = merged(policy.trained.kind, "live")
         env = EnvSettings.parse(policy.env_settings(sim="ros_control", **live, **settings))
         self.agent = Agent(policy, env)
-        self.rig = self.agent.task.rig
-        self.guard = Guard(env.arm, env.scene, self.rig.limits.period)
+        self.plant = self.agent.task.plant
+        self.guard = Guard(env.arm, env.scene, self.plant.limits.period)
         self._arm = GuardedArm(MujocoArm(env.scene, 1, self.guard.period), self.guard)
         self.start(self.agent.task.start_pose)
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from ur10_reach_env.mdp.situation import METRES_PER_RADIAN, Situation
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.situation import METRES_PER_RADIAN, Situation
 
 NEAR_M, NEAR_RAD = 0.051, math.radians(15.3)
 """5 cm and 15°, and a little for the sensors' noise."""
@@ -18,12 +18,14 @@ def is_near(place: Array, other: Array, times: float = 1) -> bool:
 
 
 def target_place(now: Situation) -> Array:
-    return place_of(now.target[0], None if now.goal.rotation is None else now.goal.rotation[0], now.rig.joints)
+    return place_of(now.target[0], None if now.goal.rotation is None else now.goal.rotation[0], now.plant.joints)
 
 
 def tool_place(now: Situation, pose: Array) -> Array:
     """Of the tip, with tool0 at a (4, 4) pose. Its orientation counts only where the goal has one."""
-    return place_of(pose[:3] @ now.rig.tip_point, None if now.goal.rotation is None else pose[:3, :3], now.rig.joints)
+    return place_of(
+        pose[:3] @ now.plant.tip_point, None if now.goal.rotation is None else pose[:3, :3], now.plant.joints
+    )
 
 
 def place_of(position: Array, rotation: Array | None, joints: int = 6) -> Array:

@@ -9,10 +9,10 @@ from rl_agent_node.leash import Leash
 from rl_agent_node.places import target_place, tool_place
 from rl_agent_node.targets import Gesture
 from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.mdp.observations import SPHERE_FELT_M
+from ur10_reach_env.mdp.situation import Goal, Situation
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.observations import SPHERE_FELT_M
-from ur10_reach_env.tasks.situation import Goal, Situation
 
 
 class Pursuit:
@@ -46,7 +46,7 @@ class Pursuit:
             standing = self.now.toward(goal)
             if approach.serves(target_place(standing)) and not _is_crowded(standing):
                 return None
-        self.now = now = Situation(self._agent.task.rig, self._measure(), goal)
+        self.now = now = Situation(self._agent.task.plant, self._measure(), goal)
         target = target_place(now)
         if not under_way:
             self._agent.begin(now.arm.position)

@@ -14,11 +14,11 @@ from rl_agent_node.agent import Agent
 from rl_base.ros.frames import FrameListener
 from rl_base.ros.node import given_parameters, run_node
 from rl_base.transforms import BASE_FRAME
+from ur10_reach_env.robots.geometry import quaternion_of
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.deployment import agent_deployment
 from ur10_reach_env.ros.messages import marker
-from ur10_reach_env.tasks.geometry import quaternion_of
 
 TARGET, SPHERE = "target", "sphere"
 TARGET_PLACE, SPHERE_PLACE = (0.54, -0.3, 0.46), (0.6, 0.5, 0.45)

@@ -8,8 +8,8 @@ import numpy as np
 from rl_agent_node.agent import Agent
 from rl_agent_node.places import is_near
 from ur10_reach_env.guard.track import Estimate, Track
+from ur10_reach_env.mdp.situation import Goal
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.situation import Goal
 
 WINDOW_S = 0.1
 FASTEST_M_S = 2.0

@@ -5,12 +5,12 @@ import gymnasium
 from ur10_reach_env import rewards
 from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.envs.saving import save_policy
+from ur10_reach_env.mdp import observations, regions
+from ur10_reach_env.mdp.observations import term
+from ur10_reach_env.mdp.situation import Goal, Situation, Step
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.scene.scene import Body
-from ur10_reach_env.tasks import observations, regions
-from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.observations import term
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
-from ur10_reach_env.tasks.situation import Goal, Situation, Step
 
 __all__ = [
     "Body",
@@ -29,8 +29,8 @@ __all__ = [
 for _id, _settings in {OWN_ENVIRONMENT: {}, **{id_: {"task": name} for name, id_ in ENVIRONMENTS.items()}}.items():
     gymnasium.register(
         _id,
-        entry_point="ur10_reach_env.envs.faces:UR10Env",
-        vector_entry_point="ur10_reach_env.envs.faces:UR10VectorEnv",
+        entry_point="ur10_reach_env.envs.environments:UR10Env",
+        vector_entry_point="ur10_reach_env.envs.environments:UR10VectorEnv",
         kwargs=_settings,
     )
 gymnasium.register("UR10Goal-v0", entry_point="ur10_reach_env.envs.goals:UR10GoalEnv")

@@ -7,8 +7,8 @@ import numpy as np
 
 from rl_base.tables import TextTable
 from rl_training.trials.folder import Json
-from ur10_reach_env.tasks.checks import checked_task
-from ur10_reach_env.tasks.rewards import named_reward
+from ur10_reach_env.envs.checks import checked_task
+from ur10_reach_env.mdp.rewards import named_reward
 from ur10_reach_env.training.recipes import Recipe
 from ur10_studies.budgets import SMOKE_EPISODES, evaluation_seconds, training_seconds, within
 from ur10_studies.definition import RANDOM, Definition, settings_under

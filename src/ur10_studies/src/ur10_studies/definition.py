@@ -10,7 +10,7 @@ from rl_base.settings import Settings, read_settings_file, unknown
 from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.envs.policy import FIXED
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.tasks.published import TASKS as PUBLISHED_TASKS
+from ur10_reach_env.mdp.published import TASKS as PUBLISHED_TASKS
 from ur10_reach_env.training.config import OF_TRAINING
 from ur10_reach_env.training.recipes import Recipe
 from ur10_studies.metrics import metrics

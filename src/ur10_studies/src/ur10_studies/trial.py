@@ -13,12 +13,12 @@ from rl_training.run import Run
 from rl_training.trials.folder import Json
 from rl_training.trials.runner import POLICY
 from ur10_reach_env.catching.grid import reach_grid
-from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import OUTCOMES, play, summarize
 from ur10_reach_env.judging.lead_in import LeadIn
-from ur10_reach_env.tasks.base import UNSEEN_SEED
+from ur10_reach_env.mdp.task import UNSEEN_SEED
 from ur10_reach_env.training import train
 from ur10_studies.definition import RANDOM, Progress, settings_under
 from ur10_studies.metrics import EPISODE_MEANS, GROUPS, STATE

@@ -18,11 +18,11 @@ from rl_agent_node.places import place_of
 from rl_agent_node.pursuit import Pursuit
 from rl_agent_node.targets import DRAG_S, Gesture, Gestures, TargetStream
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
+from ur10_reach_env.mdp.situation import Goal
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.master import living_publishers
 from ur10_reach_env.tasks.cup import CupCatch
-from ur10_reach_env.tasks.situation import Goal
 
 INTERCEPT_LIFE_S = 0.5
 """How long after the ball's arrival its intercept is still a target."""

@@ -11,11 +11,11 @@ from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.mdp.balls.keeping import KEEP_S
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.cup import WALL_M, seen_from
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.balls.keeping import KEEP_S
 
 RESTITUTIONS = np.linspace(0, 0.6, 7).round(1)
 UPRIGHT = np.array([0, -np.pi / 2, np.pi / 2, -np.pi / 2, np.pi / 2, 0])

@@ -10,7 +10,7 @@ from matplotlib.patches import Wedge
 from ball_trajectory.area import CatchingArea
 from rl_training.evaluation import Table
 from rl_training.report import Picture, panels
-from ur10_reach_env.envs.faces import UR10Env
+from ur10_reach_env.envs.environments import UR10Env
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.joints import JOINTS, Array
@@ -75,7 +75,7 @@ def joint_speeds(trace: Table, settings: EnvSettings, source: str = "") -> Pictu
     figure, (panel,) = panels(1)
     for joint, name in enumerate(JOINTS[: settings.kind.joints]):
         panel.plot(trace["time"], trace["joint_velocities"][:, joint], label=name.removesuffix("_joint"))
-    for limit in np.unique(np.outer((1, -1), settings.make_task().rig.limits.speed)):
+    for limit in np.unique(np.outer((1, -1), settings.make_task().plant.limits.speed)):
         panel.axhline(limit, color=GREY, lw=0.8, ls=":")
     panel.set(xlabel="time since the throw (s)", ylabel="joint speed (rad/s)")
     figure.legend(loc="outside right upper", frameon=False)

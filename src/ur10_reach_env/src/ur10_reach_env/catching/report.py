@@ -27,7 +27,7 @@ from ur10_reach_env.catching.grid import LONGEST_FLIGHT_S, reach_grid, spacing
 from ur10_reach_env.catching.summary import Summary, overview
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.tasks.balls.scoring import Outcome
+from ur10_reach_env.mdp.balls.scoring import Outcome
 from ur10_reach_env.tasks.catch import catching_area
 
 

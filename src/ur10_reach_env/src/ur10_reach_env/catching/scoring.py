@@ -1,5 +1,5 @@
 """What `info["outcome"]` means."""
 
-from ur10_reach_env.tasks.balls.scoring import Outcome
+from ur10_reach_env.mdp.balls.scoring import Outcome
 
 __all__ = ["Outcome"]

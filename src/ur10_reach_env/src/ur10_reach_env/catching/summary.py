@@ -7,8 +7,8 @@ import numpy as np
 from rl_base.tables import TextEnum, TextTable, share
 from rl_training.evaluation import Table
 from rl_training.statistics import clopper_pearson, spread
-from ur10_reach_env.tasks.balls.keeping import KEEP_S, Fate
-from ur10_reach_env.tasks.balls.scoring import Outcome
+from ur10_reach_env.mdp.balls.keeping import KEEP_S, Fate
+from ur10_reach_env.mdp.balls.scoring import Outcome
 
 FORMAT = 1
 

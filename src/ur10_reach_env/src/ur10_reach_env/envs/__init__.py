@@ -1,1 +1,1 @@
-"""Episodes of a task, their Gymnasium faces, and trained policies."""
+"""Episodes of a task, their Gymnasium environments, and trained policies."""

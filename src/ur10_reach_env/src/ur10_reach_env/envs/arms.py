@@ -2,8 +2,8 @@
 
 from ur10_reach_env.arms.base import Arm
 from ur10_reach_env.envs.settings import ArmSettings
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.base import Task
 
 
 def make_arm(settings: ArmSettings, scene: Scene, count: int, period: float, task: Task | None = None) -> Arm:

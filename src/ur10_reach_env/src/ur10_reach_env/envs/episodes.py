@@ -1,4 +1,4 @@
-"""A task running on n arms. Both Gymnasium faces are thin layers over this."""
+"""A task running on n arms. Both Gymnasium environments are thin layers over this."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -13,17 +13,17 @@ from rl_base.settings import unknown
 from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.arms.perturbed import PerturbedArm
 from ur10_reach_env.envs.arms import make_arm
+from ur10_reach_env.envs.checks import checked_reward, checked_task
 from ur10_reach_env.envs.retries import Retries
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.mdp.goal_configurations import renewed
+from ur10_reach_env.mdp.reachability import CLEARANCE_M, free_poses
+from ur10_reach_env.mdp.rewards import named_reward
+from ur10_reach_env.mdp.sampler import Rows, Sampler, checked_rows
+from ur10_reach_env.mdp.situation import Ends, Flags, Situation, Step
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import first_contact, is_free
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.checks import checked_reward, checked_task
-from ur10_reach_env.tasks.ends import renewed
-from ur10_reach_env.tasks.poses import CLEARANCE_M, free_poses
-from ur10_reach_env.tasks.rewards import named_reward
-from ur10_reach_env.tasks.situation import Ends, Flags, Situation, Step
-from ur10_reach_env.tasks.stock import Rows, Stock, checked_rows
 
 MAX_ARMS = 16_384
 
@@ -51,20 +51,20 @@ class Episodes:
         self._ends: Ends | None = None
         self._observation: NDArray[np.float32] | None = None
         self._task_rng = self._rng = np.random.default_rng()
-        self._anywhere = Stock(partial(_free_starts, settings.scene), "a pose in which the arm is free")
-        self.arm: Arm = make_arm(settings.arm, settings.scene, count, self.task.rig.limits.period, self.task)
+        self._anywhere = Sampler(partial(_free_starts, settings.scene), "a pose in which the arm is free")
+        self.arm: Arm = make_arm(settings.arm, settings.scene, count, self.task.plant.limits.period, self.task)
         if self.arm.real and (settings.perturbations.perturbed or not settings.arm.allow_exploration):
             self.arm.close()
             if not settings.arm.allow_exploration:
                 raise ValueError("only a trained policy may move a real arm, unless allow_exploration is set")
             settings.perturbations.refuse()
-        if self.arm.kinematics is not self.task.rig.kinematics:  # A real arm knows its calibration.
+        if self.arm.kinematics is not self.task.plant.kinematics:  # A real arm knows its calibration.
             self.task = settings.make_task(count, self.arm.kinematics)
         self._retries = Retries(self.task, self._rng)
         self._reward = reward or self.task.reward
         self._has_view = type(self.arm).show is not Arm.show
         perturbed = settings.perturbations.perturbed
-        self._perturbed = PerturbedArm(self.arm, settings.perturbations, self.task.rig.limits) if perturbed else None
+        self._perturbed = PerturbedArm(self.arm, settings.perturbations, self.task.plant.limits) if perturbed else None
         self.arm = self._perturbed or self.arm
 
     def draw_from(self, rng: np.random.Generator) -> None:
@@ -87,7 +87,7 @@ class Episodes:
         retrying = self.settings.task.retry and not options
         if retrying and self._started:
             self._retries.note(ids, self.now, self._success)
-        self.task.deal(ids, options)
+        self.task.resample(ids, options)
         if retrying:
             joints = self._retries.mix_in(ids, joints)
         self.task.begin(ids, joints, self._rng)
@@ -164,8 +164,8 @@ class Episodes:
         return joints
 
     def _update(self, arm: ArmState) -> None:
-        rig = self.task.rig
-        goal = self.task.goal(self.steps * rig.limits.period)
+        plant = self.task.plant
+        goal = self.task.goal(self.steps * plant.limits.period)
         if self._ends:
             goal = goal._replace(ends=self._ends)
         if goal.flight is not None and arm.ball:
@@ -176,7 +176,7 @@ class Episodes:
         if self._has_view:
             for name, place in {"target": goal.position, **self.task.shown(goal)}.items():
                 self.arm.show(name, place)
-        self.now = self.measured = Situation(rig, arm, goal)
+        self.now = self.measured = Situation(plant, arm, goal)
         if (seen := self.task.seen(goal, self._rng)) is not goal:
             self.measured = self.now.toward(seen)
         self.arm.heed(seen.spheres)
@@ -185,7 +185,7 @@ class Episodes:
             if target_noise is not None:
                 self.measured = self.now.toward(seen._replace(position=goal.position + target_noise))
             if joint_noise is not None:
-                self.measured = Situation(rig, arm._replace(position=arm.position + joint_noise), self.measured.goal)
+                self.measured = Situation(plant, arm._replace(position=arm.position + joint_noise), self.measured.goal)
         self._observation = None
 
 

@@ -13,16 +13,16 @@ import onnxruntime
 from rl_base.files import atomic_write
 from rl_training.tracing import Graph
 from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.envs.checks import ARMS, checked_task, first_moment
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.mdp.interface import Interface
+from ur10_reach_env.mdp.observations import target_motion
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.mdp.situation import Flags, Goal, Situation
+from ur10_reach_env.robots.geometry import length, quaternion_of, rotation_of
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Limits, Reference
-from ur10_reach_env.tasks.checks import ARMS, checked_task, first_moment
-from ur10_reach_env.tasks.geometry import length, quaternion_of, rotation_of
-from ur10_reach_env.tasks.interface import Interface
-from ur10_reach_env.tasks.observations import target_motion
-from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import Flags, Goal, Situation
 
 FORMAT = 1
 MEANINGS = {
@@ -58,7 +58,7 @@ def export_policy(policy: Policy, path: str | Path, **overrides: Any) -> onnx.Mo
             f"the task {settings.name} cannot be exported: an export's inputs are the joints and the target, and this "
             f"task also has {', '.join(more)}"
         )
-    cycle, samples = partial(_cycle, policy, task.rig, interface), _samples(example, interface)
+    cycle, samples = partial(_cycle, policy, task.plant, interface), _samples(example, interface)
     graph = Graph()
     inputs = {name: graph.input(name, rows.shape[1], MEANINGS[name]) for name, rows in samples.items()}
     try:
@@ -66,12 +66,12 @@ def export_policy(policy: Policy, path: str | Path, **overrides: Any) -> onnx.Mo
     except (AttributeError, TypeError) as error:
         raise ValueError(f"the observation of {settings.name} cannot be exported: {error}") from error
     unused = set(OPTIONAL) - graph.needs(following)
-    following = _or_braking(following, task.rig.limits, {name: inputs[name] for name in inputs if name not in unused})
+    following = _or_braking(following, task.plant.limits, {name: inputs[name] for name in inputs if name not in unused})
     outputs = {name: (value, MEANINGS[name]) for name, value in zip(OUTPUTS, following, strict=True)}
     model = graph.model(settings.name, outputs)
     model.producer_name, model.producer_version = "ur10-rl", version("ur10-rl")
     model.doc_string = f"{PURPOSE} {BRAKES} {NO_GUARD}"
-    onnx.helper.set_model_props(model, _metadata(settings, task.rig, task.start_pose))
+    onnx.helper.set_model_props(model, _metadata(settings, task.plant, task.start_pose))
     content = model.SerializeToString()
     _check(content, cycle, samples)
     with atomic_write(Path(path)) as file:
@@ -85,11 +85,11 @@ def _other_inputs(goal: Goal) -> list[str]:
     return [name for names in named for name in names]
 
 
-def _cycle(policy: Policy, rig: Rig, interface: Interface, inputs: Inputs) -> Reference:
+def _cycle(policy: Policy, plant: Plant, interface: Interface, inputs: Inputs) -> Reference:
     reference, calm = Reference(inputs["reference_positions"], inputs["reference_velocities"]), np.zeros(1, dtype=bool)
     arm = ArmState(inputs["joint_positions"], inputs["joint_velocities"], reference, calm, calm)
     rotation = rotation_of(inputs["target_orientation"]) if "target_orientation" in inputs else None
-    now = Situation(rig, arm, Goal(inputs["target"], rotation, inputs.get("target_velocity")))
+    now = Situation(plant, arm, Goal(inputs["target"], rotation, inputs.get("target_velocity")))
     return interface.command(now, policy.network.forward(interface.observe(now)).astype(np.float64))
 
 
@@ -132,11 +132,11 @@ def inputs_of(now: Situation) -> dict[str, Array]:
 
 def _samples(example: Situation, interface: Interface) -> dict[str, Array]:
     """Of each input that the task can give: arms on the move near their start, with targets of the task's."""
-    rng, speed = np.random.default_rng(0), example.rig.limits.speed
+    rng, speed = np.random.default_rng(0), example.plant.limits.speed
     joints, velocities = example.arm.position + rng.normal(0, 0.2, (ARMS, 6)), rng.uniform(-speed, speed, (ARMS, 6))
     reference = Reference(joints + velocities * 0.01, velocities)
     arm = example.arm._replace(position=joints, velocity=velocities * 0.9, reference=reference)
-    samples = inputs_of(Situation(example.rig, arm, example.goal._replace(velocity=rng.normal(0, 0.1, (ARMS, 3)))))
+    samples = inputs_of(Situation(example.plant, arm, example.goal._replace(velocity=rng.normal(0, 0.1, (ARMS, 3)))))
     if example.goal.velocity is None and target_motion not in interface.terms:
         del samples["target_velocity"]
     return samples
@@ -150,21 +150,21 @@ def _check(content: bytes, cycle: Callable[[Inputs], Reference], samples: Inputs
         raise ValueError("the export does not act as the policy does: its observation must depend on its inputs alone")
 
 
-def _metadata(settings: EnvSettings, rig: Rig, start_pose: Array) -> dict[str, str]:
+def _metadata(settings: EnvSettings, plant: Plant, start_pose: Array) -> dict[str, str]:
     lists: dict[str, Any] = {
         "joint_names": JOINTS,
-        "tip": rig.tip,
+        "tip": plant.tip,
         "start_pose": start_pose,
-        "lower_limits": rig.limits.lower,
-        "upper_limits": rig.limits.upper,
-        "speed_limits": rig.limits.speed,
+        "lower_limits": plant.limits.lower,
+        "upper_limits": plant.limits.upper,
+        "speed_limits": plant.limits.speed,
     }
     return {
         "format": str(FORMAT),
         "task": settings.name,
         "robot": settings.cell.robot,
         "action_cycle_rate": f"{settings.task.action_cycle_rate:.12g}",
-        "max_acceleration": f"{rig.limits.acceleration:.12g}",
-        "mounting_height": f"{rig.scene.mounting_height:.12g}",
+        "max_acceleration": f"{plant.limits.acceleration:.12g}",
+        "mounting_height": f"{plant.scene.mounting_height:.12g}",
         **{name: ",".join(map(str, values)) for name, values in lists.items()},
     }

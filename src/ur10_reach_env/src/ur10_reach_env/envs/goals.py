@@ -6,10 +6,10 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 from numpy.typing import ArrayLike, NDArray
 
-from ur10_reach_env.envs.faces import Info, UR10Env
+from ur10_reach_env.envs.environments import Info, UR10Env
+from ur10_reach_env.mdp.observations import BOUND
+from ur10_reach_env.robots.geometry import angle_between, length
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.geometry import angle_between, length
-from ur10_reach_env.tasks.observations import BOUND
 from ur10_reach_env.tasks.registry import TASKS, find_task
 
 GOAL_TASKS = ("reach", "reach-eval", "catch", "pose")

@@ -13,15 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from rl_training.policy import Network, read_policy
 from rl_training.run import Run
+from ur10_reach_env.envs.checks import checked_task
+from ur10_reach_env.envs.migration import migrated
 from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
+from ur10_reach_env.mdp.interface import Interface
+from ur10_reach_env.mdp.rewards import is_own
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.robots.model import refuse_unsupported
 from ur10_reach_env.scene.cell import Cell, CellBody
-from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.checks import checked_task
-from ur10_reach_env.tasks.interface import Interface
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS, find_task, is_ours, name_of
-from ur10_reach_env.tasks.rewards import is_own
-from ur10_reach_env.tasks.version_1 import migrated
 
 SHIPPED = Path(__file__).parents[1] / "policies"
 FIXED = ("preset", "target_frame", "robot", "action")

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ur10_reach_env.guard.region import Region
-from ur10_reach_env.tasks import regions
-from ur10_reach_env.tasks.base import Task
+from ur10_reach_env.mdp import regions
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.tasks.registry import is_ours
 
 EPISODES, MOMENTS = 2048, 9
@@ -19,9 +19,9 @@ def policy_region(task: Task) -> Region:
     # The goals of a user's task need not keep to its region, so this looks at them all through its episodes.
     many, ids = type(task)(task.settings, task.scene, EPISODES), np.arange(EPISODES)
     many.seed(rng)
-    many.deal(ids, {})
+    many.resample(ids, {})
     many.begin(ids, np.tile(task.start_pose, (EPISODES, 1)), rng)
-    duration = task.settings.max_steps * task.rig.limits.period
+    duration = task.settings.max_steps * task.plant.limits.period
     goals = [many.goal(np.full(EPISODES, time)) for time in np.linspace(0, duration, MOMENTS)]
     rotations = [goal.rotation for goal in goals if goal.rotation is not None]
     targets = np.concatenate([goal.position for goal in goals])

@@ -5,11 +5,11 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
+from ur10_reach_env.mdp.goal_configurations import partway
+from ur10_reach_env.mdp.sampler import Rows
+from ur10_reach_env.mdp.situation import Flags, Situation
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.ends import partway
-from ur10_reach_env.tasks.situation import Flags, Situation
-from ur10_reach_env.tasks.stock import Rows
 
 KEPT, ENOUGH = 1024, 32
 """The latest failures are kept. With fewer than enough, fewer episodes are retries."""
@@ -45,5 +45,5 @@ class Retries:
                 self._task.drawn[name][arm] = row
         eased = ids[again & (self._rng.random(len(ids)) < EASED_SHARE)]
         if len(eased) and (ends := self._task.ends(eased, self._starts[eased])):
-            self._starts[eased] = partway(self._task.rig, ends, self._starts[eased], self._rng)
+            self._starts[eased] = partway(self._task.plant, ends, self._starts[eased], self._rng)
         return self._starts[ids]

@@ -9,9 +9,9 @@ from typing import Any
 import gymnasium
 
 from rl_training.policy import write_policy
+from ur10_reach_env.envs.checks import checked_task
 from ur10_reach_env.envs.policy import FIXED, describe
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.tasks.checks import checked_task
 from ur10_reach_env.tasks.registry import find_task
 
 LIBRARIES = ("gymnasium", "stable_baselines3", "rl_training", "ur10_reach_env")

@@ -11,12 +11,12 @@ from pydantic import model_validator
 from rl_base.settings import Settings, unknown
 from ur10_reach_env.arms.perturbations import PHYSICAL, Perturbations
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.mdp.settings import TaskSettings
+from ur10_reach_env.mdp.task import Task, merged
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.base import Task, merged
 from ur10_reach_env.tasks.registry import TASKS, TRIALS, find_task, name_of
-from ur10_reach_env.tasks.settings import TaskSettings
 
 SimName = Literal["mujoco", "gazebo", "remote", "ros_control"]
 MODES = ("train", "evaluation")

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.scene.distances import Beads, Spheres
+from ur10_reach_env.scene.distances import CollisionSpheres, Spheres
 from ur10_reach_env.scene.scene import Scene
 
 STEP_M = 0.03
-"""No bead moves farther between two looks. That loses under 2 mm of the clearance."""
+"""No collision sphere moves farther between two looks. That loses under 2 mm of the clearance."""
 ROUNDING_M = 1e-6
 
 
@@ -28,36 +28,36 @@ class Encounter(NamedTuple):
 
 class SphereClearance:
     def __init__(self, scene: Scene, clearance: float) -> None:
-        self._kinematics, self._beads, self._wanted = scene.robot.kinematics, Beads.of(scene), clearance
-        # No bead is farther from a joint than the links between them are long.
+        self._kinematics, self._own, self._wanted = scene.robot.kinematics, CollisionSpheres.of(scene), clearance
+        # No collision sphere is farther from a joint than the links between them are long.
         links = np.linalg.norm(self._kinematics.origins[:, :3, 3], axis=1).cumsum()
-        offsets = np.linalg.norm(self._beads.placement.reshape(-1, 6, 4)[..., :3], axis=(1, 2))
-        self._moves = np.arange(6) <= self._beads.part[:, None]
-        self._levers = ((links[self._beads.part] + offsets)[:, None] - links) * self._moves
+        offsets = np.linalg.norm(self._own.placement.reshape(-1, 6, 4)[..., :3], axis=(1, 2))
+        self._moves = np.arange(6) <= self._own.part[:, None]
+        self._lever_arms = ((links[self._own.part] + offsets)[:, None] - links) * self._moves
 
     def along(self, path: Callable[[Array], Array], seconds: float, speed: Array, spheres: Spheres) -> Encounter | None:
         """`path` gives one arm's joints at some times, and no joint on it is faster than `speed`."""
         position, velocity, radius = (each[0] for each in spheres)
-        travel = self._levers @ speed * seconds
-        start = self._beads.centres(self._kinematics.frames(path(np.zeros(1))))[..., 0].T
-        least = self._beads.radius + radius
+        travel = self._lever_arms @ speed * seconds
+        start = self._own.centres(self._kinematics.frames(path(np.zeros(1))))[..., 0].T
+        least = self._own.radius + radius
         gaps = np.linalg.norm(start[:, None] - position, axis=-1) - least
         closing = travel[:, None] + np.linalg.norm(velocity, axis=-1) * seconds
-        bead, sphere = np.nonzero((gaps - closing < self._wanted) & (radius > 0) & (travel[:, None] > 0))
-        if not len(bead):
+        own, sphere = np.nonzero((gaps - closing < self._wanted) & (radius > 0) & (travel[:, None] > 0))
+        if not len(own):
             return None
-        times = np.linspace(0, seconds, math.ceil(closing[bead, sphere].max() / STEP_M) + 1)
+        times = np.linspace(0, seconds, math.ceil(closing[own, sphere].max() / STEP_M) + 1)
         frames = self._kinematics.frames(path(times))
-        centres = self._beads.centres(frames)[:, bead]
+        centres = self._own.centres(frames)[:, own]
         still = position[sphere].T[..., None]
         for middles in (still, still + velocity[sphere].T[..., None] * times[1:]):
             away = centres[..., 1:] - middles
             after, before = np.linalg.norm(away, axis=0), np.linalg.norm(centres[..., :-1] - middles, axis=0)
-            gap = np.where(after < before - ROUNDING_M, after - least[bead, sphere][:, None], np.inf)
+            gap = np.where(after < before - ROUNDING_M, after - least[own, sphere][:, None], np.inf)
             if (too_near := gap.min(axis=0) < self._wanted).any():
                 look = too_near.argmax()
                 pair, links = gap[:, look].argmin(), frames[:, look + 1, :3]
-                levers = np.cross(links[..., 2], centres[:, pair, look + 1] - links[..., 3])
-                slope = levers @ away[:, pair, look] / (after[pair, look] + ROUNDING_M) * self._moves[bead[pair]]
-                return Encounter(slope, gaps[bead[pair], sphere[pair]])
+                jacobian = np.cross(links[..., 2], centres[:, pair, look + 1] - links[..., 3])
+                slope = jacobian @ away[:, pair, look] / (after[pair, look] + ROUNDING_M) * self._moves[own[pair]]
+                return Encounter(slope, gaps[own[pair], sphere[pair]])
         return None

@@ -7,12 +7,12 @@ import numpy as np
 
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.judging.jacobian import joint_velocity
+from ur10_reach_env.mdp.reachability import nearest_free
+from ur10_reach_env.mdp.situation import Flags, Situation
+from ur10_reach_env.robots.geometry import TINY
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.contacts import is_free
-from ur10_reach_env.tasks.geometry import TINY
-from ur10_reach_env.tasks.poses import nearest_free
-from ur10_reach_env.tasks.situation import Flags, Situation
 
 DESCENT_ROUNDS = 25
 LARGEST_CORRECTION_RAD = 0.4
@@ -53,10 +53,10 @@ class Ik(Baseline):
 
     def __call__(self, observation: object = None) -> Array:
         """In the environment's own kind of action, so that it can also teach."""
-        now, rig = self.episodes.measured, self.episodes.task.rig
-        velocity = self._move.velocity(now, fresh=self.episodes.steps == 0)[:, : rig.joints]
+        now, plant = self.episodes.measured, self.episodes.task.plant
+        velocity = self._move.velocity(now, fresh=self.episodes.steps == 0)[:, : plant.joints]
         unlimited = self.episodes.settings.task.action == "velocities"
-        action = velocity / (rig.limits.speed[: rig.joints] if unlimited else rig.allowed_speed(now.scale + TINY))
+        action = velocity / (plant.limits.speed[: plant.joints] if unlimited else plant.allowed_speed(now.scale + TINY))
         return action / np.maximum(np.abs(action).max(axis=1, keepdims=True), 1)
 
 
@@ -66,7 +66,7 @@ class Jacobian(Baseline):
 
     def __call__(self, observation: Array) -> Array:
         now = self.episodes.measured
-        return joint_velocity(now) / now.rig.limits.speed[: now.rig.joints]
+        return joint_velocity(now) / now.plant.limits.speed[: now.plant.joints]
 
 
 class StraightMove:
@@ -84,7 +84,7 @@ class StraightMove:
             self.goal[ids] = _solution(now.rows(ids))
         if len(ids := np.flatnonzero(moved > 0)):
             self.goal[ids] = _descend(now.rows(ids), self.goal[ids], rounds=1)
-        self._target, limits = now.target, now.rig.limits
+        self._target, limits = now.target, now.plant.limits
         drift = np.zeros(self.goal.shape)
         if now.goal.velocity is not None:
             ahead = now.toward(now.goal._replace(position=now.target + now.goal.velocity * limits.period))
@@ -102,34 +102,34 @@ class StraightMove:
 
 def _solution(now: Situation) -> Array:
     """The closed form's best, or for a point what descent from the present pose finds, if that is nearer."""
-    rig, start = now.rig, now.arm.position
-    closed = nearest_free(rig, now.sought, now.goal.rotation, start, clearance=0)
-    closed[:, rig.joints :] = start[:, rig.joints :]
+    plant, start = now.plant, now.arm.position
+    closed = nearest_free(plant, now.sought, now.goal.rotation, start, clearance=0)
+    closed[:, plant.joints :] = start[:, plant.joints :]
     if now.goal.rotation is not None:
         return np.where(np.isfinite(closed).all(axis=1, keepdims=True), closed, start)
     closed = _descend(now, np.where(np.isfinite(closed), closed, start), rounds=3)
     found = np.stack([_descend(now, start, DESCENT_ROUNDS), closed])
     joints = found.reshape(-1, 6)
-    solved = np.linalg.norm(rig.tip_position(joints).reshape(2, -1, 3) - now.sought, axis=-1) < SOLVED_M
-    good = solved & is_free(rig.scene, joints).reshape(2, -1)
-    seconds = np.where(good, (np.abs(found - start) / rig.limits.speed).max(axis=-1), np.inf)
+    solved = np.linalg.norm(plant.tip_position(joints).reshape(2, -1, 3) - now.sought, axis=-1) < SOLVED_M
+    good = solved & is_free(plant.scene, joints).reshape(2, -1)
+    seconds = np.where(good, (np.abs(found - start) / plant.limits.speed).max(axis=-1), np.inf)
     return np.where((seconds[0] < seconds[1])[:, None], found[0], found[1])
 
 
 def _descend(now: Situation, joints: Array, rounds: int) -> Array:
     """Damped least squares from `joints` toward the goal."""
-    rig, driven = now.rig, np.arange(6) < now.rig.joints
+    plant, driven = now.plant, np.arange(6) < now.plant.joints
     for _ in range(rounds):
-        at = Situation(rig, now.arm._replace(position=joints, reference=Reference.at_rest(joints)), now.goal)
-        jacobian, error = at.levers, at.way
+        at = Situation(plant, now.arm._replace(position=joints, reference=Reference.at_rest(joints)), now.goal)
+        jacobian, error = at.jacobian, at.arc_error
         if now.goal.rotation is not None:
             turn, axes = at.swing + at.twist * at.axes[5], at.axes
-            if rig.joints < 6:  # The tool is then free to spin.
+            if plant.joints < 6:  # The tool is then free to spin.
                 axes = axes - np.vecdot(axes, axes[5])[..., None] * axes[5]
             jacobian, error = np.concatenate([jacobian, axes], axis=-1), np.concatenate([error, turn], axis=-1)
         jacobian = jacobian.transpose(1, 2, 0) * driven
         square = jacobian @ jacobian.mT + DAMPING * np.eye(error.shape[1])
         change = (jacobian.mT @ np.linalg.solve(square, error[..., None]))[..., 0]
         change /= np.maximum(np.abs(change).max(axis=1, keepdims=True) / LARGEST_CORRECTION_RAD, 1)
-        joints = np.clip(joints + change, rig.limits.lower, rig.limits.upper)
+        joints = np.clip(joints + change, plant.limits.lower, plant.limits.upper)
     return joints

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur10_reach_env.mdp.situation import Situation
+from ur10_reach_env.robots.geometry import TINY, cross, length
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.solids import Gaps
-from ur10_reach_env.tasks.geometry import TINY, cross, length
-from ur10_reach_env.tasks.situation import Situation
 
 CLOSING_PER_S, SPHERE_CLOSING_PER_S = 3, 1.5
 MARGIN_RAD = 0.05
@@ -29,8 +29,8 @@ class Dampers(NamedTuple):
 
 def dampers(now: Situation) -> Dampers:
     """For the joints' ranges, the floor, the fixed obstacles, the arm itself and the moving spheres."""
-    carried = np.arange(6)[:, None, None] <= now.rig.beads.part
-    jacobian = cross(now.axes[:, :, None], now.beads.T - now.frames[:, :, None, :3, 3]) * carried[..., None]
+    carried = np.arange(6)[:, None, None] <= now.plant.collision_spheres.part
+    jacobian = cross(now.axes[:, :, None], now.collision_centres.T - now.frames[:, :, None, :3, 3]) * carried[..., None]
     jacobian = jacobian.transpose(1, 2, 0, 3)  # Of each collision sphere's centre, (n, b, 6, 3).
     found = (*_of_joints(now), *_of_cell(now, jacobian), *_of_arm(now, jacobian), *_of_spheres(now, jacobian))
     return Dampers(*(np.concatenate(each, axis=1) for each in zip(*found, strict=True)))
@@ -38,7 +38,7 @@ def dampers(now: Situation) -> Dampers:
 
 def _of_joints(now: Situation) -> Iterator[Dampers]:
     """A straight elbow counts as an end of its range too: it is singular, and the elbow would hang down beyond."""
-    joints, limits = now.arm.position, now.rig.limits
+    joints, limits = now.arm.position, now.plant.limits
     each = np.broadcast_to(np.eye(6), (len(joints), 6, 6))
     yield Dampers(each, CLOSING_PER_S * (MARGIN_RAD - (joints - limits.lower)))
     yield Dampers(-each, CLOSING_PER_S * (MARGIN_RAD - (limits.upper - joints)))
@@ -47,8 +47,10 @@ def _of_joints(now: Situation) -> Iterator[Dampers]:
 
 
 def _of_cell(now: Situation, jacobian: Array) -> Iterator[Dampers]:
-    scene = now.rig.scene
-    height = scene.mounting.height(now.beads.T) - now.rig.beads.radius.T + scene.mounting_height
+    scene = now.plant.scene
+    height = (
+        scene.mounting.height(now.collision_centres.T) - now.plant.collision_spheres.radius.T + scene.mounting_height
+    )
     yield Dampers(jacobian @ scene.mounting.up, CLOSING_PER_S * (FIXED_MARGIN_M - height))
     if scene.obstacles:
         gap, away, _ = _nearest(now.box_gaps)
@@ -56,15 +58,15 @@ def _of_cell(now: Situation, jacobian: Array) -> Iterator[Dampers]:
 
 
 def _of_arm(now: Situation, jacobian: Array) -> Iterator[Dampers]:
-    beads, capsules = now.rig.beads, now.rig.scene.robot.capsules
+    own, capsules = now.plant.collision_spheres, now.plant.scene.robot.capsules
     for link, ends, radius in zip(capsules.link, capsules.ends, capsules.radius, strict=True):
         if link not in FOLDS_AGAINST:
             continue
-        outer = beads.part >= FOLDS_AGAINST[link]
+        outer = own.part >= FOLDS_AGAINST[link]
         start, end = ((now.frames[link, :, :3] @ np.append(each, 1))[:, None] for each in ends)
-        offset, along = now.beads.T[:, outer] - start, end - start
+        offset, along = now.collision_centres.T[:, outer] - start, end - start
         offset -= (np.vecdot(offset, along) / (np.vecdot(along, along) + TINY)).clip(0, 1)[..., None] * along
-        gap, away = length(offset) - beads.radius[outer, 0] - radius, offset / (length(offset)[..., None] + TINY)
+        gap, away = length(offset) - own.radius[outer, 0] - radius, offset / (length(offset)[..., None] + TINY)
         yield Dampers(_slope(jacobian[:, outer], away) * (np.arange(6) > link), -CLOSING_PER_S * gap)
 
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from rl_training.evaluation import Table, run_episodes
 from rl_training.statistics import clopper_pearson
-from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.checks import ARMS, metric_names
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.baselines import Baseline, Ik, Jacobian, Random
 from ur10_reach_env.judging.lead_in import LeadIn
 from ur10_reach_env.judging.motion import MotionMeter, motion_quality
-from ur10_reach_env.tasks.base import rule_of
-from ur10_reach_env.tasks.checks import ARMS, metric_names
+from ur10_reach_env.mdp.task import rule_of
 
 FORMAT = 1
 OUTCOMES = ("success", "collision", "timeout")

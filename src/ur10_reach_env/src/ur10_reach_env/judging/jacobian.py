@@ -6,9 +6,9 @@ It has no goal configuration and no plan, so it can stick behind an obstacle.
 import numpy as np
 
 from ur10_reach_env.judging.dampers import dampers
+from ur10_reach_env.mdp.situation import Situation
+from ur10_reach_env.robots.geometry import TINY, length, open_turn, turned
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.geometry import TINY, length, open_turn, turned
-from ur10_reach_env.tasks.situation import Situation
 
 GAIN_PER_S, GAIN_PER_CYCLE = 6, 0.5
 """The lower one holds, or long cycles would make the arm swing."""
@@ -27,7 +27,7 @@ BOUND_WEIGHT = 3
 
 def joint_velocity(now: Situation) -> Array:
     """For the next cycle, (n, joints), within the limits of speed and acceleration."""
-    driven, limits = now.rig.joints, now.rig.limits
+    driven, limits = now.plant.joints, now.plant.limits
     speed, change = limits.speed[:driven], limits.acceleration * limits.period
     before = now.arm.reference.velocity[:, :driven]
     lower, upper = np.maximum(before - change, -speed), np.minimum(before + change, speed)
@@ -46,36 +46,36 @@ def joint_velocity(now: Situation) -> Array:
 
 def _toward_the_goal(now: Situation) -> Array:
     """The joints' speeds that close the error, and those that follow the target's own motion."""
-    rig, base_turn = now.rig, _base_turn(now)
+    plant, base_turn = now.plant, _base_turn(now)
     rotation = now.goal.rotation
     if rotation is not None:
         rotation = np.stack([turned(column, -base_turn) for column in rotation.transpose(2, 0, 1)], axis=-1)
     ahead = now.toward(now.goal._replace(position=turned(now.sought, -base_turn), rotation=rotation))
-    jacobian, error = now.levers / rig.size, ahead.error / rig.size
-    drift = np.zeros(error.shape) if now.goal.velocity is None else now.goal.velocity / rig.size
+    jacobian, error = now.jacobian / plant.size, ahead.error / plant.size
+    drift = np.zeros(error.shape) if now.goal.velocity is None else now.goal.velocity / plant.size
     if rotation is not None:
         axes, pointing = now.axes, now.axes[5]
-        if rig.joints < 6:  # The tool is then free to spin.
+        if plant.joints < 6:  # The tool is then free to spin.
             axes = axes - np.vecdot(axes, pointing)[..., None] * pointing
         jacobian = np.concatenate([jacobian, METRES_PER_RADIAN * axes], axis=-1)
         error = np.concatenate([error, METRES_PER_RADIAN * (ahead.swing + ahead.twist * pointing)], axis=-1)
         drift = np.pad(drift, ((0, 0), (0, 3)))
-    transpose = jacobian[: rig.joints].swapaxes(0, 1)
+    transpose = jacobian[: plant.joints].swapaxes(0, 1)
     damping = LEAST_DAMPING + DAMPING_PER_SQUARE_ERROR * np.vecdot(error, error)
-    square = transpose @ transpose.mT + damping[:, None, None] * np.eye(rig.joints)
+    square = transpose @ transpose.mT + damping[:, None, None] * np.eye(plant.joints)
     step, following = np.linalg.solve(square, transpose @ np.stack([error, drift], axis=-1)).transpose(2, 0, 1)
     step[:, :1] += base_turn
     longest = np.abs(step).max(axis=1, keepdims=True) + TINY
-    gain = min(GAIN_PER_S, GAIN_PER_CYCLE / rig.limits.period)
-    return following + step * np.minimum(gain, np.sqrt(2 * BRAKING_SHARE * rig.limits.acceleration / longest))
+    gain = min(GAIN_PER_S, GAIN_PER_CYCLE / plant.limits.period)
+    return following + step * np.minimum(gain, np.sqrt(2 * BRAKING_SHARE * plant.limits.acceleration / longest))
 
 
 def _base_turn(now: Situation) -> Array:
     """What brings the target before the arm, on the side where its elbow is up, (n, 1)."""
-    base, elbow, limits = now.arm.position[:, :1], now.arm.position[:, 2:3], now.rig.limits
+    base, elbow, limits = now.arm.position[:, :1], now.arm.position[:, 2:3], now.plant.limits
     turn = open_turn(now.polar[3] - base - np.pi * (elbow < 0), base, limits.lower[0], limits.upper[0])
-    *_, aside, _, flange = now.rig.scene.robot.lengths
-    widest = aside + flange + length(now.rig.tip)
+    *_, aside, _, flange = now.plant.scene.robot.lengths
+    widest = aside + flange + length(now.plant.tip)
     facing = FACING_RAD + np.arcsin(widest / np.maximum(now.polar[2], widest))
     return turn - turn.clip(-facing, facing)
 

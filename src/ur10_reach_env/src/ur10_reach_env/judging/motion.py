@@ -8,13 +8,13 @@ from gymnasium.vector import VectorWrapper
 from rl_training.evaluation import Table
 from rl_training.statistics import spread
 from ur10_reach_env.arms.base import ArmState
-from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.judging.baselines import StraightMove
+from ur10_reach_env.mdp.situation import Goal, Situation
+from ur10_reach_env.mdp.task import Task
+from ur10_reach_env.robots.geometry import rotation_of
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.geometry import rotation_of
-from ur10_reach_env.tasks.situation import Goal, Situation
 
 ARRIVED_M = 0.01
 SETTLING_S = 2
@@ -43,7 +43,7 @@ class MotionMeter(VectorWrapper):
 
     def step(self, actions: Any) -> Any:
         *result, info = self.env.step(actions)
-        now, period = self._episodes.now, self._episodes.task.rig.limits.period
+        now, period = self._episodes.now, self._episodes.task.plant.limits.period
         time, (position, velocity) = self._episodes.steps * period, now.arm[:2]
         acceleration = (velocity - self._velocity) / period
         heading = np.sign(velocity) * (np.abs(velocity) > MOVING_RAD_S)
@@ -82,14 +82,14 @@ def motion_quality(table: Table, task: Task) -> dict[str, Any]:
 
 def _straight_moves(rows: Table, task: Task) -> tuple[Array, Array]:
     """The time in which the `ik` baseline would arrive on an ideal arm with nothing in its way, and its joint path."""
-    start, limits = rows["start_joints"], task.rig.limits
+    start, limits = rows["start_joints"], task.plant.limits
     if not len(start):
         return np.zeros(0), np.zeros(0)
     goal = Goal(rows["target"], rotation_of(rows["target_orientation"]) if "target_orientation" in rows else None)
     move, reference, seconds = StraightMove(), Reference.at_rest(start), np.full(len(start), np.nan)
     calm = np.zeros(len(start), dtype=bool)
     for step in range(task.settings.max_steps):
-        now = Situation(task.rig, ArmState(*reference, reference, calm, calm), goal)
+        now = Situation(task.plant, ArmState(*reference, reference, calm, calm), goal)
         seconds[np.isnan(seconds) & (now.distance <= ARRIVED_M)] = max(step, 1) * limits.period
         reference = limits.advance(reference, move.velocity(now, calm))
         if np.isfinite(seconds).all() or not reference.velocity.any():

@@ -8,6 +8,7 @@ from rl_base.tables import TextTable
 from rl_training.evaluation import Table
 from rl_training.report import Picture, learning_curves, panels, write_page
 from rl_training.run import Row, Run
+from ur10_reach_env.envs.checks import ARMS, first_moment
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.rendering import HEIGHT, WIDTH
 from ur10_reach_env.envs.settings import EnvSettings
@@ -15,7 +16,6 @@ from ur10_reach_env.judging.comparison import Contender
 from ur10_reach_env.judging.evaluation import OUTCOMES, how_trained, outcomes
 from ur10_reach_env.judging.tables import Summary, by_outcome, motion, overview
 from ur10_reach_env.judging.video import film
-from ur10_reach_env.tasks.checks import ARMS, first_moment
 
 COLOURS = {"success": "#3a9e6e", "collision": "#d1382f", "timeout": "#e9a23b"}
 ANIMATED_SECONDS_EACH = 5

@@ -11,7 +11,7 @@ from rl_training.statistics import clopper_pearson
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import how_trained, play
-from ur10_reach_env.tasks.base import rule_of
+from ur10_reach_env.mdp.task import rule_of
 
 Json = dict[str, Any]
 Simulator = Literal["mujoco", "gazebo"]

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from rl_base.files import atomic_write
-from ur10_reach_env.envs.faces import UR10Env
+from ur10_reach_env.envs.environments import UR10Env
 from ur10_reach_env.envs.rendering import checked_size
 from ur10_reach_env.judging.baselines import Baseline
 from ur10_reach_env.judging.comparison import Contender

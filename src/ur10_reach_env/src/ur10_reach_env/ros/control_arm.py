@@ -24,6 +24,7 @@ from ur10_reach_env.guard.interlock import PAUSED_SCALING, ArmStoppedError
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import LONGEST_DELAY_S
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.ros import topics
@@ -32,7 +33,6 @@ from ur10_reach_env.ros.master import robot_description
 from ur10_reach_env.ros.obstacles import Obstacles
 from ur10_reach_env.scene.importing.described import with_described_shapes
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.base import Task
 
 REPORT_S = 1.0
 TIMED_CYCLES = 2000
@@ -68,7 +68,7 @@ class RosControlArm(Arm):
         self.obstacles = Obstacles(self.frames, settings.command_lead, needs_obstacles)
         self._link = DriverLink(self.guard, urdf, self.obstacles.forget_the_silent, shapes)
         self._supervisor, self._interlock = self._link.supervisor, self._link.supervisor.interlock
-        if task and (shortfall := self.guard.shortfall(task.rig.limits)):
+        if task and (shortfall := self.guard.shortfall(task.plant.limits)):
             rospy.logwarn("%s", shortfall)
         self.notes: dict[str, object] = {}
         """The caller's own values for /diagnostics."""

@@ -13,9 +13,9 @@ from ur10_reach_env.driver.settings import DriverSettings
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
 from ur10_reach_env.guard.description import Description
+from ur10_reach_env.mdp.task import Task, merged
 from ur10_reach_env.ros.master import robot_description
 from ur10_reach_env.server.settings import ServerSettings
-from ur10_reach_env.tasks.base import Task, merged
 from ur10_reach_env.tasks.registry import find_task
 from ur10_reach_env.training.config import in_lower_case, stated_in
 

@@ -13,12 +13,12 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import Marker, MarkerArray
 
 from rl_base.transforms import BASE_FRAME
+from ur10_reach_env.robots.geometry import quaternion_of
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.poses import along
 from ur10_reach_env.scene.markers import cell_markers
 from ur10_reach_env.scene.scene import Body, Scene
-from ur10_reach_env.tasks.geometry import quaternion_of
 
 TARGET_COLOUR = (0.9, 0.25, 0.2, 0.6)
 TOOL_COLOUR = (0.95, 0.65, 0.15, 0.8)

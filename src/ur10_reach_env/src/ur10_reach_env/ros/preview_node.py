@@ -10,8 +10,8 @@ from std_msgs.msg import String
 from visualization_msgs.msg import Marker
 
 from rl_base.ros.node import given_parameters, run_node
+from ur10_reach_env.envs.environments import UR10Env
 from ur10_reach_env.envs.episodes import Episodes
-from ur10_reach_env.envs.faces import UR10Env
 from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.messages import TARGET_COLOUR, body_marker, joint_state, marker, publish_cell

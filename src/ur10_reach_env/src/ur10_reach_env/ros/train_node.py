@@ -48,7 +48,7 @@ def train() -> str:
 
 def _order_arm(server: str, env: EnvSettings) -> dict[str, Any]:
     """Tells the robot server node what the task needs, and gives the settings that lead to it."""
-    from ur10_reach_env.ros.grpc_face import wait_for_parameter
+    from ur10_reach_env.ros.grpc_interface import wait_for_parameter
 
     rospy.set_param("~scene", scene_of(env))
     return {"sim": "remote", "address": wait_for_parameter(f"{server}/address"), "gui": False}

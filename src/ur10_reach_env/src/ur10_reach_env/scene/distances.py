@@ -1,6 +1,6 @@
 """How far the parts of many arms are from obstacles: coarse, smooth and cheap enough to observe.
 
-The arm is a string of beads that enclose it. What must be exact is in `contacts`.
+The arm is enclosed in collision spheres. What must be exact is in `contacts`.
 """
 
 import math
@@ -15,8 +15,8 @@ from ur10_reach_env.scene.solids import Gaps, Solids, packed
 MAX_SPHERES = 16
 VELOCITY_WINDOW_S = 0.2
 """A sphere's velocity is seen as exactly as two sightings this far apart give it."""
-BEAD_SPACING_M, MOST_BEADS_ALONG = 0.06, 6
-"""Of the grid of beads that fills a body of the tool."""
+GRID_SPACING_M, MOST_ALONG_AN_EDGE = 0.06, 6
+"""Of the grid of spheres that fills a body of the tool."""
 ABSENT_M = 100
 """An absent sphere counts as this much farther away."""
 
@@ -32,9 +32,9 @@ class Spheres(NamedTuple):
     """(n, k)."""
 
 
-class Beads(NamedTuple):
+class CollisionSpheres(NamedTuple):
     placement: Array
-    """From the columns of the six frames to the beads' centres, (b, 24)."""
+    """From the columns of the six frames to the spheres' centres, (b, 24)."""
     radius: np.ndarray
     """(b, 1)."""
     part: np.ndarray
@@ -47,12 +47,14 @@ class Beads(NamedTuple):
         parts = [each for each in zip(capsules.link, capsules.ends, capsules.radius, strict=True) if each[0] > 0]
         if scene.tool_radius:
             parts.append((5, np.array([np.zeros(3), scene.tool_offset]), scene.tool_radius))
-        beads = [(part, *bead) for part, *capsule in sorted(parts, key=lambda p: p[0]) for bead in _string(*capsule)]
-        beads += [(5, *bead) for body in scene.tool_bodies for bead in _grid(body)]
-        placement = np.zeros((len(beads), 6, 4))
-        for row, (part, centre, _) in zip(placement, beads, strict=True):
+        spheres = [
+            (part, *sphere) for part, *capsule in sorted(parts, key=lambda p: p[0]) for sphere in _chain(*capsule)
+        ]
+        spheres += [(5, *sphere) for body in scene.tool_bodies for sphere in _grid(body)]
+        placement = np.zeros((len(spheres), 6, 4))
+        for row, (part, centre, _) in zip(placement, spheres, strict=True):
             row[part] = *centre, 1
-        carriers, _, radii = zip(*beads, strict=True)
+        carriers, _, radii = zip(*spheres, strict=True)
         return cls(placement.reshape(-1, 24), np.array(radii, dtype=np.float32)[:, None], np.array(carriers))
 
     def centres(self, frames: Array) -> Array:
@@ -61,12 +63,12 @@ class Beads(NamedTuple):
         return (self.placement @ columns).astype(np.float32)
 
     def gaps(self, centres: Array, solids: Solids, within: float | None = None) -> Gaps:
-        """From the beads' surfaces. With `within`, to the solids that are `near`."""
+        """From the spheres' surfaces. With `within`, to the solids that are `near`."""
         size, direction = solids.gaps(centres) if within is None else solids.near(centres, within + self.radius.max())
         return Gaps(size - self.radius, direction)
 
     def passing(self, centres: Array, spheres: Spheres, within: float = 0) -> tuple[Gaps, Array]:
-        """To the spheres where they come nearest to each bead `within` so many seconds, and when that is, (k, b, n)."""
+        """To moving spheres where they come nearest to each of these `within` so many seconds, and when, (k, b, n)."""
         middle, velocity = (packed(each.T[:, :, None]) for each in spheres[:2])
         radius = np.where(spheres.radius > 0, spheres.radius, -ABSENT_M).T[:, None]
         if not within:
@@ -81,12 +83,12 @@ class Beads(NamedTuple):
 
 
 def _grid(body: Body) -> list[tuple[Array, float]]:
-    """Each bead encloses one cell of the box around the body. A cylinder is cut into discs."""
+    """Each sphere encloses one cell of the box around the body. A cylinder is cut into discs."""
     half = body.half_size
     if body.shape == "sphere":
         return [(body.pose[:3, 3], half[0])]
-    counts = np.minimum(np.ceil(2 * half / BEAD_SPACING_M), MOST_BEADS_ALONG).astype(int)
-    in_discs = body.shape == "cylinder" and half[0] <= BEAD_SPACING_M
+    counts = np.minimum(np.ceil(2 * half / GRID_SPACING_M), MOST_ALONG_AN_EDGE).astype(int)
+    in_discs = body.shape == "cylinder" and half[0] <= GRID_SPACING_M
     if in_discs:
         counts[:2] = 1
     cell = half / counts
@@ -94,8 +96,8 @@ def _grid(body: Body) -> list[tuple[Array, float]]:
     return [(body.pose[:3] @ [*centre, 1], math.hypot(*cell[1:] if in_discs else cell)) for centre in centres]
 
 
-def _string(ends: Array, radius: float) -> list[tuple[Array, float]]:
-    """The inner beads are a little larger than the capsule, to fill the dents between them."""
+def _chain(ends: Array, radius: float) -> list[tuple[Array, float]]:
+    """The inner spheres are a little larger than the capsule, to fill the dents between them."""
     length = math.dist(*ends)
     count = math.ceil(length / (1.2 * radius)) + 1
     larger = math.hypot(radius, length / max(count - 1, 1) / 2)

@@ -7,13 +7,13 @@ import numpy as np
 
 from ur10_reach_env.arms.wire import ARM_SERVICE
 from ur10_reach_env.envs.arms import make_arm
+from ur10_reach_env.mdp.reachability import fitting_start
 from ur10_reach_env.server.arm_service import ArmService
 from ur10_reach_env.server.listener import Listener
 from ur10_reach_env.server.messages import ROBO_GYM_SERVICE
 from ur10_reach_env.server.robo_gym_service import RoboGymService
 from ur10_reach_env.server.served_arm import ServedArm, Watcher
 from ur10_reach_env.server.settings import ServerSettings
-from ur10_reach_env.tasks.poses import fitting_start
 from ur10_reach_env.tasks.registry import find_task
 
 

@@ -1,1 +1,1 @@
-"""What a task is, the parts that tasks are built from, and our own."""
+"""Our tasks, one in each file."""

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from ur10_reach_env.mdp import observations
+from ur10_reach_env.mdp.crossings import DICE, CrossingSettings, crossing
+from ur10_reach_env.mdp.sampler import Rows
+from ur10_reach_env.mdp.situation import Goal, Situation, Step
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.bodies import OUT_OF_SIGHT, Body
 from ur10_reach_env.scene.distances import MAX_SPHERES, VELOCITY_WINDOW_S, Spheres
-from ur10_reach_env.tasks import observations
-from ur10_reach_env.tasks.crossings import DICE, CrossingSettings, crossing
 from ur10_reach_env.tasks.pose import Pose, PoseSettings
-from ur10_reach_env.tasks.situation import Goal, Situation, Step
-from ur10_reach_env.tasks.stock import Rows
 
 RADII_M = np.linspace(0.05, 0.12, MAX_SPHERES)
 """An episode takes some of these, as Gazebo cannot change a body's size."""
@@ -67,7 +67,7 @@ class Avoid(Pose):
     def begin(self, ids: NDArray[np.intp], joints: Array, rng: np.random.Generator) -> None:
         target, rotation, body, dice = (self.drawn[name][ids] for name in ("target", "rotation", "body", "dice"))
         self.drawn["lines"][ids] = crossing(
-            self.rig, self.settings, joints, Goal(target, rotation), RADII_M[body], dice
+            self.plant, self.settings, joints, Goal(target, rotation), RADII_M[body], dice
         )
 
     def goal(self, time: Array) -> Goal:
@@ -92,7 +92,7 @@ class Avoid(Pose):
 
     def reward(self, step: Step) -> Array:
         depths = np.maximum(MARGINS_M - step.after.sphere_clearance[:, None], 0)
-        crowding = self.rig.limits.period * np.vecdot(depths, MARGIN_COSTS_PER_METRE_SECOND)
+        crowding = self.plant.limits.period * np.vecdot(depths, MARGIN_COSTS_PER_METRE_SECOND)
         return super().reward(step) - DODGING_COST * step.after.collision - crowding
 
     def metrics(self, now: Situation) -> Mapping[str, np.ndarray]:

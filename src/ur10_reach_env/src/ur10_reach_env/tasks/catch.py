@@ -6,12 +6,12 @@ from typing import ClassVar
 from pydantic import Field
 
 from ball_trajectory.area import CatchingArea
+from ur10_reach_env.mdp import regions
+from ur10_reach_env.mdp.settings import TaskSettings
+from ur10_reach_env.mdp.situation import Step
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks import regions
 from ur10_reach_env.tasks.reach import PointTask
-from ur10_reach_env.tasks.settings import TaskSettings
-from ur10_reach_env.tasks.situation import Step
 
 LEAST_PLANE_HEIGHT_M = 0.35
 """Above the floor, for a UR10."""

@@ -11,20 +11,20 @@ from pydantic import Field
 from ball_trajectory.ballistics import BallState
 from ball_trajectory.prediction import REACH_MARGIN_M
 from ball_trajectory.settings import ThrowSettings
+from ur10_reach_env.mdp.balls.flights import FOLLOW_THROUGH_S, Flights, FlightSupply, expectation, goal_of
+from ur10_reach_env.mdp.balls.keeping import NO_FATE, Fate, Keeping
+from ur10_reach_env.mdp.balls.meeting import BALL_RADIUS_M, Meeting
+from ur10_reach_env.mdp.balls.numbering import ThrowNumbers
+from ur10_reach_env.mdp.balls.settings import TrackingSettings
+from ur10_reach_env.mdp.balls.sight import SIGHT
+from ur10_reach_env.mdp.regions import Region
+from ur10_reach_env.mdp.situation import Flags, Goal, Situation, Step
+from ur10_reach_env.mdp.task import Task, Verdict
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.scene.bodies import BALL
 from ur10_reach_env.scene.scene import Body, Scene
-from ur10_reach_env.tasks.balls.flights import FOLLOW_THROUGH_S, Flights, FlightSupply, expectation, goal_of
-from ur10_reach_env.tasks.balls.keeping import NO_FATE, Fate, Keeping
-from ur10_reach_env.tasks.balls.meeting import BALL_RADIUS_M, Meeting
-from ur10_reach_env.tasks.balls.numbering import ThrowNumbers
-from ur10_reach_env.tasks.balls.settings import TrackingSettings
-from ur10_reach_env.tasks.balls.sight import SIGHT
-from ur10_reach_env.tasks.base import Task, Verdict
 from ur10_reach_env.tasks.catch import CatchSettings, catching_area
-from ur10_reach_env.tasks.regions import Region
-from ur10_reach_env.tasks.situation import Flags, Goal, Situation, Step
 
 RESTITUTION = {"soft": 0.1, "lively": 0.3}
 TIPPING_RAD = 1.6
@@ -96,7 +96,7 @@ class CupCatch(Task):
         self._arms, cycles = np.arange(count), len(self._supply.times)
         self._flights = Flights(*(np.zeros((count, *shape)) for shape in ((cycles, 2, 3), (cycles, 10), (3,), ())))
         self._numbers, self._time = ThrowNumbers(count), np.zeros(count)
-        self._meeting, self._keeping = Meeting(scene.cup, count, self.rig.limits.period), Keeping(self.rig, count)
+        self._meeting, self._keeping = Meeting(scene.cup, count, self.plant.limits.period), Keeping(self.plant, count)
         self.seed(np.random.default_rng(0))
 
     def own_region(self) -> Region:
@@ -106,7 +106,7 @@ class CupCatch(Task):
     def tipped_pose(self) -> Array:
         """The start pose, with wrist 1 turned so that the ball rolls out."""
         poses = self.start_pose + np.outer((TIPPING_RAD, -TIPPING_RAD), np.eye(6)[3])
-        return poses[self.rig.kinematics.tool_pose(poses)[:, 2, 2].argmin()]
+        return poses[self.plant.kinematics.tool_pose(poses)[:, 2, 2].argmin()]
 
     def rule(self) -> str:
         ball = self.settings.ball if self.settings.restitution is None else "own"
@@ -119,8 +119,8 @@ class CupCatch(Task):
         self._rng = rng
         self._numbers.restart(rng)
 
-    def deal(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
-        first = self._numbers.deal(ids, options)
+    def resample(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
+        first = self._numbers.resample(ids, options)
         if self.settings.rehearsal:
             flights = self._supply.pick(REHEARSAL_SEED + self._numbers.seed, first, len(ids), self._rng)
         else:
@@ -133,7 +133,7 @@ class CupCatch(Task):
         self._keeping.reset(ids, joints, self._flights.true[ids, 0])
 
     def goal(self, time: Array) -> Goal:
-        cycle = np.minimum(np.rint(time / self.rig.limits.period).astype(int), len(self._supply.times) - 1)
+        cycle = np.minimum(np.rint(time / self.plant.limits.period).astype(int), len(self._supply.times) - 1)
         self._time, flight = time, self._flights.true[self._arms, cycle]
         return goal_of(self._flights.expected[self._arms, cycle])._replace(bodies={"ball": flight[:, 0]}, flight=flight)
 

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from ur10_reach_env.mdp import observations
+from ur10_reach_env.mdp.goal_configurations import ends_hold, ends_of, standing
+from ur10_reach_env.mdp.moving import MovingSettings, MovingTask
+from ur10_reach_env.mdp.rewards import BOX_MARGIN_M, COLLISION_COST, following, intrusion, nearing, unrest
+from ur10_reach_env.mdp.sampler import Rows
+from ur10_reach_env.mdp.situation import Ends, Flags, Situation, Step
+from ur10_reach_env.robots.geometry import rotation_of
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks import observations
-from ur10_reach_env.tasks.ends import ends_hold, ends_of, standing
-from ur10_reach_env.tasks.geometry import rotation_of
-from ur10_reach_env.tasks.moving import MovingSettings, MovingTask
-from ur10_reach_env.tasks.rewards import BOX_MARGIN_M, COLLISION_COST, following, intrusion, nearing, unrest
-from ur10_reach_env.tasks.situation import Ends, Flags, Situation, Step
-from ur10_reach_env.tasks.stock import Rows
 
 FLOOR_MARGIN_M = 0.03
 CAUTION = 2
@@ -64,7 +64,7 @@ class Pose(MovingTask):
         return {"target": target[kept], "rotation": rotation[kept]}
 
     def ends(self, ids: NDArray[np.intp], joints: Array) -> Ends:
-        return ends_of(self.rig, self.drawn["target"][ids], self.drawn["rotation"][ids], joints)
+        return ends_of(self.plant, self.drawn["target"][ids], self.drawn["rotation"][ids], joints)
 
     def reward(self, step: Step) -> Array:
         """Pays for the joints' way to a still target, and for the tool's way to one that moves."""
@@ -82,9 +82,11 @@ class Pose(MovingTask):
 
 def _crowding(now: Situation) -> Array:
     """Of the floor by the arm from its elbow on, and of the boxes."""
-    beads, scene = now.rig.beads, now.rig.scene
+    beads, scene = now.plant.collision_spheres, now.plant.scene
     outer = beads.part > 1
-    height = (scene.mounting.height(now.beads.T).T[outer] - beads.radius[outer]).min(axis=0) + scene.mounting_height
+    height = (scene.mounting.height(now.collision_centres.T).T[outer] - beads.radius[outer]).min(
+        axis=0
+    ) + scene.mounting_height
     cost = intrusion(now, FLOOR_MARGIN_M - height)
     return cost + intrusion(now, BOX_MARGIN_M - now.near_gaps.size.min(axis=(0, 1))) if scene.obstacles else cost
 

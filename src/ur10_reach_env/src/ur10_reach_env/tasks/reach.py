@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ur10_reach_env.mdp import regions
+from ur10_reach_env.mdp.moving import MovingTask
+from ur10_reach_env.mdp.rewards import approach, unrest
+from ur10_reach_env.mdp.situation import Flags, Situation, Step
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks import regions
-from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.moving import MovingTask
-from ur10_reach_env.tasks.rewards import approach, unrest
-from ur10_reach_env.tasks.situation import Flags, Situation, Step
 
 ELBOW_DOWN_COST_PER_METRE = 10
 EFFORT_COST = 0.005
@@ -63,4 +63,4 @@ class ReachEval(PointTask):
 def _elbow_down(now: Situation) -> Array:
     """How far the elbow hangs below the line from shoulder to wrist. So bent, the arm cannot get to low targets."""
     shoulder, elbow, wrist = now.frames[1:4, :, 2, 3]
-    return np.maximum((shoulder + wrist) / 2 - elbow, 0) / now.rig.size
+    return np.maximum((shoulder + wrist) / 2 - elbow, 0) / now.plant.size

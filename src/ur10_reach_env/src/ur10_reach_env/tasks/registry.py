@@ -10,13 +10,13 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 from rl_base.settings import unknown
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.tasks.avoid import Avoid
-from ur10_reach_env.tasks.balls.thrown import Thrown
-from ur10_reach_env.tasks.base import Task
 from ur10_reach_env.tasks.catch import Catch
 from ur10_reach_env.tasks.cup import CupCatch
 from ur10_reach_env.tasks.pose import Pose
 from ur10_reach_env.tasks.reach import Reach, ReachEval
+from ur10_reach_env.tasks.thrown import Thrown
 
 TASKS: dict[str, type[Task]] = {
     "reach": Reach,

@@ -8,13 +8,13 @@ import numpy as np
 
 from rl_training.learners import LEARNERS
 from rl_training.policy import Network
+from ur10_reach_env.envs.checks import checked_task
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import with_mounting_height
+from ur10_reach_env.mdp import observations
+from ur10_reach_env.mdp.interface import Interface, terms_of
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks import observations
-from ur10_reach_env.tasks.checks import checked_task
-from ur10_reach_env.tasks.interface import Interface, terms_of
 
 
 def starting_policy(given: Mapping[str, Any]) -> Policy | None:

@@ -11,14 +11,14 @@ import numpy as np
 from rl_training.policy import Network
 from rl_training.progress import Listener, Progress
 from rl_training.run import Row, Run
+from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.episodes import Episodes
-from ur10_reach_env.envs.faces import UR10VectorEnv
+from ur10_reach_env.envs.migration import migrated
 from ur10_reach_env.envs.policy import describe
 from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.judging.baselines import Ik
 from ur10_reach_env.judging.evaluation import outcomes, play
-from ur10_reach_env.tasks.base import merged
-from ur10_reach_env.tasks.version_1 import migrated
+from ur10_reach_env.mdp.task import merged
 from ur10_reach_env.training.fine_tuning import inherited, starting_policy, widened
 from ur10_reach_env.training.recipes import Recipe, TrainingEpisodes
 

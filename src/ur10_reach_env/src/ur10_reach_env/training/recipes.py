@@ -11,9 +11,9 @@ from rl_base.settings import Range, Settings
 from rl_training.learners import LEARNERS, Algo, LearnerSettings
 from ur10_reach_env.arms.perturbations import PHYSICAL, Perturbations
 from ur10_reach_env.envs.settings import EnvSettings, refuse_unknown, with_mounting_height
-from ur10_reach_env.tasks.base import Task, merged
-from ur10_reach_env.tasks.interface import terms_of
-from ur10_reach_env.tasks.observations import target_motion
+from ur10_reach_env.mdp.interface import terms_of
+from ur10_reach_env.mdp.observations import target_motion
+from ur10_reach_env.mdp.task import Task, merged
 from ur10_reach_env.tasks.registry import find_task, is_ours
 
 

@@ -9,8 +9,8 @@ from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.judging.evaluation import play
 from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.tasks.balls.thrown import Thrown
 from ur10_reach_env.tasks.cup import CupCatch
+from ur10_reach_env.tasks.thrown import Thrown
 from ur10_reach_env.training.config import with_config
 from ur10_rl.defaults import of_a_policy
 from ur10_rl.options import options_for

@@ -2,8 +2,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ur10_reach_env.envs.policy import load_policy
+from ur10_reach_env.mdp.settings import TaskSettings
 from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.tasks.settings import TaskSettings
 from ur10_reach_env.training.config import with_config
 from ur10_rl.defaults import of_a_policy
 from ur10_rl.options import options_for

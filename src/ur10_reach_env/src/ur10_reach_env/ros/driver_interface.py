@@ -40,7 +40,7 @@ SHOW_EVERY_S = 0.032
 """Between two updates of gzclient's markers."""
 
 
-class DriverFace:
+class DriverInterface:
     """Callbacks only queue their work: the simulation's thread does it between two control cycles."""
 
     def __init__(self, driver: SimulatedDriver, gui: bool, prefix: str) -> None:
@@ -179,6 +179,6 @@ def run(parameters: dict[str, Any]) -> None:
     arm_settings = ArmSettings(sim=settings.sim, gui=settings.gui)
     with closing(make_arm(arm_settings, task.scene, 1, settings.control_period(task.scene.robot))) as arm:
         driver = SimulatedDriver(arm, task.start_pose, settings.delay[-1], settings.speed_scaling)
-        face = DriverFace(driver, settings.gui, settings.joint_prefix)
+        interface = DriverInterface(driver, settings.gui, settings.joint_prefix)
         rospy.loginfo("a %s on %s stands behind the driver's topics", task.scene.robot.title, settings.sim)
-        face.run(settings.real_time_factor)
+        interface.run(settings.real_time_factor)

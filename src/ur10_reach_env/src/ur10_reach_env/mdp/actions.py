@@ -4,36 +4,38 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.robots.joints import JOINT_RANGE, Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks.situation import Situation
 
 
 def speeds(now: Situation, action: Array) -> Reference:
     """Shares of the allowed joint speeds. These shrink with what is left to do, so the arm rests on its target."""
-    return _at(now, action * now.rig.allowed_speed(now.scale))
+    return _at(now, action * now.plant.allowed_speed(now.scale))
 
 
 def straight_speeds(now: Situation, action: Array) -> Reference:
     """The same, but they shrink with the straight distance to the target, as in format version 1."""
-    return _at(now, action * now.rig.allowed_speed(now.distance[:, None]))
+    return _at(now, action * now.plant.allowed_speed(now.distance[:, None]))
 
 
 def velocities(now: Situation, action: Array) -> Reference:
     """Shares of the joints' speed limits, wherever the target is."""
-    return _at(now, action * now.rig.limits.speed[: now.rig.joints])
+    return _at(now, action * now.plant.limits.speed[: now.plant.joints])
 
 
 def goals(now: Situation, action: Array) -> Reference:
     """Absolute joint angles, to which the arm heads in a straight line: Pereira's equation 3.4."""
-    driven, reference = now.rig.joints, now.arm.reference
+    driven, reference = now.plant.joints, now.arm.reference
     goal = np.concatenate([action * JOINT_RANGE[:driven], reference.position[:, driven:]], axis=1)
-    return now.rig.limits.toward(reference, goal)
+    return now.plant.limits.toward(reference, goal)
 
 
 def _at(now: Situation, velocity: Array) -> Reference:
     reference = now.arm.reference
-    return now.rig.limits.advance(reference, np.concatenate([velocity, reference.velocity[:, now.rig.joints :] * 0], 1))
+    return now.plant.limits.advance(
+        reference, np.concatenate([velocity, reference.velocity[:, now.plant.joints :] * 0], 1)
+    )
 
 
 ACTIONS: dict[str, Callable[[Situation, Array], Reference]] = {

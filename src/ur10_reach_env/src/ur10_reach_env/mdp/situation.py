@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from rl_base.caching import cached_property
 from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.robots.geometry import TINY, angle_between, cross, length, open_turn, polar, quaternion_of, turned
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.distances import Spheres
 from ur10_reach_env.scene.solids import Gaps, Solids
-from ur10_reach_env.tasks.geometry import TINY, angle_between, cross, length, open_turn, polar, quaternion_of, turned
-from ur10_reach_env.tasks.rig import Rig
 
 Flags = NDArray[np.bool_]
 
@@ -65,8 +65,8 @@ class Goal(NamedTuple):
 class Situation:
     """The arms and their goal at one moment. Each quantity is computed when it is first asked for."""
 
-    def __init__(self, rig: Rig, arm: ArmState, goal: Goal, frames: Array | None = None) -> None:
-        self.rig, self.arm, self.goal = rig, arm, goal
+    def __init__(self, plant: Plant, arm: ArmState, goal: Goal, frames: Array | None = None) -> None:
+        self.plant, self.arm, self.goal = plant, arm, goal
         self.target = goal.position
         """(n, 3)."""
         if frames is not None:
@@ -74,15 +74,15 @@ class Situation:
 
     def toward(self, goal: Goal) -> Self:
         """The same arms with another goal."""
-        return type(self)(self.rig, self.arm, goal, self.frames)
+        return type(self)(self.plant, self.arm, goal, self.frames)
 
     def rows(self, ids: NDArray[np.intp]) -> Self:
-        return type(self)(self.rig, _rows(self.arm, ids), _rows(self.goal, ids), self.frames[:, ids])
+        return type(self)(self.plant, _rows(self.arm, ids), _rows(self.goal, ids), self.frames[:, ids])
 
     @cached_property
     def frames(self) -> Array:
         """The six links, (6, n, 4, 4). Each joint turns about its frame's z."""
-        return self.rig.kinematics.frames(self.arm.position)
+        return self.plant.kinematics.frames(self.arm.position)
 
     @cached_property
     def tool_pose(self) -> Array:
@@ -92,7 +92,7 @@ class Situation:
     @cached_property
     def tool_position(self) -> Array:
         """Of the aimed tip, (n, 3)."""
-        return np.vecdot(self.tool_pose[:, :3], self.rig.tip_point)
+        return np.vecdot(self.tool_pose[:, :3], self.plant.tip_point)
 
     @cached_property
     def tool_orientation(self) -> Array:
@@ -120,14 +120,14 @@ class Situation:
         """Between the tool's orientation and the goal's, in rad, (n,). It is 0 where the goal has none."""
         if self.goal.rotation is None:
             return np.zeros(len(self.target))
-        if self.rig.joints < 6:  # Wrist 3 stands, so only the direction of the z axis counts.
+        if self.plant.joints < 6:  # Wrist 3 stands, so only the direction of the z axis counts.
             return length(self.swing)
         return angle_between(self.goal.rotation.reshape(-1, 9), self.tool_pose[:, :3, :3].reshape(-1, 9))
 
     @cached_property
     def sought(self) -> Array:
-        """The target, drawn in to the rig's range, (n, 3)."""
-        return self.target / np.maximum(length(self.target)[:, None] / self.rig.range, 1)
+        """The target, drawn in to the plant's range, (n, 3)."""
+        return self.target / np.maximum(length(self.target)[:, None] / self.plant.range, 1)
 
     @cached_property
     def polar(self) -> tuple[Array, Array, Array, Array]:
@@ -138,11 +138,11 @@ class Situation:
     def base_turn(self) -> Array:
         """What would bring the tip to the target's bearing within the base joint's range, (n, 1)."""
         _, bearing, _, wanted = self.polar
-        limits = self.rig.limits
+        limits = self.plant.limits
         return open_turn(wanted - bearing, self.arm.position[:, :1], limits.lower[0], limits.upper[0])
 
     @cached_property
-    def way(self) -> Array:
+    def arc_error(self) -> Array:
         """Like `error`, but round the base and not through it: outward, along the arc, and upward. (n, 3)."""
         radius, bearing, wanted, _ = self.polar
         up = self.sought[:, 2:] - self.tool_position[:, 2:]
@@ -157,10 +157,10 @@ class Situation:
         assert self.goal.rotation is not None
         pole, own, wanted = self.axes[3], self.axes[5], self.goal.rotation[:, :, 2]
         normal, far_normal = cross(pole, own), cross(pole, wanted)
-        sine, far_sine, limits = length(normal), length(far_normal), self.rig.limits
+        sine, far_sine, limits = length(normal), length(far_normal), self.plant.limits
         tilt = np.arctan2(far_sine, np.vecdot(pole, wanted)) - np.arctan2(sine, np.vecdot(pole, own))
         turn = np.arctan2(np.vecdot(normal, wanted), np.vecdot(normal, far_normal))
-        spare = WRIST_SPARE_RAD * np.minimum(length(self.way) / self.rig.size, 1)
+        spare = WRIST_SPARE_RAD * np.minimum(length(self.arc_error) / self.plant.size, 1)
         turn = open_turn(turn, self.arm.position[:, 3], limits.lower[3] + spare, limits.upper[3] - spare)
         return pole * (turn * np.sqrt(sine * far_sine))[:, None] + normal * (tilt / (sine + TINY))[:, None]
 
@@ -168,9 +168,9 @@ class Situation:
     def twist(self) -> Array:
         """The turn about that axis that is then left, within wrist 3's range, (n, 1). It is 0 if that joint stands."""
         assert self.goal.rotation is not None
-        if self.rig.joints < 6:
+        if self.plant.joints < 6:
             return self.distance[:, None] * 0
-        seen, limits = self.tool_pose[:, :3, :2].mT @ self.goal.rotation[:, :, :2], self.rig.limits
+        seen, limits = self.tool_pose[:, :3, :2].mT @ self.goal.rotation[:, :, :2], self.plant.limits
         turn = np.arctan2(seen[:, 1, :1] - seen[:, 0, 1:], seen[:, 0, :1] + seen[:, 1, 1:])
         return open_turn(turn, self.arm.position[:, 5:], limits.lower[5], limits.upper[5])
 
@@ -178,7 +178,7 @@ class Situation:
     def wrists(self) -> tuple[Array, Array]:
         """Where the axes of wrist 2 and wrist 3 meet, and where they will with the tool on its target. Each (n, 3)."""
         assert self.goal.rotation is not None
-        lever = self.rig.tip + np.array([0, 0, self.rig.scene.robot.lengths[5]])
+        lever = self.plant.tip + np.array([0, 0, self.plant.scene.robot.lengths[5]])
         own, wanted = (np.vecdot(rotation, lever) for rotation in (self.tool_pose[:, :3, :3], self.goal.rotation))
         return self.tool_position - own, self.sought - wanted
 
@@ -186,14 +186,16 @@ class Situation:
     def remaining(self) -> Array:
         """How much is left to do, as one length: the way, and the swing and twist where they matter. (n,)."""
         if self.goal.rotation is None:
-            return length(self.way)
-        return length(self.way) + METRES_PER_RADIAN * self.rig.size * np.hypot(length(self.swing), self.twist[:, 0])
+            return length(self.arc_error)
+        return length(self.arc_error) + METRES_PER_RADIAN * self.plant.size * np.hypot(
+            length(self.swing), self.twist[:, 0]
+        )
 
     @cached_property
     def scale(self) -> Array:
         """The length by which errors are observed and speeds allowed, (n, 1). It is 0 for an arm that should rest."""
         left = self.remaining if self.goal.spheres is None else self.remaining + self.alert
-        return (left if self.goal.velocity is None else left + self.rig.look_ahead * length(self.goal.velocity))[
+        return (left if self.goal.velocity is None else left + self.plant.look_ahead * length(self.goal.velocity))[
             :, None
         ]
 
@@ -203,29 +205,29 @@ class Situation:
         return self.frames[:, :, :3, 2]
 
     @cached_property
-    def levers(self) -> Array:
+    def jacobian(self) -> Array:
         """How the tip moves with each joint, in m/rad: the Jacobian's other half, (6, n, 3)."""
         return cross(self.axes, self.tool_position - self.frames[:, :, :3, 3])
 
     @cached_property
     def tool_velocity(self) -> Array:
         """Of the tip, as commanded, (n, 3)."""
-        return (self.levers * self.arm.reference.velocity.T[..., None]).sum(axis=0)
+        return (self.jacobian * self.arm.reference.velocity.T[..., None]).sum(axis=0)
 
     @cached_property
-    def beads(self) -> Array:
-        """The centres of `rig.beads`, (3, b, n)."""
-        return self.rig.beads.centres(self.frames)
+    def collision_centres(self) -> Array:
+        """The centres of `plant.collision_spheres`, (3, b, n)."""
+        return self.plant.collision_spheres.centres(self.frames)
 
     @cached_property
     def box_gaps(self) -> Gaps:
         """To the scene's fixed obstacles."""
-        return self.rig.beads.gaps(self.beads, self.rig.obstacles)
+        return self.plant.collision_spheres.gaps(self.collision_centres, self.plant.obstacles)
 
     @cached_property
     def near_gaps(self) -> Gaps:
         """The same to those that are felt, in any order. Among many obstacles, that is far quicker."""
-        return self.rig.beads.gaps(self.beads, self.rig.obstacles, FELT_M * self.rig.size)
+        return self.plant.collision_spheres.gaps(self.collision_centres, self.plant.obstacles, FELT_M * self.plant.size)
 
     @cached_property
     def spheres(self) -> Spheres:
@@ -237,7 +239,7 @@ class Situation:
 
     @cached_property
     def sphere_gaps(self) -> Gaps:
-        return self.rig.beads.passing(self.beads, self.spheres)[0]
+        return self.plant.collision_spheres.passing(self.collision_centres, self.spheres)[0]
 
     @cached_property
     def sphere_clearance(self) -> Array:
@@ -247,7 +249,7 @@ class Situation:
     @cached_property
     def passing(self) -> tuple[Gaps, Array]:
         """By how much the spheres will miss an arm that stands, and in how many seconds."""
-        return self.rig.beads.passing(self.beads, self.spheres, FORESIGHT_S)
+        return self.plant.collision_spheres.passing(self.collision_centres, self.spheres, FORESIGHT_S)
 
     @cached_property
     def alert(self) -> Array:
@@ -259,11 +261,11 @@ class Situation:
     def collision(self) -> Flags:
         """Whether the arm touched itself, the floor or a box in the last cycle, or touches what moves now. (n,)."""
         touched = self.arm.collision if self.goal.spheres is None else self.arm.collision | (self.sphere_clearance < 0)
-        if not (bodies := [body for body in self.rig.scene.bodies if body.kind == "moving"]):
+        if not (bodies := [body for body in self.plant.scene.bodies if body.kind == "moving"]):
             return touched
         middles = np.array([self.goal.bodies[body.name] for body in bodies]).transpose(2, 0, 1)[:, :, None]
         solids = Solids.of(bodies)._replace(middle=middles)
-        return touched | (self.rig.beads.gaps(self.beads, solids).size.min(axis=(0, 1)) < 0)
+        return touched | (self.plant.collision_spheres.gaps(self.collision_centres, solids).size.min(axis=(0, 1)) < 0)
 
 
 class Step(NamedTuple):

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ball_trajectory.settings import ThrowSettings
+from ur10_reach_env.mdp.balls.numbering import ThrowNumbers
+from ur10_reach_env.mdp.balls.scoring import Motion, Outcome, score
+from ur10_reach_env.mdp.balls.settings import BallSettings
+from ur10_reach_env.mdp.balls.supply import Supply
+from ur10_reach_env.mdp.situation import Flags, Goal, Situation
+from ur10_reach_env.mdp.task import Verdict
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.balls.numbering import ThrowNumbers
-from ur10_reach_env.tasks.balls.scoring import Motion, Outcome, score
-from ur10_reach_env.tasks.balls.settings import BallSettings
-from ur10_reach_env.tasks.balls.supply import Supply
-from ur10_reach_env.tasks.base import Verdict
 from ur10_reach_env.tasks.catch import Catch, CatchSettings, catching_area
-from ur10_reach_env.tasks.situation import Flags, Goal, Situation
 
 NO_OUTCOME = -1
 _MEASURES = ("closest_approach", "closest_time", "tool_speed", "tool_travel", "intercept_error")
@@ -67,14 +67,14 @@ class Thrown(Catch):
     def seed(self, rng: np.random.Generator) -> None:
         self._numbers.restart(rng)
 
-    def deal(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
-        first = self._numbers.deal(ids, options)
+    def resample(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
+        first = self._numbers.resample(ids, options)
         throws, self._targets[ids] = self._supply.take(self._numbers.seed, first, len(ids))
         for name in ("path", "arrival_time", "end_time"):
             getattr(self._throws, name)[ids] = getattr(throws, name)
 
     def begin(self, ids: NDArray[np.intp], joints: Array, rng: np.random.Generator) -> None:
-        self._resting_tips[ids] = self.rig.tip_position(joints)
+        self._resting_tips[ids] = self.plant.tip_position(joints)
         self._motion.position[0, ids], self._motion.velocity[0, ids] = joints, 0
         for name, column in self._scores.items():
             column[ids] = _UNSCORED[name]
@@ -98,7 +98,7 @@ class Thrown(Catch):
         measured = (np.arange(len(self._times))[:, None] <= self._cycle[ids])[..., None]
         position = np.where(measured, self._motion.position[:, ids], now.arm.position[ids])
         motion = Motion(self._times, position, self._motion.velocity[:, ids] * measured)
-        rows = score(self._throws[ids], motion, now.collision[ids], self.settings.catch_radius, self.rig.tip_position)
+        rows = score(self._throws[ids], motion, now.collision[ids], self.settings.catch_radius, self.plant.tip_position)
         for name, column in self._scores.items():
             column[ids] = rows[name]
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ball_trajectory.ballistics import GRAVITY
+from ur10_reach_env.mdp.balls.sight import approach
+from ur10_reach_env.mdp.situation import Flags, Situation
+from ur10_reach_env.robots.geometry import TINY, length
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.cup import Cup
-from ur10_reach_env.tasks.balls.sight import approach
-from ur10_reach_env.tasks.geometry import TINY, length
-from ur10_reach_env.tasks.situation import Flags, Situation
 
 BALL_RADIUS_M = 0.033
 LAST_STRETCH_S = 0.45
@@ -75,7 +75,7 @@ class Meeting:
 
     def update(self, now: Situation, flight: Array, time_to_end: Array, struck: Flags) -> None:
         """After each cycle, with the true (n, 2, 3) flight and the balls that have hit the arm."""
-        cup_velocity = (now.levers * now.arm.velocity.T[..., None]).sum(axis=0)
+        cup_velocity = (now.jacobian * now.arm.velocity.T[..., None]).sum(axis=0)
         axis, near = now.tool_pose[:, :3, 2], approach(now)
         moment = Moment(flight[:, 0] - now.tool_position, flight[:, 1] - cup_velocity, axis, cup_velocity)
         self.reward = -self._carrying(now, moment) - self._manners(now) - COLLISION_COST * now.collision
@@ -124,7 +124,7 @@ class Meeting:
         before, self._highest = self._highest, np.maximum(self._highest, apex * self._landed)
         excess = np.maximum(np.array([before, self._highest]) - SAFE_RISE_M, 0)
         danger = np.diff(excess / (excess + self._cup.depth), axis=0)[0]
-        unrest = np.abs(now.arm.reference.velocity / now.rig.limits.speed).mean(axis=1)
+        unrest = np.abs(now.arm.reference.velocity / now.plant.limits.speed).mean(axis=1)
         leaning = LEANING_COST_PER_S * np.maximum(LEAST_UPRIGHTNESS - moment.axis[:, 2], 0)
         costs = (self._paid + SPILL_COST) * danger + self._period * (UNREST_COST_PER_S * unrest + leaning)
         return self._entry * self._landed * costs
@@ -132,9 +132,9 @@ class Meeting:
     def _manners(self, now: Situation) -> Array:
         """The costs of jerking, of folding up, and of coming near the stand."""
         speed = now.arm.reference.velocity
-        change = (speed - self._speed) / (now.rig.limits.acceleration * self._period)
+        change = (speed - self._speed) / (now.plant.limits.acceleration * self._period)
         jerk, self._speed, self._change = (change - self._change)[:, :5], speed.copy(), change
-        x, y, z = np.array([now.frames[3, :, :3, 3], now.tool_position]).T / now.rig.size
+        x, y, z = np.array([now.frames[3, :, :3, 3], now.tool_position]).T / now.plant.size
         depth = np.maximum(np.minimum(STAND_RADIUS_M - np.hypot(x, y), STAND_TOP_M - z), 0).max(axis=1)
         folding = FOLDING_COST_PER_RAD_S * np.maximum(np.abs(now.arm.position[:, 2]) - FOLDED_RAD, 0)
         return self._period * (JERK_COST_PER_S * (jerk * jerk).mean(axis=1) + STAND_COST_PER_M_S * depth + folding)

@@ -6,13 +6,13 @@ from numpy.typing import NDArray
 from ball_trajectory.ballistics import GRAVITY
 from rl_base.tables import TextEnum
 from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.mdp.balls.meeting import BALL_RADIUS_M
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.robots.geometry import TINY, length
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference, interpolate
 from ur10_reach_env.scene.cup import seen_from
-from ur10_reach_env.scene.distances import Beads
-from ur10_reach_env.tasks.balls.meeting import BALL_RADIUS_M
-from ur10_reach_env.tasks.geometry import TINY, length
-from ur10_reach_env.tasks.rig import Rig
+from ur10_reach_env.scene.distances import CollisionSpheres
 
 KEEP_S = 1.5
 RESTING_RAD_S = 0.02
@@ -44,9 +44,9 @@ def how_lost(stayed: Array) -> np.ndarray:
 class Keeping:
     """Follows n throws. What has not happened is infinite: Gymnasium's checker takes two NaN for a difference."""
 
-    def __init__(self, rig: Rig, count: int) -> None:
-        assert rig.scene.cup
-        self._rig, self._cup = rig, rig.scene.cup
+    def __init__(self, plant: Plant, count: int) -> None:
+        assert plant.scene.cup
+        self._plant, self._cup = plant, plant.scene.cup
         self.fate = np.full(count, NO_FATE)
         self.contact_time, self.impact_speed, self._last_inside = np.full((3, count), np.inf)
         self.contact_position, self.contact_velocity = np.full((2, count, 3), np.inf)
@@ -63,9 +63,11 @@ class Keeping:
 
     def update(self, arm: ArmState, flight: Array, time: Array, flying: np.ndarray, over: np.ndarray) -> None:
         """After each cycle, with the (n, 2, 3) free `flight`: which balls are still on it, and for which it is over."""
-        if len(ids := np.flatnonzero(flying & (length(flight[:, 0]) < self._rig.range))):
-            frames = np.array([self._rig.kinematics.frames(each[ids]) for each in (self._joints[0], arm.position)])
-            self.struck[ids] |= strikes(self._rig.beads, frames, np.array([self._flight[ids, 0], flight[ids, 0]]))
+        if len(ids := np.flatnonzero(flying & (length(flight[:, 0]) < self._plant.range))):
+            frames = np.array([self._plant.kinematics.frames(each[ids]) for each in (self._joints[0], arm.position)])
+            self.struck[ids] |= strikes(
+                self._plant.collision_spheres, frames, np.array([self._flight[ids, 0], flight[ids, 0]])
+            )
         if arm.ball:
             if len(ids := np.flatnonzero(arm.ball.touched & np.isinf(self.contact_time))):
                 self._note_contact(ids, Reference(arm.position[ids], arm.velocity[ids]), time[ids])
@@ -76,10 +78,10 @@ class Keeping:
         assert arm.ball
         if not np.count_nonzero(arm.ball.touched | arm.collision | over):
             return self.fate
-        place = seen_from(self._rig.kinematics.tool_pose(arm.position), arm.ball.position)
+        place = seen_from(self._plant.kinematics.tool_pose(arm.position), arm.ball.position)
         inside, touched = self._cup.holds(place), arm.ball.touched
         self._last_inside = np.where(inside & touched, time, self._last_inside)
-        fallen = arm.ball.position[:, 2] < BALL_RADIUS_M - self._rig.scene.mounting_height
+        fallen = arm.ball.position[:, 2] < BALL_RADIUS_M - self._plant.scene.mounting_height
         due = time >= self.contact_time + KEEP_S
         stayed = self._last_inside - np.where(touched, self.contact_time, 0)
         rules = (
@@ -94,10 +96,10 @@ class Keeping:
 
     def _note_contact(self, ids: NDArray[np.intp], end: Reference, time: Array) -> None:
         """Finds the instant in the last cycle at which the free flight met the cup."""
-        period = self._rig.limits.period
+        period = self._plant.limits.period
         elapsed = np.linspace(0, period, INSTANTS)[:, None, None]
         joints = interpolate(Reference(*self._joints[:, ids]), end, period, elapsed).position
-        poses = self._rig.kinematics.tool_pose(joints.reshape(-1, 6)).reshape(INSTANTS, -1, 4, 4)
+        poses = self._plant.kinematics.tool_pose(joints.reshape(-1, 6)).reshape(INSTANTS, -1, 4, 4)
         velocity = self._flight[ids, 1] + elapsed * GRAVITY
         position = self._flight[ids, 0] + elapsed * (self._flight[ids, 1] + velocity) / 2
         place = seen_from(poses, position)
@@ -107,7 +109,7 @@ class Keeping:
         self.contact_time[ids] = time - period + elapsed.ravel()[first[0]]
 
 
-def strikes(beads: Beads, frames: Array, ball: Array) -> np.ndarray:
+def strikes(beads: CollisionSpheres, frames: Array, ball: Array) -> np.ndarray:
     """Whether n balls pass through the beads of their arms, from one moment's (6, n, 4, 4) frames and (n, 3) places to
     the next one's. Each argument holds both moments."""
     before, after = (place.T[:, None] - beads.centres(links) for links, place in zip(frames, ball, strict=True))

@@ -16,7 +16,7 @@ class ThrowNumbers:
         """At the first throw of the generator's seed, as objects_controller does."""
         self.seed, self._next = rng.bit_generator.seed_seq.entropy, 0  # type: ignore[attr-defined]
 
-    def deal(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> int:
+    def resample(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> int:
         """Gives these arms the next throws, or those from the reset option `throw` on. Tells the first one's number."""
         first = options.get("throw", self._next)
         if not isinstance(first, int | np.integer) or first < 0:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur10_reach_env.mdp.observations import term
+from ur10_reach_env.mdp.situation import Situation
+from ur10_reach_env.robots.geometry import TINY, cross, length, turned
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.geometry import TINY, cross, length, turned
-from ur10_reach_env.tasks.observations import term
-from ur10_reach_env.tasks.situation import Situation
 
 PATH_S = (-0.3, 0.15)
 """The part of the path that is looked at, about the time at the plane."""
@@ -54,8 +54,8 @@ def _seen(now: Situation, vector: Array, jacobian: Array) -> Array:
 
 
 def _magnified(now: Situation, offset: Array) -> Array:
-    size = length(offset)[:, None] / now.rig.size
-    direction = _seen(now, offset * (2 / now.rig.size) / (size + NEAR_M), now.levers / now.rig.size)
+    size = length(offset)[:, None] / now.plant.size
+    direction = _seen(now, offset * (2 / now.plant.size) / (size + NEAR_M), now.jacobian / now.plant.size)
     return np.concatenate([direction, np.log(size + NEAR_M / 4) / 2 + 1], axis=1)
 
 
@@ -73,7 +73,7 @@ def ball_heading(now: Situation) -> Array:
     """Where the ball flies, how each joint's motion would give way to it, its speed, and the cup's along with it."""
     near = approach(now)
     speeds = np.stack([length(near.velocity) / 2 - 3.5, np.vecdot(now.tool_velocity, near.heading) / 1.5], axis=1)
-    return np.concatenate([_seen(now, 2 * near.heading, now.levers / now.rig.size), speeds], axis=1) * near.coming
+    return np.concatenate([_seen(now, 2 * near.heading, now.jacobian / now.plant.size), speeds], axis=1) * near.coming
 
 
 @term("s")
@@ -88,7 +88,7 @@ def ball_time(now: Situation) -> Array:
 def landing(now: Situation) -> Array:
     """Where the ball comes down, as its distance from the base's axis and its bearing from the base's."""
     _, _, radius, bearing = now.polar
-    place = [radius * (3 / now.rig.size) - 2.5, 1.5 * (bearing - now.arm.position[:, :1])]
+    place = [radius * (3 / now.plant.size) - 2.5, 1.5 * (bearing - now.arm.position[:, :1])]
     return np.concatenate(place, axis=1) * approach(now).coming
 
 
@@ -105,7 +105,9 @@ def facing(now: Situation) -> Array:
 def cup_state(now: Situation) -> Array:
     """Where the cup opens to, where it is, and how it moves."""
     back = -now.arm.position[:, :1]
-    place = np.concatenate([now.polar[0] / now.rig.size - 0.85, now.tool_position[:, 2:] / now.rig.size - 0.3], axis=1)
+    place = np.concatenate(
+        [now.polar[0] / now.plant.size - 0.85, now.tool_position[:, 2:] / now.plant.size - 0.3], axis=1
+    )
     return np.concatenate(
         [2 * turned(now.tool_pose[:, :3, 2], back), 3 * place, turned(now.tool_velocity, back) / 1.5], 1
     )
@@ -114,7 +116,7 @@ def cup_state(now: Situation) -> Array:
 @term("share of the full speed")
 def joint_motion(now: Situation) -> Array:
     """The commanded joint speeds, and how far the command leads the measured joints, over 50 ms at full speed."""
-    (position, velocity), speed = now.arm.reference, now.rig.limits.speed
+    (position, velocity), speed = now.arm.reference, now.plant.limits.speed
     return np.concatenate([(2 * velocity / speed)[:, :5], ((position - now.arm.position) / (0.05 * speed))[:, :5]], 1)
 
 

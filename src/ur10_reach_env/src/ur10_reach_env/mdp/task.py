@@ -8,18 +8,18 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ur10_reach_env.mdp import observations, regions
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.mdp.published import DEFAULTS as PUBLISHED
+from ur10_reach_env.mdp.reachability import as_mounted, attainable, fitting_start
+from ur10_reach_env.mdp.rewards import approach
+from ur10_reach_env.mdp.sampler import Rows, Sampler, checked_options
+from ur10_reach_env.mdp.settings import TaskSettings
+from ur10_reach_env.mdp.situation import Ends, Flags, Goal, Situation, Step
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Limits
 from ur10_reach_env.scene.scene import Body, Scene
-from ur10_reach_env.tasks import observations, regions
-from ur10_reach_env.tasks.poses import as_mounted, attainable, fitting_start
-from ur10_reach_env.tasks.published import DEFAULTS as PUBLISHED
-from ur10_reach_env.tasks.rewards import approach
-from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.settings import TaskSettings
-from ur10_reach_env.tasks.situation import Ends, Flags, Goal, Situation, Step
-from ur10_reach_env.tasks.stock import Rows, Stock, checked_options
 
 UNSEEN_SEED = 2**31
 """Evaluations add this to their seed, and a training's seed lies below it: the two never meet the same episodes."""
@@ -70,7 +70,7 @@ class Task:
     joints: ClassVar[int] = 5
     """How many the policy drives. Wrist 3 only spins the flange."""
     slow_radius: ClassVar[Sequence[float]] = (0.1,) * 6
-    """See `Rig`; for a UR10."""
+    """See `Plant`; for a UR10."""
     observation: ClassVar[Sequence[observations.Term]] = observations.POSITION
     """The terms that the policy sees. Boxes or fixed bodies add `CELL`, and `wrist_room` beside `ORIENTATION`."""
     reset_options: ClassVar[Sequence[str]] = ("target", "orientation", "joints")
@@ -97,10 +97,12 @@ class Task:
         tip = scene.tool_offset * (settings.aim == "tip")
         slow_radius = np.array(self.slow_radius[: self.joints]) * self.size
         kinematics = kinematics or scene.robot.kinematics
-        self.rig = Rig(scene, kinematics, limits, self.joints, tip, self.range(), slow_radius)
+        self.plant = Plant(scene, kinematics, limits, self.joints, tip, self.range(), slow_radius)
         self.drawn: Rows = {}
         """What `draw` gave for the episodes under way."""
-        self._stock = Stock(self.draw, "a target that the arm can reach: check target_region, boxes and joint_limits")
+        self._sampler = Sampler(
+            self.draw, "a target that the arm can reach: check target_region, boxes and joint_limits"
+        )
 
     # What a task of one's own usually changes.
 
@@ -141,7 +143,7 @@ class Task:
 
     def admits(self, target: Array, rotation: Array | None = None) -> Flags:
         """Which targets count."""
-        return attainable(self.rig, target, rotation)
+        return attainable(self.plant, target, rotation)
 
     def rule(self) -> str:
         """What a success is, in words. Without its own, a task with its own `success` is said to be decided by it."""
@@ -149,12 +151,12 @@ class Task:
 
     def seed(self, rng: np.random.Generator) -> None:
         """Starts anew. The episodes that follow depend on this generator alone, not on the number of arms."""
-        self._stock.seed(rng)
+        self._sampler.seed(rng)
 
-    def deal(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
+    def resample(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
         """Gives these arms their next episodes, with what the options of `reset` fix."""
         given = {name: rows[ids] for name, rows in checked_options(options, self.count).items()}
-        rows = self._stock.take(len(ids))
+        rows = self._sampler.take(len(ids))
         if "rotation" in given and "rotation" not in rows:
             raise ValueError("this task's targets have no orientation")
         for name, values in (rows | given).items():

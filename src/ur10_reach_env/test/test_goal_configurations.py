@@ -5,10 +5,10 @@ import pytest
 
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.mdp.goal_configurations import BLOCKED_M, ends_hold, partway, standing
+from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.contacts import is_free
-from ur10_reach_env.tasks.ends import BLOCKED_M, ends_hold, partway, standing
-from ur10_reach_env.tasks.situation import Situation
 from ur10_reach_env.training.recipes import Recipe
 
 DIVIDED = {
@@ -28,7 +28,7 @@ def begun(count, seed=0, **settings):
 
 
 def at(now, joints):
-    return Situation(now.rig, now.arm._replace(position=joints, reference=Reference.at_rest(joints)), now.goal)
+    return Situation(now.plant, now.arm._replace(position=joints, reference=Reference.at_rest(joints)), now.goal)
 
 
 @pytest.mark.parametrize("settings", [{}, DIVIDED, {"start_anywhere": 1}, {"joint_limits": [(-3, 3)] * 6}])
@@ -39,8 +39,8 @@ def test_the_open_ends_are_free_and_put_the_tool_on_its_target(settings):
         there, is_open = at(now, joints), detour < BLOCKED_M
         assert is_open.any()
         assert (there.distance + there.angle)[is_open].max() < 1e-6
-        assert is_free(now.rig.scene, joints[is_open]).all()
-        assert ((now.rig.limits.lower <= joints) & (joints <= now.rig.limits.upper))[is_open].all()
+        assert is_free(now.plant.scene, joints[is_open]).all()
+        assert ((now.plant.limits.lower <= joints) & (joints <= now.plant.limits.upper))[is_open].all()
         np.testing.assert_allclose(*(each[is_open] for each in there.wrists), atol=1e-6)
 
 
@@ -80,8 +80,8 @@ def test_a_policy_does_not_see_them(settings):
 
 def test_an_easier_start_is_free_and_mostly_nearer():
     now = begun(128, **DIVIDED).now
-    joints = partway(now.rig, now.goal.ends, now.arm.position, np.random.default_rng(0))
-    assert is_free(now.rig.scene, joints).all()
+    joints = partway(now.plant, now.goal.ends, now.arm.position, np.random.default_rng(0))
+    assert is_free(now.plant.scene, joints).all()
     assert (standing(at(now, joints)) > standing(now)).mean() > 0.5
 
 

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from rl_base.settings import unknown
+from ur10_reach_env.mdp import published
+from ur10_reach_env.mdp.observations import CLOSE_M, FINEST_M
+from ur10_reach_env.mdp.settings import WITHOUT_THRESHOLD, TaskSettings
+from ur10_reach_env.mdp.situation import METRES_PER_RADIAN, Situation, Step
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks import published
-from ur10_reach_env.tasks.observations import CLOSE_M, FINEST_M
-from ur10_reach_env.tasks.settings import WITHOUT_THRESHOLD, TaskSettings
-from ur10_reach_env.tasks.situation import METRES_PER_RADIAN, Situation, Step
 
 Reward = Callable[[Step], Array]
 
@@ -36,7 +36,7 @@ def gain(before: Array, after: Array) -> Array:
 
 def progress(step: Step) -> Array:
     """The gain in the straight distance, and in the angle where that matters, less the cost of a collision."""
-    size = step.after.rig.size
+    size = step.after.plant.size
     before, after = (now.distance / size + METRES_PER_RADIAN * now.angle for now in (step.before, step.after))
     return gain(before, after) - COLLISION_COST * step.after.collision
 
@@ -47,7 +47,7 @@ def approach(step: Step) -> Array:
 
 
 def nearing(step: Step) -> Array:
-    size = step.after.rig.size
+    size = step.after.plant.size
     return gain(step.before.remaining / size, step.after.remaining / size)
 
 
@@ -59,8 +59,8 @@ def following(step: Step) -> Array:
     closeness = CLOSE_M / (CLOSE_M + now.remaining)
     return (
         FOLLOWING_PAY_PER_RAD
-        * now.rig.limits.speed[0]
-        * now.rig.limits.period
+        * now.plant.limits.speed[0]
+        * now.plant.limits.period
         * closeness
         * now.goal.velocity.any(axis=1)
     )
@@ -68,25 +68,25 @@ def following(step: Step) -> Array:
 
 def unrest(step: Step) -> Array:
     """The cost of changing the joints' speeds, in proportion to those that are allowed."""
-    rig = step.after.rig
-    change = (step.after.arm.reference.velocity - step.before.arm.reference.velocity)[:, : rig.joints]
-    return UNREST_COST * np.square(np.minimum(np.abs(change) / rig.allowed_speed(step.before.scale + FINEST_M), 2)).sum(
-        axis=1
-    )
+    plant = step.after.plant
+    change = (step.after.arm.reference.velocity - step.before.arm.reference.velocity)[:, : plant.joints]
+    return UNREST_COST * np.square(
+        np.minimum(np.abs(change) / plant.allowed_speed(step.before.scale + FINEST_M), 2)
+    ).sum(axis=1)
 
 
 def crowding(step: Step) -> Array:
     """The cost of coming near a box. It fades toward the target, which may itself lie near one."""
     now = step.after
-    if not now.rig.scene.obstacles:
+    if not now.plant.scene.obstacles:
         return np.zeros(len(step.success))
     return intrusion(now, BOX_MARGIN_M - now.near_gaps.size.min(axis=(0, 1))) + CRASH_COST * now.collision
 
 
 def intrusion(now: Situation, depth: Array) -> Array:
     """The cost of a cycle at (n,) depths inside a margin."""
-    fade = np.minimum(now.remaining / (CROWDING_FADES_M * now.rig.size), 1)
-    return CROWDING_COST_PER_METRE_SECOND * now.rig.limits.period * np.maximum(depth, 0) * fade
+    fade = np.minimum(now.remaining / (CROWDING_FADES_M * now.plant.size), 1)
+    return CROWDING_COST_PER_METRE_SECOND * now.plant.limits.period * np.maximum(depth, 0) * fade
 
 
 def named_reward(settings: TaskSettings) -> Reward | None:

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rl_base.settings import unknown
+from ur10_reach_env.mdp import observations, published
+from ur10_reach_env.mdp.actions import ACTIONS
+from ur10_reach_env.mdp.observations import Term
+from ur10_reach_env.mdp.situation import Situation
+from ur10_reach_env.mdp.task import Task
+from ur10_reach_env.mdp.version_1 import version_1
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
-from ur10_reach_env.tasks import observations, published
-from ur10_reach_env.tasks.actions import ACTIONS
-from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.observations import Term
-from ur10_reach_env.tasks.situation import Situation
-from ur10_reach_env.tasks.version_1 import version_1
 
 KNOWN_TERMS = (*observations.ALL, *published.ALL, version_1)
 ORIENTED = {*observations.ORIENTATION, observations.wrist_room}
@@ -30,7 +30,7 @@ class Interface:
         self._command = ACTIONS[task.settings.action]
         self.widths = [_width(term, example) for term in self.terms]
         bounds = (
-            term.bounds(task.rig) if term.bounds else (-observations.BOUND, observations.BOUND) for term in self.terms
+            term.bounds(task.plant) if term.bounds else (-observations.BOUND, observations.BOUND) for term in self.terms
         )
         columns = [[np.broadcast_to(side, n) for side in pair] for pair, n in zip(bounds, self.widths, strict=True)]
         self.low, self.high = np.concatenate(columns, axis=1, dtype=np.float32)
@@ -45,14 +45,14 @@ class Interface:
         moving = self._command(self._led(now), action)
         if now.goal.waiting is None:
             return moving
-        braking = now.rig.limits.advance(now.arm.reference, np.zeros(6))
+        braking = now.plant.limits.advance(now.arm.reference, np.zeros(6))
         return Reference(*np.where(now.goal.waiting[:, None], braking, moving))
 
     def _led(self, now: Situation) -> Situation:
         """A policy that does not see how the target moves is shown a still one, a little ahead of it."""
         if now.goal.velocity is None or self._sees_motion:
             return now
-        ahead = now.target + LEADING_SHARE * now.rig.look_ahead * now.goal.velocity
+        ahead = now.target + LEADING_SHARE * now.plant.look_ahead * now.goal.velocity
         return now.toward(now.goal._replace(position=ahead, velocity=None))
 
 

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from ur10_reach_env.robots.geometry import wrapped
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.geometry import wrapped
 
 
 class Region(Protocol):

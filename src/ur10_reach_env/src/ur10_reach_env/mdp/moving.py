@@ -6,12 +6,12 @@ import numpy as np
 from pydantic import Field
 
 from rl_base.settings import Range, between
+from ur10_reach_env.mdp.sampler import Rows
+from ur10_reach_env.mdp.settings import TaskSettings
+from ur10_reach_env.mdp.situation import Flags, Goal
+from ur10_reach_env.mdp.task import Task
+from ur10_reach_env.robots.geometry import length
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.geometry import length
-from ur10_reach_env.tasks.settings import TaskSettings
-from ur10_reach_env.tasks.situation import Flags, Goal
-from ur10_reach_env.tasks.stock import Rows
 
 RADIUS_M = (0.08, 0.25)
 """Of a circle, for a UR10."""

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.mdp.situation import FELT_M, FORESIGHT_S, METRES_PER_RADIAN, Situation
+from ur10_reach_env.robots.geometry import TINY, cross, length, polar, turned, wrapped
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.solids import Gaps
-from ur10_reach_env.tasks.geometry import TINY, cross, length, polar, turned, wrapped
-from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import FELT_M, FORESIGHT_S, METRES_PER_RADIAN, Situation
 
 BOUND = 5.0
 FINEST_M = 0.001
@@ -36,7 +36,7 @@ class Term:
     name: str
     unit: str
     observe: Callable[[Situation], Array]
-    bounds: Callable[[Rig], tuple] | None = None
+    bounds: Callable[[Plant], tuple] | None = None
     """Its lowest and highest values, if not ±5. What lies beyond is clipped."""
 
     def __post_init__(self) -> None:
@@ -47,7 +47,7 @@ class Term:
         return self.observe.__qualname__
 
 
-def term(unit: str, bounds: Callable[[Rig], tuple] | None = None) -> Callable[[Callable[[Situation], Array]], Term]:
+def term(unit: str, bounds: Callable[[Plant], tuple] | None = None) -> Callable[[Callable[[Situation], Array]], Term]:
     """Makes a term of a function, under the function's name."""
     return lambda observe: Term(observe.__name__, unit, observe, bounds)
 
@@ -56,7 +56,7 @@ def term(unit: str, bounds: Callable[[Rig], tuple] | None = None) -> Callable[[C
 def places(now: Situation) -> Array:
     """The tip's distance from the base's axis, and the target's with its height."""
     radius, _, wanted, _ = now.polar
-    return np.concatenate([radius, wanted, now.sought[:, 2:]], axis=1) * (2 / now.rig.size) - 1.3
+    return np.concatenate([radius, wanted, now.sought[:, 2:]], axis=1) * (2 / now.plant.size) - 1.3
 
 
 @term("rad")
@@ -69,22 +69,22 @@ def bearings(now: Situation) -> Array:
 @term("share of what is left")
 def way(now: Situation) -> Array:
     """The way to the target as the turning base sees it, and how each joint's motion would shorten it."""
-    share = now.way / (now.scale + TINY)
-    pulls = np.vecdot(now.levers[: now.rig.joints], share).T * (2 / now.rig.size)
+    share = now.arc_error / (now.scale + TINY)
+    pulls = np.vecdot(now.jacobian[: now.plant.joints], share).T * (2 / now.plant.size)
     return np.concatenate([turned(share, -now.arm.position[:, :1]), pulls], axis=1)
 
 
 @term("reach, and its logarithm")
 def remaining(now: Situation) -> Array:
     """How much is left to do."""
-    left = now.scale / now.rig.size
+    left = now.scale / now.plant.size
     return np.concatenate([left / 2, np.log(left + FINEST_M) / 2 + 1], axis=1)
 
 
 @term("share of what is left")
 def turn(now: Situation) -> Array:
     """How each joint's motion would swing the tool's axis to the goal's, that swing from the base, and the twist."""
-    weight = 2 * METRES_PER_RADIAN * now.rig.size / (now.scale + TINY)
+    weight = 2 * METRES_PER_RADIAN * now.plant.size / (now.scale + TINY)
     swing = now.swing * weight
     pulls = np.vecdot(now.axes[:5], swing).T
     return np.concatenate([pulls, turned(swing, -now.arm.position[:, :1]), now.twist * weight], axis=1)
@@ -113,10 +113,10 @@ def wrist_way(now: Situation) -> Array:
 @term("share of what is left")
 def target_motion(now: Situation) -> Array:
     """How each joint's motion would follow the target's, make up for the speed that is lacking, and close the gap."""
-    velocity = now.way * 0 if now.goal.velocity is None else now.goal.velocity
-    weight, levers = now.rig.look_ahead / (now.scale + FINEST_M), now.levers[:5] * (2 / now.rig.size)
+    velocity = now.arc_error * 0 if now.goal.velocity is None else now.goal.velocity
+    weight, levers = now.plant.look_ahead / (now.scale + FINEST_M), now.jacobian[:5] * (2 / now.plant.size)
     own, lacking = velocity * weight, (velocity - now.tool_velocity) * weight
-    gap = now.way * (length(own) / (now.remaining + CLOSE_M))[:, None]
+    gap = now.arc_error * (length(own) / (now.remaining + CLOSE_M))[:, None]
     pulls = [np.vecdot(levers, each).T for each in (own, lacking, gap)]
     return np.concatenate([turned(own, -now.arm.position[:, :1]), *pulls], axis=1)
 
@@ -131,28 +131,28 @@ def posture(now: Situation) -> Array:
 @term("logarithm of reach")
 def heights(now: Situation) -> Array:
     """Of the elbow, both wrist joints and the tip, above the floor."""
-    scene = now.rig.scene
+    scene = now.plant.scene
     joints, tip = scene.mounting.height(now.frames[2:5, :, :3, 3]), scene.mounting.height(now.tool_position)
     above = np.concatenate([joints.T, tip[:, None]], axis=1) + scene.mounting_height
-    return np.log(np.maximum(above / now.rig.size, 0.02)) + 1
+    return np.log(np.maximum(above / now.plant.size, 0.02)) + 1
 
 
 @term("logarithm of reach")
 def folding(now: Situation) -> Array:
     """How far wrist 2, the flange and the tip are from the arm's own shoulder, upper arm and forearm."""
-    ends, radii = now.rig.tubes
+    ends, radii = now.plant.tubes
     placed = now.frames[:3, :, :3] @ ends
     start, along = placed[..., 0], placed[..., 1] - placed[..., 0]
     offset = np.stack([now.frames[4, :, :3, 3], now.tool_pose[:, :3, 3], now.tool_position])[:, None] - start
     share = np.minimum(np.maximum(np.vecdot(offset, along) / (np.vecdot(along, along) + TINY), 0), 1)
     gaps = length(offset - share[..., None] * along) - radii
-    return np.log(np.maximum(gaps.reshape(9, -1).T / now.rig.size, 0.02)) + 1.5
+    return np.log(np.maximum(gaps.reshape(9, -1).T / now.plant.size, 0.02)) + 1.5
 
 
 @term("share")
 def joint_room(now: Situation) -> Array:
     """0 for a joint in the middle half of its range, 1 at the upper end and -1 at the lower. Wrist 3 is left out."""
-    lower, upper = now.rig.limits.lower, now.rig.limits.upper
+    lower, upper = now.plant.limits.lower, now.plant.limits.upper
     place = ((now.arm.position - (lower + upper) / 2) * (4 / (upper - lower)))[:, :5]
     return place - np.minimum(np.maximum(place, -1), 1)
 
@@ -160,8 +160,8 @@ def joint_room(now: Situation) -> Array:
 @term("share of the allowed speed")
 def command(now: Situation) -> Array:
     """The commanded joint speeds, and how far the command leads the measured joints."""
-    (position, velocity), driven = now.arm.reference, slice(now.rig.joints)
-    speed = now.rig.allowed_speed(now.scale + FINEST_M)
+    (position, velocity), driven = now.arm.reference, slice(now.plant.joints)
+    speed = now.plant.allowed_speed(now.scale + FINEST_M)
     lead = (position - now.arm.position)[:, driven] / (speed * LEAD_S)
     return np.concatenate([velocity[:, driven] / speed, lead], axis=1)
 
@@ -170,13 +170,13 @@ def command(now: Situation) -> Array:
 def whereabouts(now: Situation) -> Array:
     """The tip and the target in the cell, and the sine and cosine of the base's angle."""
     base, points = now.arm.position[:, :1], np.concatenate([now.tool_position[:, :2], now.sought[:, :2]], axis=1)
-    return np.concatenate([points * (2 / now.rig.size), np.sin(base), np.cos(base)], axis=1)
+    return np.concatenate([points * (2 / now.plant.size), np.sin(base), np.cos(base)], axis=1)
 
 
 @term("share of 15 cm")
 def boxes(now: Situation) -> Array:
     """How near each link is to a box, and how each joint's motion would take the arm away from them."""
-    return repelled(now, now.near_gaps, FELT_M * now.rig.size)
+    return repelled(now, now.near_gaps, FELT_M * now.plant.size)
 
 
 @term("share of 7 cm")
@@ -189,7 +189,7 @@ def boxes_close(now: Situation) -> Array:
 def wrist_room(now: Situation) -> Array:
     """How near a box is to 18 points around and behind the wrist's place at the target; that place, and its lean."""
     assert now.goal.rotation is not None
-    size, (*_, aside, ahead, _) = now.rig.size, now.rig.scene.robot.lengths
+    size, (*_, aside, ahead, _) = now.plant.size, now.plant.scene.robot.lengths
     wrist, pointing, up = now.wrists[1], now.goal.rotation[:, :, 2], np.array([0, 0, size])
     (radius, bearing), points = polar(wrist), []
     for offset in (-aside, aside):  # The arm may come from either side of the wrist, and from before or behind it.
@@ -203,7 +203,7 @@ def wrist_room(now: Situation) -> Array:
             points += [*(beside + share * (0.85 * up - beside) for share in (0, 0.2, 0.4)), near]
         points.append((out * radius + up) / 2 - side * offset)
     probes = np.stack(points).transpose(2, 0, 1).astype(np.float32)
-    gaps = now.rig.obstacles.near(probes, ROOM_FELT_M * size).size.min(axis=0)
+    gaps = now.plant.obstacles.near(probes, ROOM_FELT_M * size).size.min(axis=0)
     place = np.concatenate([radius, wrist[:, 2:]], axis=1) * (4 / size) - 2
     return np.concatenate([3 * np.maximum(1 - gaps.T / (ROOM_FELT_M * size), 0), place, 2 * pointing[:, :2]], axis=1)
 
@@ -231,17 +231,19 @@ def repelled(now: Situation, gaps: Gaps, felt: float) -> Array:
     """Each link's nearness to obstacles that are `felt` from that far, and the joints' pulls away from them."""
     nearness = np.maximum(1 - gaps.size / felt, 0)
     forces = (gaps.direction * (nearness * nearness)).sum(axis=1)
-    return np.concatenate([-2 * now.rig.beads.least(-nearness.max(axis=0)), joint_pulls(now, forces)], axis=1)
+    return np.concatenate(
+        [-2 * now.plant.collision_spheres.least(-nearness.max(axis=0)), joint_pulls(now, forces)], axis=1
+    )
 
 
 def joint_pulls(now: Situation, forces: Array) -> Array:
     """The Jacobian's transpose times (3, b, n) forces on the beads, softly bounded, for the first five joints."""
-    (x, y, z), (fx, fy, fz) = now.beads, forces
-    carried = (np.arange(5)[:, None] <= now.rig.beads.part).astype(np.float32)
+    (x, y, z), (fx, fy, fz) = now.collision_centres, forces
+    carried = (np.arange(5)[:, None] <= now.plant.collision_spheres.part).astype(np.float32)
     moments = np.stack([y * fz - z * fy, z * fx - x * fz, x * fy - y * fx])
     force, moment = (carried @ forces).transpose(1, 2, 0), (carried @ moments).transpose(1, 2, 0)
     torque = np.vecdot(now.axes[:5], moment - cross(now.frames[:5, :, :3, 3], force))
-    return np.arcsinh(torque.T * (2 / now.rig.size))
+    return np.arcsinh(torque.T * (2 / now.plant.size))
 
 
 POSITION = (places, bearings, way, remaining, posture, heights, folding, joint_room, command)

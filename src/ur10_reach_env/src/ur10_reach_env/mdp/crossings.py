@@ -6,13 +6,13 @@ import numpy as np
 from pydantic import Field
 
 from rl_base.settings import Range, Settings, between
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.mdp.reachability import nearest_free
+from ur10_reach_env.mdp.situation import Goal
+from ur10_reach_env.robots.geometry import TINY
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.bodies import OUT_OF_SIGHT
 from ur10_reach_env.scene.solids import Solids
-from ur10_reach_env.tasks.geometry import TINY
-from ur10_reach_env.tasks.poses import nearest_free
-from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import Goal
 
 DICE = 10
 REROLL = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29])
@@ -38,7 +38,7 @@ class CrossingSettings(Settings):
     """A sphere aims at a point of the arm's way, and is off by up to this much on each axis, in m for a UR10."""
 
 
-def crossing(rig: Rig, settings: CrossingSettings, start: Array, goal: Goal, radius: Array, dice: Array) -> Array:
+def crossing(plant: Plant, settings: CrossingSettings, start: Array, goal: Goal, radius: Array, dice: Array) -> Array:
     """Where each sphere starts, and its velocity: (n, k, 2, 3).
 
     They are for arms at (n, 6) joints, spheres of (n, k) radii, and (n, k, DICE) numbers between 0 and 1.
@@ -47,20 +47,22 @@ def crossing(rig: Rig, settings: CrossingSettings, start: Array, goal: Goal, rad
     lines[:, :, 0] = OUT_OF_SIGHT
     if not radius.size:
         return lines
-    end = nearest_free(rig, goal.position, goal.rotation, start, clearance=0)
+    end = nearest_free(plant, goal.position, goal.rotation, start, clearance=0)
     poses = start + WAY[:, None, None] * np.nan_to_num(end - start)
-    beads = rig.beads.centres(rig.kinematics.frames(poses.reshape(-1, 6))).reshape(3, -1, len(WAY), len(start))
-    outer = np.flatnonzero(rig.beads.part > 1)  # The upper arm is mostly too near the axis.
+    beads = plant.collision_spheres.centres(plant.kinematics.frames(poses.reshape(-1, 6))).reshape(
+        3, -1, len(WAY), len(start)
+    )
+    outer = np.flatnonzero(plant.collision_spheres.part > 1)  # The upper arm is mostly too near the axis.
     arm, sphere = np.indices(radius.shape).reshape(2, -1)
     for attempt in range(MAX_TRIES):
         (where, when), aside, rest = np.split(((dice[arm, sphere] + attempt * REROLL) % 1).T, [2, 5])
         size = radius[arm, sphere]
         point = beads[:, outer[(where * len(outer)).astype(int)], (when * len(WAY)).astype(int), arm]
-        point = point + (2 * aside - 1) * settings.sphere_scatter * rig.size
-        origin, velocity = _through(rig, point, size, settings.sphere_speed, *rest)
+        point = point + (2 * aside - 1) * settings.sphere_scatter * plant.size
+        origin, velocity = _through(plant, point, size, settings.sphere_speed, *rest)
         late = origin[:, None] + LAST_S[:, None] * velocity[:, None]
-        first = rig.beads.gaps(beads[:, :, 0, arm], Solids(origin[:, None, None])).size
-        last = rig.beads.gaps(beads[:, :, -1, arm], Solids(late[:, :, None])).size
+        first = plant.collision_spheres.gaps(beads[:, :, 0, arm], Solids(origin[:, None, None])).size
+        last = plant.collision_spheres.gaps(beads[:, :, -1, arm], Solids(late[:, :, None])).size
         fits = np.concatenate([first, last]).min(axis=(0, 1)) >= ROOM_M + size
         lines[arm[fits], sphere[fits]] = np.stack([origin.T, velocity.T], axis=1)[fits]
         if not len(arm := arm[~fits]):
@@ -69,12 +71,12 @@ def crossing(rig: Rig, settings: CrossingSettings, start: Array, goal: Goal, rad
     return lines
 
 
-def _through(rig: Rig, point: Array, radius: Array, speeds: tuple[float, ...], *dice: Array) -> tuple[Array, Array]:
+def _through(plant: Plant, point: Array, radius: Array, speeds: tuple[float, ...], *dice: Array) -> tuple[Array, Array]:
     """Lines through (3, m) points, or as near to them as the base's axis and the floor allow. Each result is (3, m)."""
     time, pace, heading, sense, climb = dice
     time, speed = np.interp(time, (0, 1), CROSSING_S), np.interp(pace, (0, 1), (speeds[0], speeds[-1]))
-    floor = -rig.scene.mounting_height * rig.scene.mounting.upright  # For a tilted arm, what it is mounted on.
-    least, lowest = AXIS_M[0] + AXIS_M[1] * rig.size, radius + floor
+    floor = -plant.scene.mounting_height * plant.scene.mounting.upright  # For a tilted arm, what it is mounted on.
+    least, lowest = AXIS_M[0] + AXIS_M[1] * plant.size, radius + floor
     out, bearing = np.maximum(np.hypot(*point[:2]), least), np.arctan2(point[1], point[0])
     point = np.array([out * np.cos(bearing), out * np.sin(bearing), np.maximum(point[2], lowest)])
     heading = bearing + np.where(sense < 0.5, np.pi, -np.pi) / 2 + (2 * heading - 1) * np.arccos(least / out)

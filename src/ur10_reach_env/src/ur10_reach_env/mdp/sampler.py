@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur10_reach_env.robots.geometry import rotation_of
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.geometry import rotation_of
 
 Rows = dict[str, np.ndarray]
 
@@ -16,7 +16,7 @@ MAX_FRUITLESS_DRAWS = 4000
 MAX_TARGET_COORDINATE = 3.0
 
 
-class Stock:
+class Sampler:
     """Draws in blocks whose sizes are fixed, so the k-th row of a generator is the same however they are taken."""
 
     def __init__(self, draw: Callable[[np.random.Generator, int], Rows], wanted: str) -> None:

@@ -8,14 +8,14 @@ alone: no policy observes it.
 import numpy as np
 from numpy.typing import NDArray
 
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.mdp.reachability import solutions, wound, wrist_lean
+from ur10_reach_env.mdp.rewards import FINEST_GAIN_M
+from ur10_reach_env.mdp.situation import Ends, Flags, Situation
+from ur10_reach_env.robots.geometry import TINY, length, open_turn
 from ur10_reach_env.robots.inverse import ELBOW, SHOULDER, WRIST
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import is_free
-from ur10_reach_env.tasks.geometry import TINY, length, open_turn
-from ur10_reach_env.tasks.poses import solutions, wound, wrist_lean
-from ur10_reach_env.tasks.rewards import FINEST_GAIN_M
-from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import Ends, Flags, Situation
 
 ELBOW_UP = np.flatnonzero(SHOULDER == ELBOW)
 TURNED_IN = (SHOULDER == WRIST)[ELBOW_UP]
@@ -35,17 +35,17 @@ WOUND_RAD = np.array([4.2, np.pi])
 SCATTER_RAD = 0.05
 
 
-def ends_of(rig: Rig, position: Array, rotation: Array, start: Array) -> Ends:
+def ends_of(plant: Plant, position: Array, rotation: Array, start: Array) -> Ends:
     """For (n, 3) tips in (n, 3, 3) orientations, and arms that start at (n, 6) joints."""
     near = np.repeat(start[:, None], len(ELBOW_UP), axis=1)
-    lean, flipped = wrist_lean(rig.scene)
+    lean, flipped = wrist_lean(plant.scene)
     turned_in = flipped != TURNED_IN
     near[..., 3] -= lean
     near[..., 3:5] = 2 * np.pi * np.clip(np.trunc(near[..., 3:5] / WOUND_RAD), -1, 1)
     near[..., 3] += np.where(turned_in, np.pi, -np.pi) / 2 + lean
-    joints = wound(rig, solutions(rig, position, rotation[:, None], start)[:, ELBOW_UP], near).reshape(-1, 6)
-    free, joints = is_free(rig.scene, joints, CLEARANCE_M), np.nan_to_num(joints)
-    detour = np.where(free, _cramped(rig, joints), BLOCKED_M).reshape(near.shape[:2]) + TURNED_IN_M * turned_in
+    joints = wound(plant, solutions(plant, position, rotation[:, None], start)[:, ELBOW_UP], near).reshape(-1, 6)
+    free, joints = is_free(plant.scene, joints, CLEARANCE_M), np.nan_to_num(joints)
+    detour = np.where(free, _cramped(plant, joints), BLOCKED_M).reshape(near.shape[:2]) + TURNED_IN_M * turned_in
     return Ends(_pose(position, rotation), joints.reshape(near.shape), detour)
 
 
@@ -66,40 +66,44 @@ def ends_hold(now: Situation) -> Flags:
 
 def standing(now: Situation) -> Array:
     """Rises on the way to the best end, and by as much for each halving of what is left. (n,)."""
-    ends, limits = now.goal.ends, now.rig.limits
+    ends, limits = now.goal.ends, now.plant.limits
     assert ends is not None
     joints = now.arm.position[:, None]
     turns = ends.joints - joints
     base, twist = (open_turn(turns[..., [j]], joints[..., [j]], limits.lower[j], limits.upper[j]) for j in (0, 5))
-    far = _metres(now.rig, np.concatenate([base, turns[..., 1:5], twist], axis=-1))
+    far = _metres(now.plant, np.concatenate([base, turns[..., 1:5], twist], axis=-1))
     share = np.minimum(far / BLEND_M, 1)
-    return _worth(share * far + (1 - share) * now.remaining[:, None] / now.rig.size, ends).max(axis=1)
+    return _worth(share * far + (1 - share) * now.remaining[:, None] / now.plant.size, ends).max(axis=1)
 
 
-def partway(rig: Rig, ends: Ends, start: Array, rng: np.random.Generator) -> Array:
+def partway(plant: Plant, ends: Ends, start: Array, rng: np.random.Generator) -> Array:
     """Poses between (n, 6) starts and their best ends, mostly near the end. Where one is not free, the start."""
-    best = _worth(_metres(rig, ends.joints - start[:, None]), ends).argmax(axis=1)
+    best = _worth(_metres(plant, ends.joints - start[:, None]), ends).argmax(axis=1)
     end = ends.joints[np.arange(len(start)), best]
     poses = rng.normal(end + (start - end) * rng.random((len(start), 1)) ** 2, SCATTER_RAD)
-    inside = ((rig.limits.lower < poses) & (poses < rig.limits.upper)).all(axis=1)
-    return np.where((inside & is_free(rig.scene, poses, CLEARANCE_M))[:, None], poses, start)
+    inside = ((plant.limits.lower < poses) & (poses < plant.limits.upper)).all(axis=1)
+    return np.where((inside & is_free(plant.scene, poses, CLEARANCE_M))[:, None], poses, start)
 
 
 def _worth(left: Array, ends: Ends) -> Array:
     return -GAIN_PER_METRE * (left + ends.detour) - np.log(left + FINEST_GAIN_M)
 
 
-def _metres(rig: Rig, turns: Array) -> Array:
-    return length((turns * METRES_PER_JOINT_RAD)[..., : rig.joints])
+def _metres(plant: Plant, turns: Array) -> Array:
+    return length((turns * METRES_PER_JOINT_RAD)[..., : plant.joints])
 
 
-def _cramped(rig: Rig, joints: Array) -> Array:
+def _cramped(plant: Plant, joints: Array) -> Array:
     """A policy cannot tell exactly where an end stops being free, so it learns to change sides well before that."""
     folded = np.interp(np.abs(joints[:, 2]), FOLDED_RAD, (0, CRAMPED_M))
-    if not rig.scene.obstacles:
+    if not plant.scene.obstacles:
         return folded
-    gaps = rig.beads.gaps(rig.beads.centres(rig.kinematics.frames(joints)), rig.obstacles, ROOMY_M).size
-    return np.maximum(folded, np.interp(gaps[:, rig.beads.part < 5].min(axis=(0, 1)), (0, ROOMY_M), (CRAMPED_M, 0)))
+    gaps = plant.collision_spheres.gaps(
+        plant.collision_spheres.centres(plant.kinematics.frames(joints)), plant.obstacles, ROOMY_M
+    ).size
+    return np.maximum(
+        folded, np.interp(gaps[:, plant.collision_spheres.part < 5].min(axis=(0, 1)), (0, ROOMY_M), (CRAMPED_M, 0))
+    )
 
 
 def _pose(position: Array, rotation: Array) -> Array:

@@ -9,7 +9,7 @@ from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Limits
 from ur10_reach_env.scene.bodies import OUT_OF_SIGHT, Body
-from ur10_reach_env.scene.distances import Beads
+from ur10_reach_env.scene.distances import CollisionSpheres
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.scene.solids import Solids
 
@@ -17,7 +17,7 @@ LOOK_AHEAD_RAD = 0.27
 
 
 @dataclass(frozen=True)
-class Rig:
+class Plant:
     scene: Scene
     kinematics: Kinematics
     """The scene's, or those that a real arm reports."""
@@ -46,8 +46,8 @@ class Rig:
         return np.append(self.tip, 1)
 
     @cached_property
-    def beads(self) -> Beads:
-        return Beads.of(self.scene)
+    def collision_spheres(self) -> CollisionSpheres:
+        return CollisionSpheres.of(self.scene)
 
     @cached_property
     def obstacles(self) -> Solids:

@@ -5,15 +5,15 @@ from functools import lru_cache
 import numpy as np
 
 from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.mdp.interface import Interface
+from ur10_reach_env.mdp.rewards import Reward
+from ur10_reach_env.mdp.settings import TaskSettings
+from ur10_reach_env.mdp.situation import Goal, Situation, Step
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.interface import Interface
 from ur10_reach_env.tasks.registry import blaming, is_ours
-from ur10_reach_env.tasks.rewards import Reward
-from ur10_reach_env.tasks.settings import TaskSettings
-from ur10_reach_env.tasks.situation import Goal, Situation, Step
 
 ARMS = 7
 """A count that no other axis has, so that a mixed-up shape shows."""
@@ -68,7 +68,7 @@ def first_moment(task: Task) -> Situation:
     """Arms at the start of their first episodes, with no simulator."""
     rng, ids, joints = np.random.default_rng(0), np.arange(ARMS), np.tile(task.start_pose, (ARMS, 1))
     task.seed(rng)
-    task.deal(ids, {})
+    task.resample(ids, {})
     task.begin(ids, joints, rng)
     if not isinstance(goal := task.goal(np.zeros(ARMS)), Goal):
         raise ValueError(f"goal must give a Goal, not a {type(goal).__name__}")
@@ -80,7 +80,7 @@ def first_moment(task: Task) -> Situation:
             raise ValueError(f"the goal places '{name}', which is no moving body of the task")
         _require_shape(f"the goal's place for '{name}'", goal.bodies.get(name), (3,))
     calm = np.zeros(ARMS, dtype=bool)
-    return Situation(task.rig, ArmState(joints, joints * 0, Reference.at_rest(joints), calm, calm), goal)
+    return Situation(task.plant, ArmState(joints, joints * 0, Reference.at_rest(joints), calm, calm), goal)
 
 
 def _require_shape(what: str, values: object, each: tuple[int, ...]) -> None:

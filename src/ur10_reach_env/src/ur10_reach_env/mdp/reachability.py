@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.robots.geometry import rotation_of
 from ur10_reach_env.robots.inverse import solve
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import first_contact, is_free
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.geometry import rotation_of
-from ur10_reach_env.tasks.rig import Rig
 
 CLEARANCE_M = 0.02
 """A target counts if some joint position attains it with this much room."""
@@ -19,36 +19,36 @@ LIMIT_MARGIN_RAD = 0.05
 HANGING_RAD = 0.75 * np.pi
 
 
-def solutions(rig: Rig, position: Array, rotation: Array, near: Array) -> Array:
+def solutions(plant: Plant, position: Array, rotation: Array, near: Array) -> Array:
     """(n, 8k, 6) for (n, 3) tips in (n or 1, k, 3, 3) orientations, wound to lie near (n, 6) joints. NaN: none."""
     poses = np.zeros((len(position), rotation.shape[1], 4, 4))
-    poses[..., :3, :3], poses[..., :3, 3], poses[..., 3, 3] = rotation, position[:, None] - rotation @ rig.tip, 1
-    joints = solve(rig.scene.robot, poses.reshape(-1, 4, 4)).reshape(len(position), -1, 6)
-    return wound(rig, joints, near[:, None])
+    poses[..., :3, :3], poses[..., :3, 3], poses[..., 3, 3] = rotation, position[:, None] - rotation @ plant.tip, 1
+    joints = solve(plant.scene.robot, poses.reshape(-1, 4, 4)).reshape(len(position), -1, 6)
+    return wound(plant, joints, near[:, None])
 
 
-def wound(rig: Rig, joints: Array, near: Array) -> Array:
+def wound(plant: Plant, joints: Array, near: Array) -> Array:
     """The same poses, with each joint wound by whole turns to lie near the given one within its range, or NaN."""
-    lower, upper, circle = rig.limits.lower, rig.limits.upper, 2 * np.pi
+    lower, upper, circle = plant.limits.lower, plant.limits.upper, 2 * np.pi
     fewest, most = np.ceil((lower - joints) / circle), np.floor((upper - joints) / circle)
     turns = np.minimum(np.maximum(np.rint((near - joints) / circle), fewest), most)
     return np.where(fewest <= most, joints + circle * turns, np.nan)
 
 
-def nearest_free(rig: Rig, position: Array, rotation: Array | None, near: Array, clearance: float) -> Array:
+def nearest_free(plant: Plant, position: Array, rotation: Array | None, near: Array, clearance: float) -> Array:
     """The free joint positions (n, 6) that attain the targets and are the quickest to move to from `near`, or NaN."""
-    joints = solutions(rig, position, ORIENTATIONS[None] if rotation is None else rotation[:, None], near)
-    seconds = (np.abs(joints - near[:, None]) / rig.limits.speed)[..., : rig.joints].max(axis=-1)
-    return _first_free(rig.scene, joints, seconds, clearance)
+    joints = solutions(plant, position, ORIENTATIONS[None] if rotation is None else rotation[:, None], near)
+    seconds = (np.abs(joints - near[:, None]) / plant.limits.speed)[..., : plant.joints].max(axis=-1)
+    return _first_free(plant.scene, joints, seconds, clearance)
 
 
-def attainable(rig: Rig, position: Array, rotation: Array | None = None) -> np.ndarray:
+def attainable(plant: Plant, position: Array, rotation: Array | None = None) -> np.ndarray:
     """Whether some joint position attains each target with 2 cm of clearance."""
     found = np.zeros(len(position), dtype=bool)
     for some in np.split(ORIENTATIONS[None], [2, 10], axis=1) if rotation is None else [rotation[:, None]]:
         if len(ids := np.flatnonzero(~found)):
-            joints = solutions(rig, position[ids], some, np.zeros((len(ids), 6)))
-            found[ids] = np.isfinite(_first_free(rig.scene, joints, joints.sum(axis=-1) * 0, CLEARANCE_M)[:, 0])
+            joints = solutions(plant, position[ids], some, np.zeros((len(ids), 6)))
+            found[ids] = np.isfinite(_first_free(plant.scene, joints, joints.sum(axis=-1) * 0, CLEARANCE_M)[:, 0])
     return found
 
 

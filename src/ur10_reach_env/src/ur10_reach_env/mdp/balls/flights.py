@@ -11,9 +11,9 @@ from ball_trajectory.ballistics import GRAVITY, BallState, drag_per_unit
 from ball_trajectory.prediction import SAME_INSTANT_S, in_reach
 from ball_trajectory.scenarios import Scenario
 from ball_trajectory.throws import SAMPLE_PERIOD_S, Throws
+from ur10_reach_env.mdp.balls.settings import TrackingSettings
+from ur10_reach_env.mdp.situation import Goal
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.balls.settings import TrackingSettings
-from ur10_reach_env.tasks.situation import Goal
 
 FOLLOW_THROUGH_S = 0.25
 """This long after a ball is expected at the plane, the arm has no target any more."""

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from ur10_reach_env.mdp.observations import term
+from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.mdp.situation import Situation, Step
 from ur10_reach_env.robots.joints import JOINT_RANGE, Array
-from ur10_reach_env.tasks.observations import term
-from ur10_reach_env.tasks.rig import Rig
-from ur10_reach_env.tasks.situation import Situation, Step
 
 TASKS = ("reach", "reach-eval", "catch")
 SUCCESS_BONUS = 100
@@ -22,12 +22,12 @@ def _spherical(point: Array) -> Array:
     return np.concatenate([np.hypot(across, z), np.arctan2(across, z), np.arctan2(y, x)], axis=1)
 
 
-def _spherical_bounds(_: Rig) -> tuple:
+def _spherical_bounds(_: Plant) -> tuple:
     return (0, 0, -np.pi), (5, np.pi, np.pi)
 
 
-def _speed_bounds(rig: Rig) -> tuple:
-    most = 2 * rig.scene.robot.speed[: rig.joints]  # A collision can throw a joint beyond its top speed.
+def _speed_bounds(plant: Plant) -> tuple:
+    most = 2 * plant.scene.robot.speed[: plant.joints]  # A collision can throw a joint beyond its top speed.
     return -most, most
 
 
@@ -46,13 +46,13 @@ def target_from_base(now: Situation) -> Array:
 @term("share of the range", lambda _: (-1, 1))
 def joint_angles(now: Situation) -> Array:
     """As measured."""
-    return (now.arm.position / JOINT_RANGE)[:, : now.rig.joints]
+    return (now.arm.position / JOINT_RANGE)[:, : now.plant.joints]
 
 
 @term("rad/s", _speed_bounds)
 def joint_speeds(now: Situation) -> Array:
     """As measured."""
-    return now.arm.velocity[:, : now.rig.joints]
+    return now.arm.velocity[:, : now.plant.joints]
 
 
 ALL = (target_from_tool, target_from_base, joint_angles, joint_speeds)

@@ -7,8 +7,8 @@ import numpy as np
 from ball_trajectory.prediction import SAME_INSTANT_S
 from ball_trajectory.scenarios import Scenario
 from ball_trajectory.throws import SAMPLE_PERIOD_S, Throws
+from ur10_reach_env.mdp.balls.settings import BallSettings
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.balls.settings import BallSettings
 
 _AHEAD_PER_ARM = 64  # Predicting this many throws takes little longer than predicting one.
 _MAX_AHEAD = 1024

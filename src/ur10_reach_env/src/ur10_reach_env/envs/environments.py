@@ -17,9 +17,9 @@ from numpy.typing import ArrayLike, NDArray
 from ur10_reach_env.envs.episodes import Episodes, checked_action
 from ur10_reach_env.envs.rendering import HEIGHT, RENDER_MODES, WIDTH, View
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.mdp.situation import Flags
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.base import Task
-from ur10_reach_env.tasks.situation import Flags
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
@@ -41,7 +41,7 @@ class _Spec(EnvSpec):
         super().__setattr__(name, value)
 
 
-class _Face:
+class _Environment:
     """Its `settings` are those in force, and so is its `spec.max_episode_steps`."""
 
     episodes: Episodes
@@ -60,7 +60,7 @@ class _Face:
         self._spec = spec and _Spec.of(spec, self.settings.task.max_steps)
 
 
-class UR10Env(_Face, gymnasium.Env):
+class UR10Env(_Environment, gymnasium.Env):
     """A batch of one."""
 
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
@@ -113,7 +113,7 @@ class UR10Env(_Face, gymnasium.Env):
         self.episodes.arm.close()
 
 
-class UR10VectorEnv(_Face, VectorEnv):
+class UR10VectorEnv(_Environment, VectorEnv):
     """All arms in one step. It takes each of Gymnasium's autoreset modes, and its `reset_mask` option."""
 
     metadata = {"render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
