@@ -13,6 +13,7 @@ import pytest
 import stable_baselines3
 import torch
 from stable_baselines3.common.logger import configure
+from stable_baselines3.common.policies import ActorCriticPolicy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from rl_training.evaluation import run_episodes
@@ -245,6 +246,17 @@ def test_a_saved_model_needs_nothing_of_ours(tmp_path):
     for settings in (TD3, PPO, SAC):
         make_model(settings, SB3VecEnv(echoes(8))).save(path := tmp_path / "model.zip")
         assert b"rl_training" not in zipfile.ZipFile(path).read("data")
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+@pytest.mark.parametrize("rows", [1, 100])
+def test_ppo_acts_as_the_stock_policy_to_the_last_bit(rows, deterministic):
+    policy, observations = make_model(PPO, SB3VecEnv(echoes(8))).learn(256).policy, torch.randn(rows, 1)
+    results = []
+    for kind in (type(policy), ActorCriticPolicy):
+        torch.manual_seed(0)
+        results.append(kind.forward(policy, observations, deterministic))
+    torch.testing.assert_close(*results, rtol=0, atol=0)
 
 
 def test_ppo_follows_the_gradient_of_the_bound_penalty_and_of_hubers_loss():

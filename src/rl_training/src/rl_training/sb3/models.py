@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import torch
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
@@ -13,7 +14,7 @@ from rl_training.policy import Network
 from rl_training.sb3.adam import Adam
 from rl_training.sb3.demonstrations import Demonstrations, Teacher
 from rl_training.sb3.networks import ACTIVATIONS, export_network, import_network
-from rl_training.sb3.ppo import PPO
+from rl_training.sb3.ppo import PPO, GaussianPolicy
 from rl_training.sb3.sac import SAC
 from rl_training.sb3.scaling import Scaled
 from rl_training.sb3.td3 import TD3
@@ -46,7 +47,6 @@ def make_model(
     model = (
         _off_policy(settings, env, common) if isinstance(settings, OffPolicySettings) else _ppo(settings, env, common)
     )
-    del model.policy_kwargs["optimizer_class"]  # So that the saved model names no class of ours.
     model.bound_penalty, model.huber_delta = settings.bound_penalty, settings.huber_delta
     if init:
         import_network(model, init)
@@ -63,7 +63,7 @@ def make_model(
 
 def _layers(settings: LearnerSettings) -> dict[str, Any]:
     activation = {"activation_fn": ACTIVATIONS[settings.activation]} if settings.activation else {}
-    return {"net_arch": list(settings.net_arch), "optimizer_class": Adam, **activation}
+    return {"net_arch": list(settings.net_arch), **activation}
 
 
 def _off_policy(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]) -> TD3 | SAC:
@@ -111,16 +111,20 @@ def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:
     # These checks are slow, and would report a diverged training as a tensor that breaks a constraint.
     torch.distributions.Distribution.set_default_validate_args(False)
     model = PPO(
-        "MlpPolicy",
+        GaussianPolicy,
         env,
         n_steps=-(-settings.n_steps // env.num_envs),
         policy_kwargs={
             **_layers(settings),
             "log_std_init": settings.log_std_init,
+            "optimizer_class": Adam,
             "optimizer_kwargs": {"eps": 1e-5},
         },
         **settings.model_dump(include={"n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"}),
         **common,
     )
+    # So that the saved model names no class of ours.
+    model.policy_class = ActorCriticPolicy
+    del model.policy_kwargs["optimizer_class"]
     model.warm_from = round(settings.warm_up * settings.steps)
     return model

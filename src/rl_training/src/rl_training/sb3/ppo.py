@@ -4,8 +4,10 @@ import math
 from typing import cast
 
 import stable_baselines3
+import torch
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
@@ -15,6 +17,20 @@ from rl_training.sb3.threads import threads_for
 
 WARMING_SHARE = 1 / 3
 """Of a rollout and a batch, in the warm-up. A poor policy gains more from many updates than from exact ones."""
+LOG_ROOT_OF_TWO_PI = math.log(math.sqrt(2 * math.pi))
+
+
+class GaussianPolicy(ActorCriticPolicy):
+    """The stock policy, whose step builds no torch distribution: with one environment, that is a third of its time."""
+
+    @torch.inference_mode()
+    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        """Only rollouts call this, and they need no gradients."""
+        actor_features, critic_features = self.mlp_extractor(obs.float())
+        means, std = self.action_net(actor_features), self.log_std.exp()
+        actions = means if deterministic else means + torch.randn_like(means) * std
+        log_prob = (actions - means).square() / (-2 * std.square()) - std.log() - LOG_ROOT_OF_TWO_PI
+        return actions, self.value_net(critic_features), log_prob.sum(1)
 
 
 class PPO(stable_baselines3.PPO):
@@ -72,7 +88,7 @@ class PPO(stable_baselines3.PPO):
 
     def _penalize_bounds(self, _layer: nn.Module, _inputs: object, means: Tensor) -> None:
         """Adds the gradient of the squared distance by which the means lie beyond the actions' bounds."""
-        if means.requires_grad:
+        if self.bound_penalty and means.requires_grad:
             excess = nn.functional.softshrink(means.detach(), 1)
             means.register_hook(lambda gradient: gradient + 2 * self.bound_penalty / len(excess) * excess)
 
