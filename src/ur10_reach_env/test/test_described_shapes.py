@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import trimesh
 
+from ur10_reach_env.guard.description import Description
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.scene.importing.described import with_described_shapes
 from ur10_reach_env.scene.importing.writing import import_cell
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.scene.urdf import describe_robot
@@ -26,6 +26,10 @@ def described(*parts):
         for name, parent, xyz, shape in parts
     ]
     return describe_robot(PLAIN).replace("</robot>", "".join(links) + "</robot>")
+
+
+def with_described_shapes(scene, urdf):
+    return Description(urdf).with_shapes(scene)
 
 
 def guard(scene):

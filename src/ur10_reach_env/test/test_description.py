@@ -22,6 +22,7 @@ def mounted(*rpys):
     """Below one fixed joint for each."""
     names = [f"mount_{number}" for number in range(len(rpys))]
     joints = "".join(
+        f'<link name="{name}"/>'
         f'<joint name="{name}" type="fixed"><parent link="{name}"/><child link="{child}"/><origin rpy="{rpy}"/></joint>'
         for name, child, rpy in zip(names, [*names[1:], "base_link"], rpys, strict=True)
     )
@@ -54,6 +55,17 @@ def test_another_model_is_refused():
     ur15 = describe_robot(Scene.of(Cell(robot="ur15")))
     with pytest.raises(ValueError, match="UR18, which is not supported yet"):
         Description(ur15.replace("0.6475", "0.475").replace("0.5164", "0.3389"))
+
+
+def test_a_description_without_the_arm_is_refused():
+    for urdf, cause in (
+        ("<robot", "not valid XML"),
+        (URDF.replace("elbow_joint", "knee"), "no UR arm from base_link to tool0"),
+        (URDF.replace('"tool0"', '"unused"'), "no UR arm from base_link to tool0"),
+        (URDF.replace('name="', 'name="left_').replace('link="', 'link="left_'), "choose from left_"),
+    ):
+        with pytest.raises(ValueError, match=f"robot_description.*{cause}"):
+            Description(urdf)
 
 
 def test_a_base_has_to_be_tilted_as_the_cell_says():

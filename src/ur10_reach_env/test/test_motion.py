@@ -8,6 +8,7 @@ from ur10_reach_env.robots.joints import JOINT_RANGE
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Limits, Reference, interpolate
+from ur10_reach_env.robots.urdf import Tree
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.scene.urdf import describe_robot
@@ -42,14 +43,14 @@ def test_forward_kinematics_agrees_with_the_makers_table(joints):
     ("description", "message"),
     [
         ("<robot", "not valid XML"),
-        ("<robot/>", "no chain"),
+        ('<robot><link name="base_link"/></robot>', "no chain"),
         (describe_robot(Scene.of(Cell())).replace("elbow_joint", "knee"), "no UR arm"),
     ],
     ids=["broken", "empty", "other"],
 )
 def test_another_robot_is_refused(description, message):
     with pytest.raises(ValueError, match=message):
-        Kinematics.from_urdf(description)
+        Kinematics.from_urdf(Tree(description))
 
 
 @given(poses, st.sampled_from([5, 12.5, 30, 125]), st.floats(1, 30), st.integers(1, 200))

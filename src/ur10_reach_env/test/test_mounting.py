@@ -18,9 +18,9 @@ from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.mdp.observations import heights
-from ur10_reach_env.robots.kinematics import pose_in_root
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.robots.poses import to_transform
+from ur10_reach_env.robots.urdf import Tree
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.contacts import first_contact
 from ur10_reach_env.scene.markers import cell_markers
@@ -47,7 +47,7 @@ def test_gravity_the_floor_and_the_room_s_bodies_follow_the_base(base_pose):
     scene, base = Scene.of(Cell(robot="ur5e", base_pose=base_pose, bodies=[lamp])), to_transform(base_pose)
     np.testing.assert_allclose(base[:3, :3] @ describe_scene(scene).option.gravity, (0, 0, -9.81), atol=1e-9)
     np.testing.assert_allclose(base @ scene.obstacles[0].pose, to_transform([9, 0, 2, 1, 2, 3]), atol=1e-9)
-    np.testing.assert_allclose(base @ pose_in_root(describe_robot(scene), "room"), np.eye(4), atol=1e-9)
+    np.testing.assert_allclose(base @ Tree(describe_robot(scene)).pose("room", "base_link"), np.eye(4), atol=1e-9)
     np.testing.assert_allclose((base @ cell_markers(scene)[0].pose)[2], (0, 0, 1, 0), atol=0.003)
 
 

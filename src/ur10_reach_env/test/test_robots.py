@@ -9,6 +9,7 @@ from ur10_reach_env.robots.kinematics import HALF_TURN, Kinematics
 from ur10_reach_env.robots.model import ROBOTS, identify, load_robot
 from ur10_reach_env.robots.poses import along, to_numbers, to_transform
 from ur10_reach_env.robots.shapes import Mesh
+from ur10_reach_env.robots.urdf import Tree
 
 JOINTS = np.random.default_rng(0).uniform(-np.pi, np.pi, (200, 6))
 
@@ -33,7 +34,7 @@ def test_kinematics_agree_with_an_independent_oracle(name):
 
 def test_a_urdf_in_the_old_convention_gives_the_present_frames():
     file = "cmeel.prefix/share/example-robot-data/robots/ur_description/urdf/ur10_robot.urdf"
-    kinematics = Kinematics.from_urdf(distribution("example-robot-data").locate_file(file).read_text())
+    kinematics = Kinematics.from_urdf(Tree(distribution("example-robot-data").locate_file(file).read_text()))
     np.testing.assert_allclose(kinematics.frames(JOINTS), load_robot("ur10").kinematics.frames(JOINTS), atol=1e-9)
     assert [robot.name for robot in identify(kinematics)] == ["ur10"]
 

@@ -5,6 +5,7 @@ import pytest
 
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.model import ROBOTS, load_robot
+from ur10_reach_env.robots.urdf import Tree
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.markers import cell_markers
 from ur10_reach_env.scene.painter import Painter
@@ -21,7 +22,7 @@ def test_the_urdf_has_the_calibrated_kinematics_and_the_tool(robot):
     numbers = load_robot(robot).kinematics.calibration + np.random.default_rng(0).normal(0, 1e-3, (6, 6))
     scene = Scene.of(Cell(robot=robot, kinematics=numbers, **TOOL))
     urdf = describe_robot(scene)
-    read = Scene.of(Cell(robot=robot, kinematics=Kinematics.from_urdf(urdf).calibration))
+    read = Scene.of(Cell(robot=robot, kinematics=Kinematics.from_urdf(Tree(urdf)).calibration))
     expected = scene.robot.kinematics.tool_pose(POSES)
     np.testing.assert_allclose(read.robot.kinematics.tool_pose(POSES), expected, atol=1e-9)
     tool = ElementTree.fromstring(urdf).find("link[@name='tool0']/visual/geometry/cylinder")

@@ -21,6 +21,7 @@ from ur10_reach_env.arms.wire import Empty
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.robots.motion import Limits, Reference
+from ur10_reach_env.robots.urdf import Tree
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Body, Scene
 from ur10_reach_env.scene.urdf import describe_robot
@@ -91,7 +92,7 @@ def real_arm(monkeypatch):
 
     class Real(MujocoArm):
         real, enabled, resets = True, True, 0
-        kinematics = Kinematics.from_urdf(describe_robot(Scene.of(Cell())).replace("0.1273", "0.1293"))
+        kinematics = Kinematics.from_urdf(Tree(describe_robot(Scene.of(Cell())).replace("0.1273", "0.1293")))
 
         def reset(self, ids, joints):
             self.resets += 1

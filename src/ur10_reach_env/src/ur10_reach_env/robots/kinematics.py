@@ -1,14 +1,13 @@
 """Forward kinematics, for many arms at once."""
 
-from functools import reduce
 from typing import Self, cast
-from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.poses import rotation_terms, to_numbers, to_transform
+from ur10_reach_env.robots.urdf import Tree
 
 Origin = tuple[float, float, float, float, float, float]
 Calibration = tuple[Origin, Origin, Origin, Origin, Origin, Origin]
@@ -40,18 +39,20 @@ class Kinematics:
         return cls(origins[:, None] @ rotation_terms(np.array([0.0, 0, 1])))
 
     @classmethod
-    def from_urdf(cls, description: str, prefix: str = "", flange: str = "tool0") -> Self:
+    def from_urdf(cls, tree: Tree, prefix: str = "", flange: str = "tool0") -> Self:
         """`prefix` stands before the name of each link and joint. The URDF may lay its links' frames in any way."""
-        origin, terms, axes, names = np.eye(4), [], [], []
-        for joint in _chain(description, f"{prefix}base_link", prefix + flange):
-            origin = origin @ _origin(joint)
-            if joint.get("type") != "fixed":
-                axes.append(_vector(joint, "axis", "xyz", default="1 0 0"))
-                terms.append(origin @ rotation_terms(axes[-1]))
-                names.append(joint.get("name"))
+        up, chain = tree.between(base := f"{prefix}base_link", prefix + flange)
+        if up or not chain or chain[0].parent != base:
+            raise ValueError(f"it has no chain from {base} to {prefix}{flange}")
+        if (names := [joint.name for joint in chain if joint.kind != "fixed"]) != [prefix + name for name in JOINTS]:
+            raise ValueError(f"it is no UR arm: its joints are {names}")
+        origin, terms, axes = np.eye(4), [], []
+        for joint in chain:
+            origin = origin @ joint.origin
+            if joint.kind != "fixed":
+                axes.append(joint.axis)
+                terms.append(origin @ rotation_terms(joint.axis))
                 origin = np.eye(4)
-        if names != [prefix + name for name in JOINTS]:
-            raise ValueError(f"the robot description is no UR arm: its joints are {names}")
         theirs = cls(terms).frames(np.zeros((1, 6)))[:, 0]
         shifts = [np.eye(4), *(np.linalg.inv(theirs[:5]) @ _standard_frames(theirs, np.array(axes))), origin]
         return cls([np.linalg.inv(shifts[joint]) @ terms[joint] @ shifts[joint + 1] for joint in range(6)])
@@ -90,11 +91,6 @@ class Kinematics:
         return (weights @ self.terms[:, 1:] + self.terms[:, :1]).reshape(6, -1, 4, 4)
 
 
-def pose_in_root(description: str, link: str) -> Array:
-    """Of a URDF's link, with every joint at zero."""
-    return reduce(np.matmul, map(_origin, _chain(description, None, link)), np.eye(4))
-
-
 def _standard_frames(frames: Array, axes: Array) -> Array:
     """The first five links' frames at zero as UR lays them today, from any frames that have the joints' `axes`."""
     z = np.vecdot(frames[:, :3, :3], axes[:, None]) / np.linalg.norm(axes, axis=1, keepdims=True)
@@ -107,28 +103,3 @@ def _standard_frames(frames: Array, axes: Array) -> Array:
     standard = frames.copy()
     standard[:, :3] = np.stack([np.cross(y, z), y, z, origins], axis=-1)
     return standard[:5]
-
-
-def _chain(description: str, root: str | None, tip: str) -> list[ElementTree.Element]:
-    """The joints from one link down to another. Without a `root`, they start at the topmost link."""
-    try:
-        robot = ElementTree.fromstring(description)
-    except ElementTree.ParseError as error:
-        raise ValueError(f"the robot description is not valid XML: {error}") from None
-    above = {child.get("link"): joint for joint in robot.findall("joint") for child in joint.findall("child")}
-    chain, link = [], tip
-    while link != root and (root or link in above):
-        if link not in above:
-            raise ValueError(f"the robot description has no chain from {root} to {tip}")
-        chain.append(above.pop(link))
-        link = chain[-1].findall("parent")[0].attrib["link"]
-    return chain[::-1]
-
-
-def _origin(joint: ElementTree.Element) -> Array:
-    return to_transform([_vector(joint, "origin", "xyz"), _vector(joint, "origin", "rpy")])
-
-
-def _vector(joint: ElementTree.Element, tag: str, attribute: str, default: str = "0 0 0") -> Array:
-    element = joint.find(tag)
-    return np.array((default if element is None else element.get(attribute, default)).split(), dtype=float)

@@ -22,6 +22,10 @@ def to_transform(numbers: ArrayLike) -> Array:
     return pose
 
 
+def shift(position: ArrayLike) -> Array:
+    return to_transform(np.append(position, np.zeros(3)))
+
+
 def to_numbers(pose: Array) -> Array:
     yaw = np.arctan2(pose[1, 0], pose[0, 0])
     # With the yaw taken out, roll and pitch stay exact where a pitch of a quarter turn leaves the yaw arbitrary.

@@ -31,7 +31,6 @@ from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.driver_link import POLL_S, STALLED_SIMULATION_S, DriverLink, join_ros
 from ur10_reach_env.ros.master import robot_description
 from ur10_reach_env.ros.obstacles import Obstacles
-from ur10_reach_env.scene.importing.described import with_described_shapes
 from ur10_reach_env.scene.scene import Scene
 
 REPORT_S = 1.0
@@ -61,8 +60,8 @@ class RosControlArm(Arm):
         self.real = settings.simulator is None
         region = policy_region(task) if task else None
         guarded, shapes = self.scene, ""
-        if urdf and self.real:  # Only the guard gets them, so that a policy sees the cell that it knows.
-            guarded, shapes = with_described_shapes(self.scene, urdf, settings.joint_prefix)
+        if described and self.real:  # Only the guard gets them, so that a policy sees the cell that it knows.
+            guarded, shapes = described.with_shapes(self.scene)
         self.guard = Guard(settings, guarded, period, region, described.speed if described else math.inf)
         self.frames = FrameListener(settings.joint_prefix + BASE_FRAME)
         self.obstacles = Obstacles(self.frames, settings.command_lead, needs_obstacles)

@@ -18,6 +18,12 @@ BodyShape = Literal["box", "cylinder", "sphere"]
 SIZES = {"box": (3,), "cylinder": (2,), "sphere": ()}
 
 
+def half_size_of(shape: BodyShape, size: float | Sequence[float] | Array) -> Array:
+    if shape == "cylinder":
+        return np.take(size, [0, 0, 1]) / (1, 1, 2)
+    return np.full(3, size, dtype=float) / (2 if shape == "box" else 1)
+
+
 @dataclass(frozen=True)
 class Body:
     name: str
@@ -67,9 +73,7 @@ class Body:
     @property
     def half_size(self) -> Array:
         """How far it extends from its centre along each of its own axes, (3,)."""
-        if self.shape == "cylinder":
-            return np.take(np.ravel(self.size), [0, 0, 1]) / (1, 1, 2)
-        return np.full(3, self.size, dtype=float) / (2 if self.shape == "box" else 1)
+        return half_size_of(self.shape, self.size)
 
     @property
     def turned(self) -> bool:

@@ -1,8 +1,7 @@
 """Reads a lab's files, each by its kind, into one set of solids and settings."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +39,10 @@ class Files:
         self._prefix, self._unit, self._placed = prefix, unit, placed
         # The other files may name a URDF's links.
         for path in sorted(dict.fromkeys(paths), key=lambda path: path.suffix.lower() not in URDFS):
-            with _naming(path):
+            try:
                 self._add(self._read(path))
+            except ValueError as error:
+                raise ValueError(str(error) if str(error).startswith(str(path)) else f"{path}: {error}") from None
 
     def _read(self, path: Path) -> Found:
         suffix = path.suffix.lower()
@@ -71,7 +72,7 @@ class Files:
     def _read_urdf(self, urdf: Urdf) -> Found:
         found = urdf.surroundings()
         if urdf.prefix is None:
-            found.notes.append(f"No UR arm is in that URDF, so its root link '{urdf.root}' is taken for the room.")
+            found.notes.append(f"No UR arm is in that URDF, so its root link '{urdf.tree.root}' is taken for the room.")
         elif self.urdf:
             raise ValueError("another of the files has the arm already")
         else:
@@ -86,7 +87,7 @@ class Files:
         return found
 
     def _place(self, frame: str, world: set[str], found: Found) -> tuple[str, Array]:
-        if self.urdf and (place := self.urdf.place(frame or self.urdf.root)):
+        if self.urdf and (place := self.urdf.place(frame or self.urdf.tree.root)):
             return place
         own = UR_FRAMES.get(frame.removeprefix(self._prefix or ""))
         if frame in ("", "world") or (world == {frame} and not own):
@@ -108,14 +109,6 @@ class Files:
         self.found.solids += found.solids
         self.found.settings |= found.settings
         self.found.notes += found.notes
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(str(error) if str(error).startswith(str(path)) else f"{path}: {error}") from None
 
 
 class _Constructor(SafeConstructor):

@@ -10,9 +10,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from scipy.spatial.transform import Rotation
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.robots.poses import along
+from ur10_reach_env.robots.poses import along, shift
 from ur10_reach_env.scene.importing.meshes import locate, mesh, read_triangles
-from ur10_reach_env.scene.importing.solids import Found, Solid, primitive, shift
+from ur10_reach_env.scene.importing.solids import Found, Solid, primitive
 
 SHAPES = {"1": "box", "2": "sphere", "3": "cylinder", "4": "cone"}
 """As shape_msgs/SolidPrimitive numbers them."""

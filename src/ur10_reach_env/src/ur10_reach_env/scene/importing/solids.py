@@ -1,14 +1,16 @@
 """What the readers find: primitives and meshes, each with a name and a pose in a frame."""
 
+import math
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.robots.poses import to_transform
+from ur10_reach_env.robots.poses import shift
+from ur10_reach_env.scene.bodies import SIZES, BodyShape, half_size_of
 
 ROOM, BASE, TOOL = "room", "base_link", "tool0"
 CORNERS = np.array(list(product((-1, 1), repeat=3)))
@@ -17,17 +19,15 @@ THINNEST_M = 0.001
 
 class Primitive(NamedTuple):
     name: str
-    shape: Literal["box", "cylinder", "sphere"]
+    shape: BodyShape
     size: Array
-    """A box's three edges, a cylinder's radius and its length along z, or a sphere's radius."""
+    """As a `Body` has it."""
     pose: Array
     frame: str = ROOM
 
     @property
     def half_size(self) -> Array:
-        if self.shape == "box":
-            return self.size / 2
-        return self.size[[0, 0, -1]] / (1, 1, 2 if self.shape == "cylinder" else 1)
+        return half_size_of(self.shape, self.size)
 
     @property
     def points(self) -> Array:
@@ -68,7 +68,7 @@ class Found:
 
 def primitive(name: str, shape: Any, size: ArrayLike, pose: Array, frame: str = ROOM) -> Primitive:
     """From numbers in a file. People draw a sheet as a box with no thickness."""
-    size, count = np.array(size, dtype=float), {"box": 3, "cylinder": 2, "sphere": 1}[shape]
+    size, count = np.array(size, dtype=float), math.prod(SIZES[shape])
     if size.shape != (count,) or not (np.isfinite(size) & (size >= 0)).all():
         raise ValueError(f"the {shape} '{name}' needs {count} dimensions, none of them negative, not {size.tolist()}")
     return Primitive(name, shape, np.maximum(size, THINNEST_M), pose, frame)
@@ -85,10 +85,6 @@ def hull(points: Array) -> Array:
 
     points = np.vstack([points, points[0]])
     return points[ConvexHull(points, qhull_options="QJ").vertices]
-
-
-def shift(position: ArrayLike) -> Array:
-    return to_transform(np.append(position, np.zeros(3)))
 
 
 def moved(points: Array, poses: Array) -> Array:

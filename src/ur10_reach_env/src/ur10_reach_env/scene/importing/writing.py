@@ -50,8 +50,8 @@ def import_cell(
     """What is `given` of the cell's keys overrides what the files say."""
     files = Files(paths, prefix, unit, placed="base_pose" in given)
     found = files.found
-    values = _settings(found.settings, given) | {"robot": _robot(files, given).name}
-    base = to_transform(values.get("base_pose") or [0, 0, values.get("mounting_height", 0), 0, 0, 0])
+    values: dict[str, Any] = _settings(found.settings, given) | {"robot": _robot(files, given).name}
+    base = to_transform(Cell.model_construct(**values).mounting.base_pose)
     keep_within_reach(found, load_robot(values["robot"]), base)
     solids = primitives(found, MAX_BODIES)
     if all(each.frame == TOOL for each in solids) and not given.keys() & PLACING and not values.get("mounting_height"):
@@ -83,7 +83,7 @@ def _settings(found: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, A
     if "gripper" in given:  # It knows its own better.
         values = {key: value for key, value in values.items() if key not in ("tool_mass", "tool_centre")}
     values |= given
-    x, y, z, *turn = values.get("base_pose") or [0, 0, values.get("mounting_height", 0), 0, 0, 0]
+    x, y, z, *turn = Cell.model_construct(**values).mounting.base_pose  # Unchecked, so as to name the remedy.
     if z < 0:
         raise ValueError(f"the base would stand {-z:g} m below the floor, which is z = 0: give --base-pose")
     if not any((x, y, *turn)) and values.setdefault("mounting_height", z) == z:

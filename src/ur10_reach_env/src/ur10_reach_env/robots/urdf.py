@@ -10,12 +10,12 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.robots.poses import rotation_terms, to_transform
-from ur10_reach_env.scene.importing.solids import shift
+from ur10_reach_env.robots.poses import rotation_terms, shift, to_transform
 
 MAX_POSES, MAX_STEPS = 1024, 33
 """Of a sweep, and of one joint in it."""
 TURNING = ("revolute", "continuous")
+SOFT = "safety_controller"
 
 
 class Joint(NamedTuple):
@@ -28,18 +28,34 @@ class Joint(NamedTuple):
     @property
     def range(self) -> tuple[float, float]:
         """CAD exports write 0 for both ends of a joint that turns freely."""
-        (lower,), (upper,) = (numbers(self.element, "limit", end, "0") for end in ("lower", "upper"))
+        lower, upper = self.number("limit", "lower"), self.number("limit", "upper")
         endless = self.kind == "continuous" or (self.kind == "revolute" and not 0 < upper - lower < 2 * math.pi)
         return (-math.pi, math.pi) if endless else (lower, upper)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Within the hard limits and the soft ones."""
+        return (
+            max(self.number("limit", "lower", -math.inf), self.number(SOFT, "soft_lower_limit", -math.inf)),
+            min(self.number("limit", "upper", math.inf), self.number(SOFT, "soft_upper_limit", math.inf)),
+        )
+
+    @property
+    def axis(self) -> Array:
+        if not (axis := numbers(self.element, "axis", "xyz", "1 0 0")).any():
+            raise ValueError(f"the joint '{self.name}' moves, but its axis is 0 0 0")
+        return axis / np.linalg.norm(axis)
+
+    def number(self, tag: str, attribute: str, default: float = 0) -> float:
+        stated = self.element.find(f"{tag}[@{attribute}]") is not None
+        return numbers(self.element, tag, attribute, "?")[0] if stated else default
 
     def pose(self, position: float) -> Array:
         if not position:
             return self.origin
-        if not (axis := numbers(self.element, "axis", "xyz", "1 0 0")).any():
-            raise ValueError(f"the joint '{self.name}' moves, but its axis is 0 0 0")
         if self.kind == "prismatic":
-            return self.origin @ shift(position * axis / np.linalg.norm(axis))
-        return self.origin @ np.tensordot([1, math.sin(position), math.cos(position)], rotation_terms(axis), 1)
+            return self.origin @ shift(position * self.axis)
+        return self.origin @ np.tensordot([1, math.sin(position), math.cos(position)], rotation_terms(self.axis), 1)
 
 
 class Tree:
@@ -52,7 +68,6 @@ class Tree:
             raise ValueError(f"it is no URDF, which starts with <robot>, not <{robot.tag}>")
         if any("xacro" in each.tag or "${" in "".join(each.attrib.values()) for each in robot.iter()):
             raise ValueError("it is a xacro file. Expand it first, as in: xacro lab.urdf.xacro > lab.urdf")
-        self.text = ElementTree.tostring(robot, encoding="unicode")
         self.links = {link.get("name", ""): link for link in robot.findall("link")}
         self._above: dict[str, Joint] = {}
         for element in robot.findall("joint"):
@@ -68,6 +83,10 @@ class Tree:
             raise ValueError(f"its links must hang from one root, not from {roots}")
         (self.root,) = roots
 
+    def attach(self, link: str, parent: str, pose: Array) -> None:
+        """Adds a bare link, on a fixed joint."""
+        self.links[link], self._above[link] = Element("link"), Joint(link, "fixed", parent, pose, Element("joint"))
+
     def chain(self, link: str) -> list[Joint]:
         """From the root down."""
         joints: list[Joint] = []
@@ -82,13 +101,13 @@ class Tree:
         """Of one link in another. Joints stand at zero, or at their `positions`."""
         up, down = (
             reduce(np.matmul, (joint.pose((positions or {}).get(joint.name, 0)) for joint in joints), np.eye(4))
-            for joints in self._between(anchor, link)
+            for joints in self.between(anchor, link)
         )
         return np.asarray(np.linalg.solve(up, down), dtype=float)
 
     def moving(self, link: str, anchor: str) -> list[Joint]:
         """The joints that move one link against another."""
-        up, down = self._between(anchor, link)
+        up, down = self.between(anchor, link)
         return [joint for joint in (*up, *down) if joint.kind != "fixed"]
 
     def leaders(self, joints: list[Joint]) -> list[str]:
@@ -114,11 +133,11 @@ class Tree:
                 turn += step
             else:
                 slide, lever = slide + step, lever + np.abs(positions[joint.name]).max()
-        lever += sum(np.linalg.norm(joint.origin[:3, 3]) for side in self._between(anchor, link) for joint in side)
+        lever += sum(np.linalg.norm(joint.origin[:3, 3]) for side in self.between(anchor, link) for joint in side)
         # A curve leaves its chord by at most an eighth of its second derivative.
         return np.array(poses), turn * (turn * lever + 2 * slide) / 8
 
-    def _between(self, anchor: str, link: str) -> tuple[list[Joint], list[Joint]]:
+    def between(self, anchor: str, link: str) -> tuple[list[Joint], list[Joint]]:
         """The joints down to each, from the lowest link that both hang from."""
         up, down = self.chain(anchor), self.chain(link)
         shared = sum(a is b for a, b in zip(up, down, strict=False))
@@ -131,8 +150,8 @@ class Tree:
             mimic = joint.element.find("mimic")
             if mimic is None or (name := mimic.get("joint", "")) not in self.joints:
                 break
-            offset += factor * numbers(joint.element, "mimic", "offset", "0")[0]
-            factor *= numbers(joint.element, "mimic", "multiplier", "1")[0]
+            offset += factor * joint.number("mimic", "offset")
+            factor *= joint.number("mimic", "multiplier", 1)
             joint = self.joints[name]
         return joint, factor, offset
 
