@@ -145,9 +145,14 @@ def test_the_collision_spheres_enclose_the_tool_s_bodies(seed):
 def test_a_gripper_brings_its_mass_and_its_tip_unless_the_cell_gives_them():
     bare, scene = Scene.of(Cell()), Scene.of(Cell(gripper="robotiq-2f85"))
     assert scene.robot.links[-1].mass - bare.robot.links[-1].mass == pytest.approx(0.925)
-    assert scene.tool_offset.tolist() == [0, 0, 0.161]
+    assert scene.tool_offset.tolist() == [0, 0, 0.175]
     own = Scene.of(scene.cell.replace(tool_mass=2, tool_offset=(0, 0, 0.14)))
     assert (own.tool_mass, own.tool_offset[2], own.tool_bodies) == (2, 0.14, scene.tool_bodies)
+
+
+@pytest.mark.parametrize("fingertip", [(0.049, 0.012, 0.1603), (0.03, 0.012, 0.1714), (0.007, 0.012, 0.1741)])
+def test_a_2f85_is_enclosed_open_half_closed_and_closed(fingertip):
+    assert min(body.distance(np.array(fingertip)) for body in GRIPPERS["robotiq-2f85"].bodies) == 0
 
 
 @pytest.mark.parametrize("robot", ROBOTS)

@@ -78,7 +78,7 @@ class Cell(Settings):
     base_pose: Six | None = None
     """x, y, z, roll, pitch and yaw of base_link in the room, whose floor is z = 0, in m and rad: for a wall, say."""
     gripper: GripperName | None = None
-    """It brings its mass, its shapes and its tip. It stays open."""
+    """It brings its mass, its shapes and its tip. It does not move."""
     tool_offset: tuple[float, float, float] = (0, 0, 0)
     """The tool's tip in tool0, in m."""
     tool_radius: float = Field(0, ge=0, le=0.5)

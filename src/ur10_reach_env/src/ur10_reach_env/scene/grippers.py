@@ -1,7 +1,7 @@
-"""Grippers as they stand open on Robotiq's coupling, with their fingers apart along `tool0`'s x axis.
+"""Grippers on Robotiq's coupling, with fingers that open along `tool0`'s x axis.
 
-The shapes enclose the collision shapes of the public descriptions ros2_robotiq_gripper and robotiq_hande_description,
-and the room between the fingers.
+The shapes enclose the collision shapes of the public descriptions ros2_robotiq_gripper and robotiq_hande_description
+at every opening, and the room between the fingers.
 """
 
 from typing import Literal, NamedTuple
@@ -17,7 +17,7 @@ class Gripper(NamedTuple):
     centre: tuple[float, float, float]
     """Of that mass, in `tool0`."""
     tip: tuple[float, float, float]
-    """Between the ends of the fingers."""
+    """Where the ends of the fingers meet when they close."""
     bodies: tuple[Body, ...]
 
 
@@ -25,11 +25,11 @@ GRIPPERS: dict[GripperName, Gripper] = {
     "robotiq-2f85": Gripper(
         mass=0.925,
         centre=(0, 0, 0.06),
-        tip=(0, 0, 0.161),
+        tip=(0, 0, 0.175),
         bodies=(
             Body("palm", "cylinder", (0.04, 0.08), (0, 0, 0.04)),
             Body.between("knuckles", (-0.078, -0.02, 0.05, 0.078, 0.02, 0.125)),
-            Body.between("fingers", (-0.06, -0.016, 0.125, 0.06, 0.016, 0.161)),
+            Body.between("fingers", (-0.06, -0.016, 0.125, 0.06, 0.016, 0.175)),
         ),
     ),
     "robotiq-hand-e": Gripper(
