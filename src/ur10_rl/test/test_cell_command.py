@@ -196,6 +196,22 @@ def test_a_mesh_in_millimetres_is_refused_until_its_unit_is_known(cell, kind):
     assert body["frame"] == "room"
 
 
+SHEET = "v 1 0 0\nv 2 0 0\nv 1 1 0\nv 2 1 0\nvn 0 0 1\nf 1 2 3\nf 2 3 4\n"
+
+
+@pytest.mark.parametrize(
+    "last", ["f 2 3 4", "f 2//1 3//1 4//1\r\n# end", "f -3 -2 -1\n", "f 2 3 \\\n4\n", "f 2 3 4\nv 1 0 1\nl 1 5\n"]
+)
+def test_a_whole_obj_may_end_in_any_way(cell, last):
+    assert cell({"sheet.obj": SHEET.replace("f 2 3 4\n", last)})["bodies"]
+
+
+def test_a_stray_vertex_does_not_make_an_obj_cut_short(cell):
+    ball = trimesh.creation.icosphere(2, 0.02).apply_translation((1, 0, 0)).export(file_type="obj")
+    assert "cut short" in cell({"ball.obj": ball[: len(ball) * 3 // 4]})
+    assert cell({"ball.obj": ball.replace("\nf ", "\nv 0 0 0\nf ", 1)})["bodies"]
+
+
 LISTED = """
 world:
   collision_objects:
@@ -282,6 +298,9 @@ def test_what_is_out_of_reach_does_not_count_toward_the_limit(cell):
         ("a.xacro", '<robot xmlns:xacro="http://ros.org/wiki/xacro"><xacro:ur/></robot>', "Expand it first"),
         ("a.xml", "<sdf/>", "no URDF"),
         ("a.stl", b"\0" * 90, "damaged"),
+        ("a.obj", SHEET + "v 0 0 1\n", "cut short"),
+        ("a.obj", SHEET + "f 1 2", "cut short"),
+        ("a.obj", SHEET.removesuffix("f 2 3 4\n"), "cut short"),
         ("a.dae", "<COLLADA", "damaged"),
         ("a.step", "", "must end in one of"),
         ("a.scene", NEW_TEXT[:-2], "cut short"),

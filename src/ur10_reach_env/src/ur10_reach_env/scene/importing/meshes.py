@@ -1,6 +1,7 @@
 """Mesh files, and where a `package://` name leads."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain
@@ -17,6 +18,8 @@ from ur10_reach_env.scene.importing.solids import THINNEST_M, Mesh
 SUFFIXES = (".stl", ".obj", ".ply", ".dae")
 MAX_BYTES = 50_000_000
 MAX_SIZE_M = 20.0
+LOOSE_SHARE = 0.01
+"""Of a whole OBJ's vertices, so many at its end may belong to no face. Blender writes stray ones there."""
 
 
 def read_triangles(path: Path) -> Array:
@@ -27,6 +30,8 @@ def read_triangles(path: Path) -> Array:
         raise ValueError(f"{path} is larger than {MAX_BYTES:,} bytes: export it with fewer triangles")
     import trimesh  # It takes half a second, which a description without meshes is spared.
 
+    if path.suffix.lower() == ".obj" and _is_cut_short(trimesh.util.decode_text(path.read_bytes())):
+        raise ValueError(f"{path} is damaged: it is cut short, or has vertices that no face uses. Export it again")
     try:
         scene = trimesh.load_scene(path, process=False, skip_materials=True, ignore_broken=False)
         if not scene.is_empty:
@@ -61,6 +66,18 @@ def locate(uri: str, folder: Path | None) -> Path:
     if found := next(filter(Path.is_file, places), None):
         return found
     raise ValueError(f"the mesh {uri} cannot be found: {remedy}")
+
+
+def _is_cut_short(obj: str) -> bool:
+    """OBJ has no counts and no end mark. But a cut leaves half a line, or vertices whose faces are gone."""
+    obj = re.sub(r"\\\r?\n", " ", obj)
+    vertices = len(re.findall(r"^[ \t]*v\s", obj, re.M))
+    elements = "\n".join(re.findall(r"^[ \t]*[flp]\b.*", obj, re.M))
+    used = set(map(int, re.findall(r"[ \t](-?\d+)", elements)))
+    relative = min(used, default=0) < 0  # Such indices do not tell which vertices are left over.
+    if not (last := obj.rpartition("\n")[2].split()):
+        return not relative and max(used, default=0) < (1 - LOOSE_SHARE) * vertices
+    return last[0].startswith("v") or (last[0] == "f" and len(last) < 4) or (not relative and len(used) < vertices)
 
 
 def _packages(name: str, folders: list[Path]) -> Iterator[Path]:
