@@ -18,8 +18,8 @@ from ur10_reach_env.scene.importing.solids import THINNEST_M, Mesh
 SUFFIXES = (".stl", ".obj", ".ply", ".dae")
 MAX_BYTES = 50_000_000
 MAX_SIZE_M = 20.0
-LOOSE_SHARE = 0.01
-"""Of a whole OBJ's vertices, so many at its end may belong to no face. Blender writes stray ones there."""
+LOOSE_SHARE = 0.05
+"""So many of a whole OBJ's vertices may belong to no face, as Blender and scanners leave them."""
 
 
 def read_triangles(path: Path) -> Array:
@@ -74,10 +74,10 @@ def _is_cut_short(obj: str) -> bool:
     vertices = len(re.findall(r"^[ \t]*v\s", obj, re.M))
     elements = "\n".join(re.findall(r"^[ \t]*[flp]\b.*", obj, re.M))
     used = set(map(int, re.findall(r"[ \t](-?\d+)", elements)))
-    relative = min(used, default=0) < 0  # Such indices do not tell which vertices are left over.
-    if not (last := obj.rpartition("\n")[2].split()):
-        return not relative and max(used, default=0) < (1 - LOOSE_SHARE) * vertices
-    return last[0].startswith("v") or (last[0] == "f" and len(last) < 4) or (not relative and len(used) < vertices)
+    unused = 0 if min(used, default=0) < 0 else vertices - len(used)  # Relative indices do not tell.
+    if last := obj.rpartition("\n")[2].split():
+        return unused > 0 or last[0].startswith("v") or (last[0] == "f" and len(last) < 4)
+    return unused > LOOSE_SHARE * vertices
 
 
 def _packages(name: str, folders: list[Path]) -> Iterator[Path]:
