@@ -5,12 +5,11 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from xml.etree import ElementTree
 
 import psutil
 import pytest
 
-from gazebo_lockstep import GazeboDiedError, GazeboFrozeError, Installation, find_installation, process, urdf_to_model
+from gazebo_lockstep import GazeboDiedError, GazeboFrozeError, Installation, find_installation, process
 
 REST = [0, 0]
 BOX = "<box><size>0.5 0.04 0.04</size></box>"
@@ -175,23 +174,16 @@ def test_a_missing_collision_mesh_is_refused(start, world, uri):
         start(world.replace(BOX, f"<mesh><uri>{uri}</uri></mesh>"))
 
 
-def test_a_world_file_finds_the_mesh_beside_it(start, world, tmp_path):
+def test_a_mesh_collides(start, world, tmp_path):
     (tmp_path / "rod.obj").write_text("v -.25 0 0\nv .25 .02 0\nv .25 -.02 0\nf 1 2 3\n")
-    (tmp_path / "arm.world").write_text(world.replace(BOX, "<mesh><uri>rod.obj</uri></mesh>"))
-    gazebo = start(tmp_path / "arm.world")
+    gazebo = start(world.replace(BOX, f"<mesh><uri>{tmp_path}/rod.obj</uri></mesh>"))
     assert not gazebo.reset([0.5, 0]).contact
     assert gazebo.reset([0.7, 0]).contact
 
 
-def test_a_urdf_becomes_a_model_that_moves(start):
-    model = urdf_to_model("""
-        <robot name="wheel"><link name="world"/>
-          <link name="disc"><inertial>
-            <mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>
-          </inertial></link>
-          <joint name="axle" type="continuous"><parent link="world"/><child link="disc"/></joint>
-        </robot>""")
-    world = f'<sdf version="1.7"><world name="default">{ElementTree.tostring(model).decode()}</world></sdf>'
+def test_a_joint_without_limits_turns_on(start):
+    world = """<sdf version="1.7"><world name="default"><model name="wheel"><link name="disc"/>
+        <joint name="axle" type="revolute">
+          <parent>world</parent><child>disc</child><axis><xyz>1 0 0</xyz></axis>
+        </joint></model></world></sdf>"""
     assert start(world, "wheel", ["axle"]).step([8], [0], 2).position == pytest.approx([8], abs=1e-3)
-    with pytest.raises(ValueError, match="cannot read the URDF"):
-        urdf_to_model("<robot name='empty'/>")

@@ -11,7 +11,6 @@ from gazebo_lockstep.client import (
     State,
 )
 from gazebo_lockstep.installation import Installation, find_installation
-from gazebo_lockstep.sdf import urdf_to_model
 
 __all__ = [
     "FAST_PHYSICS",
@@ -24,5 +23,4 @@ __all__ = [
     "Physics",
     "State",
     "find_installation",
-    "urdf_to_model",
 ]

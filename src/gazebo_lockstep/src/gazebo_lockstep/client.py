@@ -4,14 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from pathlib import Path
 from typing import Literal, NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazebo_lockstep.process import ServerProcess
-from gazebo_lockstep.sdf import with_plugin
 
 POSITION_GAIN_PER_S = 50.0
 MAX_PHYSICS_STEPS = 100_000  # In one cycle.
@@ -71,7 +69,7 @@ class _Command(IntEnum):
 
 
 class Gazebo:
-    """Starts gzserver on `world` (SDF text, or a Path) and drives the revolute `joints` of `model`, from zero.
+    """Starts gzserver on `world` (SDF text) and drives the revolute `joints` of `model`, from zero.
 
     `markers` name static models without collisions. Only `model` is reset and shown moving, and the world's sensors
     and other plugins are not stepped. Servo, masses and torques last until they are set again, also over a reset.
@@ -81,7 +79,7 @@ class Gazebo:
 
     def __init__(
         self,
-        world: str | Path,
+        world: str,
         model: str,
         joints: Sequence[str],
         *,
@@ -100,7 +98,7 @@ class Gazebo:
         settings += [("driven", name) for name in joints] + [("marker", name) for name in markers]
         settings += [("ball", ball)] if ball else []
         self.ball = ball
-        self._process = ServerProcess(lambda fd: with_plugin(world, [*settings, ("socket", fd)]), gui)
+        self._process = ServerProcess(world, settings, gui)
         self._socket = self._process.socket
         self._socket.settimeout(timeout)
         self._awaiting = self._started = False

@@ -11,8 +11,8 @@ import sys
 import tempfile
 import time
 import weakref
-from collections.abc import Callable
 from pathlib import Path
+from xml.etree import ElementTree
 
 from gazebo_lockstep.installation import PLUGIN, find_installation
 
@@ -26,7 +26,7 @@ ROUTINE = re.compile(r"^(\[Msg]|Gazebo multi|Copyright|Released|http:)|RenderEng
 HOPELESS = re.compile(rf"Failed to load plugin \S*{PLUGIN}|Falling back on")
 
 
-def gazebo_environment(gazebo: Path, plugin: Path, home: Path) -> dict[str, str]:
+def _environment(gazebo: Path, plugin: Path, home: Path) -> dict[str, str]:
     """Keeps Gazebo's files in `home` and its traffic on loopback."""
 
     def extended(name: str, *paths: Path) -> dict[str, str]:
@@ -58,8 +58,8 @@ def gazebo_environment(gazebo: Path, plugin: Path, home: Path) -> dict[str, str]
 
 
 class ServerProcess:
-    def __init__(self, describe_world: Callable[[int], str], gui: bool) -> None:
-        """`describe_world` makes the SDF from the number of the plugin's end of the socket."""
+    def __init__(self, world: str, settings: list[tuple[str, str]], gui: bool) -> None:
+        """`settings` are the plugin's, each as a tag and its text."""
         gazebo, plugin = find_installation().require()
         if gui and not os.environ.get("DISPLAY"):
             raise OSError("gzclient needs a display, and DISPLAY is not set: run on a desktop, or without the GUI")
@@ -70,13 +70,14 @@ class ServerProcess:
             self._log = stack.enter_context(tempfile.TemporaryFile("a+b"))
             home = Path(tempfile.mkdtemp(prefix="gazebo_lockstep-"))
             stack.callback(shutil.rmtree, home, ignore_errors=True)
-            (home / "world.sdf").write_text(describe_world(theirs.fileno()), encoding="utf-8")
+            sdf = _with_plugin(world, [*settings, ("socket", str(theirs.fileno()))])
+            (home / "world.sdf").write_text(sdf, encoding="utf-8")
             # Through a link, since LD_PRELOAD cannot name a path with a space in it.
             (home / "loopback.so").symlink_to(plugin.with_name("libgazebo_loopback.so"))
             script = Path(__file__).with_name("supervisor.py")
             supervisor = subprocess.Popen(
                 [sys.executable, "-I", "-S", script, str(os.getpid()), home, str(theirs.fileno()), *programs],
-                env=gazebo_environment(gazebo, plugin, home) | {"LD_PRELOAD": str(home / "loopback.so")},
+                env=_environment(gazebo, plugin, home) | {"LD_PRELOAD": str(home / "loopback.so")},
                 stdin=subprocess.PIPE,
                 stdout=self._log,
                 stderr=self._log,
@@ -107,6 +108,19 @@ class ServerProcess:
 
     def close(self) -> None:
         self._finalizer()
+
+
+def _with_plugin(world: str, settings: list[tuple[str, str]]) -> str:
+    try:
+        root = ElementTree.fromstring(world.strip())
+    except ElementTree.ParseError as error:
+        raise ValueError(f"the world is not well-formed XML ({error}): give SDF text") from None
+    if (parent := root.find("world")) is None:
+        raise ValueError("the SDF has no <world>: put the model inside <sdf><world>")
+    element = ElementTree.SubElement(parent, "plugin", name="lockstep", filename=PLUGIN)
+    for tag, text in settings:
+        ElementTree.SubElement(element, tag).text = text
+    return ElementTree.tostring(root, encoding="unicode")
 
 
 def _close(owner: int, resources: contextlib.ExitStack) -> None:
