@@ -92,7 +92,10 @@ def real_arm(monkeypatch):
 
     class Real(MujocoArm):
         real, enabled, resets = True, True, 0
-        kinematics = Kinematics.from_urdf(Tree(describe_robot(Scene.of(Cell())).replace("0.1273", "0.1293")))
+
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.kinematics = Kinematics.from_urdf(Tree(describe_robot(Scene.of(Cell())).replace("0.1273", "0.1293")))
 
         def reset(self, ids, joints):
             self.resets += 1

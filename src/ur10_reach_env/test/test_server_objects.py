@@ -5,7 +5,7 @@ import pytest
 
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.server.objects import Feeler, path_of
+from ur10_reach_env.server.objects import ContactSensor, path_of
 from ur10_reach_env.server.settings import ServerSettings
 
 BOX = {"x_min": -1, "x_max": 1, "y_min": -1, "y_max": 1, "z_min": 0.1, "z_max": 1}
@@ -51,8 +51,8 @@ def test_a_bad_path_is_refused(function, parameters, reason):
 @pytest.mark.parametrize("robot", ["ur5", "ur10"])
 def test_the_object_touches_the_flange_at_its_radius(robot):
     scene, joints = Scene.of(Cell(robot=robot)), np.array([[0, -2.5, 1.5, 0, -1.4, 0]])
-    pose, feeler = scene.robot.kinematics.tool_pose(joints)[:, :3], Feeler(scene)
-    assert [feeler.touches(joints, pose @ (0, 0, ahead, 1)) for ahead in (0.02, 0.03)] == [True, False]
+    pose, sensor = scene.robot.kinematics.tool_pose(joints)[:, :3], ContactSensor(scene)
+    assert [sensor.touches(joints, pose @ (0, 0, ahead, 1)) for ahead in (0.02, 0.03)] == [True, False]
 
 
 def test_a_real_arm_gets_an_imagined_object_only_if_asked():

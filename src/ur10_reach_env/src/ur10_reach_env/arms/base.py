@@ -1,13 +1,12 @@
 """What every kind of arm offers."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.distances import Spheres
 from ur10_reach_env.scene.scene import Scene
@@ -20,6 +19,11 @@ class Ball(NamedTuple):
     velocity: Array
     touched: NDArray[np.bool_]
     """Whether it has touched anything since it was thrown, (n,)."""
+
+    @classmethod
+    def of(cls, flight: Array, touched: NDArray[np.bool_]) -> Self:
+        """A snapshot of (n, 2, 3) positions and velocities."""
+        return cls(flight[:, 0].copy(), flight[:, 1].copy(), touched.copy())
 
 
 class ArmState(NamedTuple):
@@ -60,10 +64,7 @@ class Arm(ABC):
         self.scene = scene
         self.count = count
         self.period = period
-
-    @property
-    def kinematics(self) -> Kinematics:
-        return self.scene.robot.kinematics
+        self.kinematics = scene.robot.kinematics
 
     @abstractmethod
     def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
@@ -97,11 +98,7 @@ class WrappedArm(Arm):
 
     def __init__(self, arm: Arm) -> None:
         super().__init__(arm.scene, arm.count, arm.period)
-        self._arm = arm
-
-    @property
-    def kinematics(self) -> Kinematics:
-        return self._arm.kinematics
+        self._arm, self.kinematics = arm, arm.kinematics
 
     def aim(self, targets: Array) -> None:
         self._arm.aim(targets)

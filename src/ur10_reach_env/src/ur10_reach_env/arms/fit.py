@@ -17,7 +17,7 @@ BODY_NUMBERS = 16
 MOST_BODIES_TOLD = 8
 
 
-def misfit(server: Any, scene: Scene, period: float) -> str:
+def mismatch(server: Any, scene: Scene, period: float) -> str:
     """What is wrong with the server of this `Description`, or nothing.
 
     A simulated one must be the same scene. A real one has its own height and calibration, and its guard may know of a

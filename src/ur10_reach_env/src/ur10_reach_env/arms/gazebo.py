@@ -3,11 +3,12 @@
 import logging
 import math
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebo_lockstep import FAST_PHYSICS, Gazebo, GazeboLostError, Physics, State
+from gazebo_lockstep import Gazebo, GazeboLostError, State
 from ur10_reach_env.arms.base import ArmState, Ball, PhysicsArm
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, stiffness_of
 from ur10_reach_env.robots.joints import JOINTS, LINKS, Array
@@ -24,24 +25,16 @@ log = logging.getLogger(__name__)
 
 
 class GazeboArm(PhysicsArm):
-    """A server that dies, or is silent for `timeout` seconds, is replaced. With `gui`, gzclient shows the first."""
+    """A server that dies, or is silent for too long, is replaced. With `gui`, gzclient shows the first."""
 
-    def __init__(
-        self,
-        scene: Scene,
-        count: int,
-        period: float,
-        gui: bool = False,
-        *,
-        physics: Physics = FAST_PHYSICS,
-        timeout: float = 10.0,
-    ) -> None:
+    def __init__(self, scene: Scene, count: int, period: float, gui: bool = False, **options: Any) -> None:
+        """`options` go to each `Gazebo`."""
         if count > MAX_SERVERS:
             raise ValueError(f"each Gazebo arm is a server of its own: ask for at most {MAX_SERVERS}, not {count}")
         super().__init__(scene, count, period)
         self._world = describe_world(scene)
         self._stiffness = stiffness_of(scene.robot)
-        self._gui, self._physics, self._timeout = gui, physics, timeout
+        self._gui, self._options = gui, options
         self._position, self._velocity = np.zeros((2, count, 6))
         self._collision = np.zeros(count, dtype=bool)
         self._reference = Reference.at_rest(self._position)
@@ -112,28 +105,15 @@ class GazeboArm(PhysicsArm):
         if not self.scene.ball:
             return math.inf
         position, velocity = self._flight[arm]
-        speed, away = (
-            math.hypot(*velocity),
-            math.dist(position, self.kinematics.tool_position(self._position[[arm]])[0]),
-        )
-        return (
-            FINE_STEP_S if speed > QUICK_M_S and away < NEAR_M + (speed + FASTEST_CUP_M_S) * self.period else math.inf
-        )
+        cup, speed = self.kinematics.tool_position(self._position[[arm]])[0], math.hypot(*velocity)
+        is_near = math.dist(position, cup) < NEAR_M + (speed + FASTEST_CUP_M_S) * self.period
+        return FINE_STEP_S if is_near and speed > QUICK_M_S else math.inf
 
     def _start(self, arm: int) -> Gazebo:
         gui = self._gui and arm == 0
         markers = [model_name(body) for body in self.scene.markers.values()]
         ball = model_name(self.scene.ball) if self.scene.ball else None
-        server = Gazebo(
-            self._world,
-            MODEL,
-            JOINTS,
-            markers=markers,
-            ball=ball,
-            physics=self._physics,
-            gui=gui,
-            timeout=self._timeout,
-        )
+        server = Gazebo(self._world, MODEL, JOINTS, markers=markers, ball=ball, gui=gui, **self._options)
         server.set_servo(self._stiffness, POSITION_GAIN_PER_S)
         for marker, position in self._markers.items() if gui else ():
             server.move_marker(marker, position)
@@ -160,11 +140,6 @@ class GazeboArm(PhysicsArm):
             self._flight[arm], self._touched[arm] = state.ball, state.ball_touched
 
     def _state(self, lost: NDArray[np.bool_]) -> ArmState:
-        ball = (
-            Ball(self._flight[:, 0].copy(), self._flight[:, 1].copy(), self._touched.copy())
-            if self.scene.ball
-            else None
-        )
-        return ArmState(
-            self._position.copy(), self._velocity.copy(), self._reference, self._collision.copy(), lost, ball
-        )
+        ball = Ball.of(self._flight, self._touched) if self.scene.ball else None
+        position, velocity = self._position.copy(), self._velocity.copy()
+        return ArmState(position, velocity, self._reference, self._collision.copy(), lost, ball)

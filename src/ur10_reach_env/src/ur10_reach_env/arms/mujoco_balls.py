@@ -55,7 +55,7 @@ class MujocoBalls:
     def reset(self, ids: NDArray[np.intp], arm: ArmState) -> Ball:
         self._flight[ids], self._touched[ids] = (OUT_OF_SIGHT, (0, 0, 0)), False
         self._joints = np.array([arm.position, arm.velocity])
-        return self._ball()
+        return Ball.of(self._flight, self._touched)
 
     def throw(self, flight: Array, anew: bool = False) -> None:
         self._touched &= not anew
@@ -76,7 +76,7 @@ class MujocoBalls:
                 end = self._simulate(batch, steps, start[ids], frames[:, :, ids], joints[:, 1, ids])
                 self._touched[ids] |= np.abs(end[:, 1] - self._flight[ids, 1]).max(axis=1) > TOUCH_M_S
                 self._flight[ids] = end
-        return self._ball()
+        return Ball.of(self._flight, self._touched)
 
     def _simulate(self, batch: Batch, steps: int, flight: Array, frames: Array, speeds: Array) -> Array:
         """The cup accelerates evenly from its pose at the cycle's start to that at its end."""
@@ -95,9 +95,6 @@ class MujocoBalls:
         batch.qfrc_applied[:count, :3] -= CUP_INERTIA * GRAVITY
         batch.step(np.arange(count), nstep=steps)
         return np.stack([batch.qpos[:count, 7:], batch.qvel[:count, 6:] + GRAVITY * half_step], axis=1)
-
-    def _ball(self) -> Ball:
-        return Ball(self._flight[:, 0].copy(), self._flight[:, 1].copy(), self._touched.copy())
 
 
 def _model(scene: Scene, timestep: float) -> mujoco.MjModel:

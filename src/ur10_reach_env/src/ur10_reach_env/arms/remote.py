@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ur10_reach_env.arms.base import Arm, ArmState
-from ur10_reach_env.arms.fit import misfit, server_options
+from ur10_reach_env.arms.fit import mismatch, server_options
 from ur10_reach_env.arms.wire import ARM_PROTOCOL, ARM_SERVICE, MARKERS, Command, Description, Empty, Reply
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
@@ -44,14 +44,10 @@ class RemoteArm(Arm):
         self.real = any(description.real for description in descriptions)
         self.sims = {description.sim for description in descriptions}
         """The kinds of arm behind the servers."""
-        self._kinematics = Kinematics(list(descriptions[0].kinematics))
+        self.kinematics = Kinematics(list(descriptions[0].kinematics))
         self._joints = np.zeros((4, count, 6))
         self._flags = np.zeros((2, count), dtype=bool)
         self._markers: list[dict[str, list[float]]] = [{} for _ in range(count)]
-
-    @property
-    def kinematics(self) -> Kinematics:
-        return self._kinematics
 
     def reset(self, ids: NDArray[np.intp], joints: Array) -> ArmState:
         for arm, position in zip(ids, joints.tolist(), strict=True):
@@ -110,7 +106,7 @@ class _Server:
         if protocol != ARM_PROTOCOL:
             older = "here" if protocol > ARM_PROTOCOL else "there"
             raise ValueError(f"{server} speaks version {protocol}, not {ARM_PROTOCOL}: upgrade ur10-rl {older}")
-        if fault := misfit(self.description, scene, period):
+        if fault := mismatch(self.description, scene, period):
             options = server_options(scene, period)
             raise ValueError(f"{server} {fault}, which does not fit the task: start it with {options}")
 

@@ -63,9 +63,8 @@ def _refine(kinematics: Kinematics, joints: Array, poses: Array) -> Array:
         axes, tool = frames[..., 2], frames[-1]
         turn = np.cross(tool[..., :3], poses[:, :3, :3], axis=1).sum(axis=2) / 2
         error = np.hstack([poses[:, :3, 3] - tool[..., 3], turn])
-        effects = np.dstack([np.cross(axes, tool[..., 3] - frames[..., 3]), axes]).swapaxes(0, 1)  # A row a joint.
-        joints = (
-            joints + np.linalg.solve(effects @ effects.mT + DAMPING * np.eye(6), effects @ error[..., None])[..., 0]
-        )
+        jacobian = np.dstack([np.cross(axes, tool[..., 3] - frames[..., 3]), axes]).transpose(1, 2, 0)
+        step = np.linalg.solve(jacobian.mT @ jacobian + DAMPING * np.eye(6), jacobian.mT @ error[..., None])
+        joints = joints + step[..., 0]
     off = np.abs(kinematics.tool_pose(joints) - poses).max(axis=(1, 2))
     return np.where(off[:, None] < TOLERANCE, joints, np.nan)

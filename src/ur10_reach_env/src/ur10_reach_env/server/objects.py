@@ -69,7 +69,7 @@ def _spline(rng: np.random.Generator, low: Array, high: Array, count: int, clear
     raise ValueError(f"{MAX_SPLINE_TRIES:,} splines in this box all came near the base: widen it, or take fewer points")
 
 
-class Feeler:
+class ContactSensor:
     """Tells whether the object touches a moving link or the tool, on the shapes that the simulators collide."""
 
     def __init__(self, scene: Scene) -> None:

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-import mujoco
 import numpy as np
 
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.arms.wire import Empty
 from ur10_reach_env.robots.joints import JOINTS, Array
+from ur10_reach_env.scene.mujoco import quaternion_of_pose
 from ur10_reach_env.server.listener import Methods, unary
 from ur10_reach_env.server.messages import Action, State, Success
-from ur10_reach_env.server.objects import PARKED, Feeler, Path, path_of
+from ur10_reach_env.server.objects import PARKED, ContactSensor, Path, path_of
 from ur10_reach_env.server.served_arm import ServedArm, checked_row, required
 from ur10_reach_env.server.settings import SOLID_OBJECT_WORLD
 
@@ -42,7 +42,7 @@ class RoboGymService:
         self._signs = AXIS_SIGNS[served.settings.reference_frame]
         self._mode, self._keys = served.settings.rs_mode, KEYS[served.settings.rs_mode]
         self._marker = "ball" if self._mode == "1moving2points" else "target"  # A guard would aim at a target.
-        self._feeler = Feeler(served.arm.scene) if served.settings.world_name == SOLID_OBJECT_WORLD else None
+        self._sensor = ContactSensor(served.arm.scene) if served.settings.world_name == SOLID_OBJECT_WORLD else None
         self._path: Path | None = None
         self._cycles, self._rng = 0, np.random.default_rng()
         self._collided = False
@@ -107,8 +107,8 @@ class RoboGymService:
 
     def _latch(self, arm: ArmState) -> None:
         self._collided |= arm.collision.item()
-        if self._feeler and self._marker in self._served.markers:
-            self._collided |= self._feeler.touches(arm.position, self._served.markers[self._marker])
+        if self._sensor and self._marker in self._served.markers:
+            self._collided |= self._sensor.touches(arm.position, self._served.markers[self._marker])
 
     def _state(self) -> Any:
         arm = self._served.state
@@ -123,6 +123,5 @@ class RoboGymService:
         return State(state=values, state_dict=dict(zip(self._keys, values, strict=True)), success=True)
 
     def _pose(self, frame: Array) -> tuple[Array, Array]:
-        seen, wxyz = frame[:3] * self._signs[:, None], np.empty(4)
-        mujoco.mju_mat2Quat(wxyz, seen[:, :3].ravel())  # SciPy takes a good share of a Gazebo step for this.
-        return seen[:, 3], wxyz[[1, 2, 3, 0]]
+        seen = frame[:3] * self._signs[:, None]
+        return seen[:, 3], quaternion_of_pose(seen)[[1, 2, 3, 0]]

@@ -148,9 +148,8 @@ class ServerSettings(RoboGymSettings, ArmSettings, Cell):
             raise ValueError("a robot server needs an arm of its own: choose sim mujoco, gazebo or ros_control")
         is_set = TypeAdapter(bool).validate_python
         defaults = scene_of(EnvSettings.parse({"task": str(values.get("task", "reach"))}))
-        if (
-            height := Cell.parse({key: values.get(key) for key in ("mounting_height", "base_pose")}).height
-        ) is not None:
+        height = Cell.parse({key: values.get(key) for key in ("mounting_height", "base_pose")}).height
+        if height is not None:
             defaults["z"] = height
         refuse_unsupported(values.get("ur_model"))
         if values.get("ur_model") in ROBOTS:
