@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker
 
 from rl_base.ros.testing import record, wait_until
-from ur10_reach_env.ros.grpc_interface import wait_for_parameter
+from ur10_reach_env.ros.master import wait_for_parameter
 
 BRIEF = "max_steps: 10\nfinal_episodes: 4\neval_episodes: 2\nevaluations: 2\nbase_height: 0.7\n"
 

@@ -11,10 +11,10 @@ from ur10_reach_env.driver.controller import Point
 from ur10_reach_env.driver.simulated import SimulatedDriver
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.interlock import ArmStoppedError
-from ur10_reach_env.guard.patience import Patience
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.guard.supervisor import Supervisor
+from ur10_reach_env.guard.watchdog import Watchdog
 from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.scene.cell import Cell
@@ -270,5 +270,5 @@ def test_a_moving_slider_is_no_fault():
     ids=["silence", "a clock that is behind", "a stall of our own"],
 )
 def test_only_a_peer_s_silence_is_stale(ages, stale):
-    patience = Patience(0.1, 0.5)
-    assert any([patience.has_run_out(age) for age in ages]) == stale  # noqa: C419
+    watchdog = Watchdog(0.1, 0.5)
+    assert any([watchdog.has_expired(age) for age in ages]) == stale  # noqa: C419

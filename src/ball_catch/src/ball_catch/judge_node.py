@@ -2,11 +2,10 @@
 
 import json
 import threading
-import time
-from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import rospy
@@ -30,14 +29,12 @@ from rl_base.transforms import BASE_FRAME, position_of
 from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.ros import topics
 from ur10_reach_env.ros.deployment import agent_task
+from ur10_reach_env.ros.master import wait_for
 
 REST_S = 0.5
 """The arm stands this long before a ball is thrown."""
-POLL_S = 0.02
 RETRY_S = 0.5
 MAX_VOID_IN_A_ROW = 3
-
-_T = TypeVar("_T")
 
 
 class Parameters(Settings):
@@ -57,7 +54,7 @@ class Parameters(Settings):
 
 class Judge:
     def __init__(self, parameters: Parameters) -> None:
-        self._parameters = parameters
+        self._episodes, self._await = parameters.episodes, partial(wait_for, timeout=parameters.timeout)
         task, prefix = agent_task("catch", parameters.model_dump(include={"mounting_height", "joint_prefix"}))
         scenario = ThrowSettings(throws=parameters.throws).scenario(shared_area())
         radius, self._area = parameters.catch_radius or scenario.catch_radius, scenario.area
@@ -88,7 +85,7 @@ class Judge:
             self._await("joint states", lambda: self._referee.latest_time > -np.inf)
             self._await("the ball's topic", lambda: any(each.get_num_connections() for each in self._balls))
             self._await("trajectory_prediction", self._predictor.get_num_connections)
-            for _ in range(self._parameters.episodes) or count():
+            for _ in range(self._episodes) or count():
                 self._play()
                 if self._has_cup:
                     self._call("arm/empty")
@@ -153,18 +150,7 @@ class Judge:
                 rospy.logwarn("waiting for %s: %s", service, answer.message)
             return answer.success
 
-        self._await(service, succeeded, RETRY_S)
-
-    def _await(self, what: str, poll: Callable[[], _T | None], period: float = POLL_S) -> _T:
-        """On the wall clock, as a simulated one may stand still."""
-        deadline = time.monotonic() + self._parameters.timeout
-        while not (value := poll()):
-            if rospy.core.is_shutdown_requested():
-                raise rospy.ROSInterruptException
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"gave up after waiting {self._parameters.timeout:g} s for {what}")
-            time.sleep(period)
-        return value
+        self._await(service, succeeded, period=RETRY_S)
 
     def _on_joints(self, message: JointState) -> None:
         names, rows = message.name, [message.position, message.velocity]

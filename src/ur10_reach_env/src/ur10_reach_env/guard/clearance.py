@@ -68,7 +68,7 @@ class Clearance:
         model, data = self._pose(joints)
         return np.array([mujoco.mj_geomDistance(model, data, a, b, FAR, None) for a, b in self._geoms])
 
-    def slope(self, obstruction: Obstruction) -> Array:
+    def gradient(self, obstruction: Obstruction) -> Array:
         """How the pair's distance grows with each joint there, in m/rad."""
         pair, joints, _ = obstruction
         step = 0.01

@@ -75,7 +75,7 @@ class Guard:
         velocity = self._within_speed(start.position, velocity)
         for _ in range(ATTEMPTS):
             plan = Plan.toward(start, velocity, ACCELERATION_SHARE * self.acceleration, self.period)
-            coasting = self._coasting(plan)
+            coasting = plan if self.settings.simulator else plan.coasting  # Our simulator has no connection to lose.
             if (beyond := self._beyond_range(coasting)).any():
                 self.obstacle = f"{JOINTS[beyond.argmax()]} would leave its range"
                 velocity = self._within_speed(start.position, velocity * ~beyond)
@@ -85,11 +85,11 @@ class Guard:
                 velocity = plan.end.velocity * SLOWER
             elif obstruction := self.clearance.along_plan(coasting):
                 self.obstacle = self.clearance.describe(obstruction.pair)
-                slope, wanted = self.clearance.slope(obstruction), self.clearance.wanted[obstruction.pair]
-                velocity = self._along(plan, slope, obstruction.distance, wanted)
+                gradient, wanted = self.clearance.gradient(obstruction), self.clearance.wanted[obstruction.pair]
+                velocity = self._slide(plan, coasting, gradient, obstruction.distance, wanted)
             elif encounter := self._encounter(plan, coasting):
                 self.obstacle = INTO_A_SPHERE
-                velocity = self._along(plan, encounter.slope, encounter.distance, self.settings.clearance)
+                velocity = self._slide(plan, coasting, encounter.gradient, encounter.distance, self.settings.clearance)
             else:
                 return plan
         return None
@@ -163,10 +163,6 @@ class Guard:
         effect = "It will take longer, and be late for what moves"
         return f"the guard's limits are below the policy's: {'; '.join(lower)}. {effect}" if lower else ""
 
-    def _coasting(self, plan: Plan) -> Plan:
-        """A simulator of the same launch has no connection to lose."""
-        return plan if self.settings.simulator else plan.coasting
-
     def _within_speed(self, position: Array, velocity: Array) -> Array:
         share = (np.abs(velocity) / self.joint_speed).max() / JOINT_SPEED_SHARE
         if self.tool_speed < math.inf:
@@ -206,15 +202,15 @@ class Guard:
             return encounter
         return along(coasting.positions, coasting.duration)
 
-    def _along(self, plan: Plan, slope: Array, gap: float, wanted: float) -> Array:
+    def _slide(self, plan: Plan, coasting: Plan, gradient: Array, gap: float, wanted: float) -> Array:
         """The plan's velocity, with no more of an approach than there is room for."""
         velocity = plan.end.velocity
-        slope[5] *= velocity[5] != 0  # Many policies leave wrist 3 alone, and would never turn it back.
-        seconds = 2 * self.period + max(plan.braking_time, self._coasting(plan).braking_time / 2)
-        excess = (SLIDING_CLEARANCE * wanted - gap) / seconds - slope @ velocity
-        if excess <= 0 or slope @ slope < 1e-4:
+        gradient[5] *= velocity[5] != 0  # Many policies leave wrist 3 alone, and would never turn it back.
+        seconds = 2 * self.period + max(plan.braking_time, coasting.braking_time / 2)
+        excess = (SLIDING_CLEARANCE * wanted - gap) / seconds - gradient @ velocity
+        if excess <= 0 or gradient @ gradient < 1e-4:
             along = velocity / 2
         else:
-            along = velocity + slope * (excess / (slope @ slope))
+            along = velocity + gradient * (excess / (gradient @ gradient))
             along *= min(1, math.hypot(*velocity) / (math.hypot(*along) or 1))
         return self._within_speed(plan.start.position, along)

@@ -55,8 +55,8 @@ class Plan(NamedTuple):
         braking = elapsed - self.period
         if braking <= 0:
             velocity = self.end.velocity + (self.end.velocity - self.start.velocity) * (braking / self.period)
-            return Reference(self.end.position + (self.end.velocity + velocity) * (braking / 2), velocity)
-        velocity = self.end.velocity * (1 - braking / self.braking_time)
+        else:
+            velocity = self.end.velocity * (1 - braking / self.braking_time)
         return Reference(self.end.position + (self.end.velocity + velocity) * (braking / 2), velocity)
 
     def positions(self, times: Array) -> Array:

@@ -54,7 +54,7 @@ def find_route(start: Array, goal: Array, lower: Array, upper: Array, is_free: I
         if growing.extend(np.clip(aim, lower, upper)) and other.connect(growing.poses[-1]):
             corners = _shortcut(trees[0].branch()[::-1] + trees[1].branch()[1:], is_free)
             halved = [pose for a, b in pairwise(corners) for pose in (a, (a + b) / 2)]
-            return min(corners, _shortcut([*halved, goal], is_free), key=_effort)[1:]
+            return min(corners, _shortcut([*halved, goal], is_free), key=_cost)[1:]
     return None
 
 
@@ -68,6 +68,6 @@ def _shortcut(path: list[Array], is_free: IsFree) -> list[Array]:
     return corners
 
 
-def _effort(corners: list[Array]) -> float:
+def _cost(corners: list[Array]) -> float:
     """The arm stops at each corner, which counts as much as a short step."""
     return np.linalg.norm(np.diff(corners, axis=0), axis=1).sum() + len(corners) * STEP_RAD / 4

@@ -20,7 +20,7 @@ ROUNDING_M = 1e-6
 
 
 class Encounter(NamedTuple):
-    slope: Array
+    gradient: Array
     """How the gap grows with each joint there, in m/rad."""
     distance: float
     """The gap at the path's start."""
@@ -58,6 +58,6 @@ class SphereClearance:
                 look = too_near.argmax()
                 pair, links = gap[:, look].argmin(), frames[:, look + 1, :3]
                 jacobian = np.cross(links[..., 2], centres[:, pair, look + 1] - links[..., 3])
-                slope = jacobian @ away[:, pair, look] / (after[pair, look] + ROUNDING_M) * self._moves[own[pair]]
-                return Encounter(slope, gaps[own[pair], sphere[pair]])
+                gradient = jacobian @ away[:, pair, look] / (after[pair, look] + ROUNDING_M) * self._moves[own[pair]]
+                return Encounter(gradient, gaps[own[pair], sphere[pair]])
         return None

@@ -12,8 +12,8 @@ import numpy as np
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.interlock import STILL_S, ArmStoppedError, Interlock, Measurement
-from ur10_reach_env.guard.patience import Patience
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S, FOLLOWING_ERROR_RAD, LONGEST_DELAY_S, Sent, Stream
+from ur10_reach_env.guard.watchdog import Watchdog
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 
@@ -69,7 +69,7 @@ class Supervisor:
         self._halted_at: float | None = None
         self._pinned: Array | None = None
         self._joints_overdue, self._clock_overdue, self._controller_overdue = (
-            Patience(FRESH_S, STALE_S) for _ in range(3)
+            Watchdog(FRESH_S, STALE_S) for _ in range(3)
         )
 
     @property
@@ -130,12 +130,12 @@ class Supervisor:
 
     def watch(self, now: float) -> None:
         """Notes what no message tells: that none comes. To be called at a steady pace."""
-        stale = self._joints_overdue.has_run_out(self.age(now))
+        stale = self._joints_overdue.has_expired(self.age(now))
         cause = "none comes, or the driver's clock is behind this one"
         self.interlock.note("stale", f"the joint states are stale: {cause}" if stale else "")
-        behind = self._clock_overdue.has_run_out(self.latest.stamp - now)
+        behind = self._clock_overdue.has_expired(self.latest.stamp - now)
         self.interlock.note("clock", CLOCK_BEHIND if behind else "")
-        if self._controller_overdue.has_run_out(self._controller_silence() if self.interlock.enabled else 0):
+        if self._controller_overdue.has_expired(self._controller_silence() if self.interlock.enabled else 0):
             self.interlock.trip("the controller has stopped")
 
     def obstacle_to_enabling(self, now: float) -> str:

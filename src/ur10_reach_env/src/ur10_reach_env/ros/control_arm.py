@@ -1,6 +1,6 @@
 """An arm behind a trajectory controller: the real one, or a simulator that looks like it.
 
-The supervisor decides what is sent. This waits for it, and reports what it says.
+The supervisor decides what is sent. This is its `Arm`, and reports what it says.
 """
 
 import math
@@ -20,7 +20,8 @@ from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.envs.policy_region import policy_region
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.guard.guard import Guard
-from ur10_reach_env.guard.interlock import PAUSED_SCALING, ArmStoppedError
+from ur10_reach_env.guard.interlock import ArmStoppedError
+from ur10_reach_env.guard.monitor import POLL_S
 from ur10_reach_env.guard.reset import move_to
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.guard.stream import LONGEST_DELAY_S
@@ -28,7 +29,7 @@ from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.ros import topics
-from ur10_reach_env.ros.driver_link import POLL_S, STALLED_SIMULATION_S, DriverLink, join_ros
+from ur10_reach_env.ros.driver_link import DriverLink, join_ros
 from ur10_reach_env.ros.master import robot_description
 from ur10_reach_env.ros.obstacles import Obstacles
 from ur10_reach_env.scene.scene import Scene
@@ -66,7 +67,7 @@ class RosControlArm(Arm):
         self.frames = FrameListener(settings.joint_prefix + BASE_FRAME)
         self.obstacles = Obstacles(self.frames, settings.command_lead, needs_obstacles)
         self._link = DriverLink(self.guard, urdf, self.obstacles.forget_the_silent, shapes)
-        self._supervisor, self._interlock = self._link.supervisor, self._link.supervisor.interlock
+        self._supervisor, self._interlock = self._link.supervisor, self._link.interlock
         if task and (shortfall := self.guard.shortfall(task.plant.limits)):
             rospy.logwarn("%s", shortfall)
         self.notes: dict[str, object] = {}
@@ -76,8 +77,8 @@ class RosControlArm(Arm):
         self._latencies: deque[float] = deque(maxlen=TIMED_CYCLES)
         self._closed = threading.Event()
         self._diagnostics = rospy.Publisher("/diagnostics", DiagnosticArray, queue_size=10, latch=True)
-        self._watchdog = threading.Thread(target=self._watch, daemon=True)
-        self._watchdog.start()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._watcher.start()
 
     @property
     def enabled(self) -> bool:
@@ -106,7 +107,7 @@ class RosControlArm(Arm):
             self.guard.spheres = self.obstacles.spheres()
             move_to(self.guard, joints[0], self._supervisor.stream.reference, step, acceleration)
             arrived = self._supervisor.stream.due
-            self._await(lambda: self.time > arrived + LONGEST_DELAY_S or self._rests_at(joints[0]), stops)
+            self._link.wait_in_motion(lambda: self.time > arrived + LONGEST_DELAY_S or self._rests_at(joints[0]), stops)
         return self.state()
 
     def step(self, reference: Reference, meanwhile: Callable[[], object] = lambda: None) -> ArmState:
@@ -115,7 +116,7 @@ class RosControlArm(Arm):
         `meanwhile` is called once the command is out.
         """
         if not (np.isfinite(reference.position).all() and np.isfinite(reference.velocity).all()):
-            self._trip("a command holds NaN or infinity")
+            self._link.abort("a command holds NaN or infinity")
         stops = self._begin()
         holds = self._supervisor.refusal or self.obstacles.problem()
         self._cycle(np.zeros(6) if holds else reference.velocity[0], stops, meanwhile)
@@ -142,7 +143,7 @@ class RosControlArm(Arm):
     def close(self) -> None:
         if not self._closed.is_set():
             self._closed.set()
-            self._watchdog.join()
+            self._watcher.join()
             self._link.close()
             self.obstacles.close()
             self.frames.close()
@@ -160,29 +161,13 @@ class RosControlArm(Arm):
             return self.stops
 
     def _cycle(self, velocity: Array, stops: int, meanwhile: Callable[[], object] = lambda: None) -> Reference:
-        supervisor = self._supervisor
         self.guard.spheres = self.obstacles.spheres()
-        with self._link.changed:
-            self._await(self._link.may_command, stops)
-            supervisor.command(rospy.get_time(), velocity)
+        self._link.command(velocity, stops)
         self._latencies.append(time.perf_counter() - self._observed)
         meanwhile()
-        self._await(supervisor.wants_command, stops)
+        self._link.wait_in_motion(self._supervisor.wants_command, stops)
         self._observed = time.perf_counter()
-        return supervisor.stream.reference
-
-    def _await(self, condition: Callable[[], bool], stops: int) -> None:
-        longest = STALLED_SIMULATION_S + (self.period + LONGEST_DELAY_S) / PAUSED_SCALING
-        if not self._link.wait(lambda: self.stops != stops or condition(), longest):
-            self._trip("the joint states are stale: the driver's clock is behind this one, or stands still")
-        self._supervisor.require_enabled()
-        if self.stops != stops:
-            raise ArmStoppedError("the arm was disabled in the middle of this motion")
-
-    def _trip(self, fault: str) -> None:
-        with self._link.changed:
-            self._interlock.trip(fault)
-            self._supervisor.require_enabled()
+        return self._supervisor.stream.reference
 
     def _rests_at(self, joints: Array) -> bool:
         return np.abs(self._supervisor.latest.position - joints).max() < 1e-3 and self._interlock.resting

@@ -18,21 +18,18 @@ from trajectory_msgs.msg import JointTrajectory
 
 from ur10_reach_env.guard.guard import Guard
 from ur10_reach_env.guard.interlock import ArmStoppedError
-from ur10_reach_env.guard.patience import Patience
+from ur10_reach_env.guard.monitor import STALLED_SIMULATION_S, Monitor
 from ur10_reach_env.guard.supervisor import FRESH_S, STALE_S, Supervisor, Trajectory
 from ur10_reach_env.robots.joints import JOINTS, Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.ros import topics
-from ur10_reach_env.ros.master import living_publishers, robot_description
+from ur10_reach_env.ros.master import living_publishers, publishers, robot_description
 from ur10_reach_env.ros.messages import ControllerState, trajectory_point
 from ur10_reach_env.ros.ownership import owning, still_serves
 
 MASTER_TIMEOUT_S = 5
 START_TIMEOUT_S = 10
 SIMULATOR_START_TIMEOUT_S = 90
-STALLED_SIMULATION_S = 15
-POLL_S = 0.05
-WAKING_S = 0.05
 MASTER_POLL_S = 0.2
 CANCEL_TIMEOUT_S = 5
 FLUSH_S = 0.2
@@ -53,26 +50,22 @@ def join_ros() -> None:
     rospy.init_node("ros_control_arm", argv=[], anonymous=True, disable_signals=True)
 
 
-class DriverLink:
-    """`changed` guards the supervisor, and is notified with each state of the joints or the controller."""
-
+class DriverLink(Monitor):
     def __init__(self, guard: Guard, urdf: str | None, on_enable: Callable[[], None], shapes: str = "") -> None:
         """`urdf` is the robot_description that the guard was built from, and `shapes` says what it took from it."""
         settings, self._urdf, self._on_enable, self._shapes = guard.settings, urdf, on_enable, shapes
         controller = rosgraph.names.namespace(rospy.resolve_name(settings.controller_topic))
         # controller_manager loads a controller by this parameter.
         scaled = "scaled" in rospy.get_param(controller + "type", controller).lower()
-        self.supervisor = Supervisor(guard, self._send, scaled)
-        self.changed = threading.Condition()
+        supervisor = Supervisor(guard, self._send, scaled)
+        silence_s = STALE_S if rospy.rostime.is_wallclock() else STALLED_SIMULATION_S
+        super().__init__(supervisor, rospy.get_time, rospy.core.is_shutdown_requested, silence_s)
         self.contacts = 0
         """How often a simulator has told of one."""
         self.touching = False
-        self._interlock = self.supervisor.interlock
         self._names = [settings.joint_prefix + name for name in JOINTS]
         self._simulator = settings.simulator and rospy.resolve_name(settings.simulator)
         self._state_topic = controller + "state"
-        self._arrival = self._woken = time.monotonic()
-        self._silence = Patience(FRESH_S, STALE_S if rospy.rostime.is_wallclock() else STALLED_SIMULATION_S)
         self._other_joints: list[str] = []
         self._heard: set[str] = set()
         self._closed = threading.Event()
@@ -97,38 +90,16 @@ class DriverLink:
             self.supervisor.enable(rospy.get_time())
             self.changed.notify_all()
 
-    def may_command(self) -> bool:
-        """When this process wakes from a stall, a simulated clock is as old as the backlog until it has been read."""
-        return time.monotonic() - self._woken >= WAKING_S and self.supervisor.may_command(rospy.get_time())
-
     def watch(self) -> None:
-        """To be called every POLL_S."""
         with self.changed:
-            if rospy.core.is_shutdown_requested():
-                self._interlock.trip("")
-            self.supervisor.watch(rospy.get_time())
-            # Stamps do not grow old if the driver's clock is ahead, or if a simulator has died with its clock.
-            silent = self._silence.has_run_out(time.monotonic() - self._arrival)
-            self._interlock.note("silence", "the joint states are stale: none comes" if silent else "")
+            super().watch()
             self._note_controller()
-
-    def wait(self, condition: Callable[[], object], timeout: float) -> bool:
-        """On the wall clock, as a simulated one may stand still."""
-        deadline = time.monotonic() + timeout
-        with self.changed:
-            while not condition():
-                if rospy.core.is_shutdown_requested():
-                    raise ArmStoppedError("the node is shutting down")
-                if time.monotonic() >= deadline:
-                    return False
-                self.changed.wait(POLL_S)
-        return True
 
     def close(self) -> None:
         """A caller that ends because of a pause must not leave its plan behind."""
         with self.changed:
-            self._interlock.note("node", "the arm is closed")
-            halted = self._interlock.halted
+            self.interlock.note("node", "the arm is closed")
+            halted = self.interlock.halted
             self.changed.wait_for(lambda: rospy.is_shutdown() or not self.supervisor.plan_is_frozen, CANCEL_TIMEOUT_S)
         if halted:
             time.sleep(FLUSH_S)  # rospy sends from a thread that the process does not wait for.
@@ -136,7 +107,7 @@ class DriverLink:
         self._cleanup.close()
 
     def _listen(self) -> None:
-        supervisor, interlock = self.supervisor, self._interlock
+        supervisor, interlock = self.supervisor, self.interlock
         self._subscribe(topics.JOINT_STATES, JointState, self._measure)
         self._subscribe(self._state_topic, ControllerState, self._note_set_point)
         self._subscribe(topics.SPEED_SCALING, Float64, lambda message: supervisor.note_scaling(message.data))
@@ -156,12 +127,12 @@ class DriverLink:
             )
         self._require_description()
         self.wait(lambda: self._commands.get_num_connections() and rospy.get_time(), START_TIMEOUT_S)
-        self.wait(lambda: self._interlock.has_seen_enough, START_TIMEOUT_S)
+        self.wait(lambda: self.interlock.has_seen_enough, START_TIMEOUT_S)
         self._note_announced()
         self.watch()
         if self._simulator:
-            drivers = topics.publishers(topics.JOINT_STATES) | topics.publishers(topics.PROGRAM_RUNNING)
-            if drivers != {self._simulator} or self._simulator not in topics.publishers(topics.CONTACT):
+            drivers = publishers(topics.JOINT_STATES) | publishers(topics.PROGRAM_RUNNING)
+            if drivers != {self._simulator} or self._simulator not in publishers(topics.CONTACT):
                 raise ConnectionError(
                     f"simulator is {self._simulator}, but the arm of {', '.join(sorted(drivers))} may be real"
                 )
@@ -170,7 +141,7 @@ class DriverLink:
                 self.supervisor.enable(rospy.get_time())
 
     def _await_joints(self, timeout: float) -> None:
-        interlock, topic = self._interlock, rospy.resolve_name(topics.JOINT_STATES)
+        interlock, topic = self.interlock, rospy.resolve_name(topics.JOINT_STATES)
         self.wait(lambda: interlock.latest or interlock.problem_with("velocities"), timeout)
         if interlock.latest:
             return
@@ -198,13 +169,13 @@ class DriverLink:
         while not self._closed.wait(MASTER_POLL_S) and not rospy.core.is_shutdown_requested():
             problem = still_serves(service.resolved_name, service.uri)
             with self.changed:
-                self._interlock.note("master", problem)
+                self.interlock.note("master", problem)
                 self.changed.notify_all()
 
     def _note_announced(self) -> None:
         """The driver says nothing of a program that has never run, nor does a stopped controller of its state."""
         unheard = {topics.PROGRAM_RUNNING, self._state_topic} - self._heard
-        announced = {topic for topic in unheard if topics.publishers(topic)}
+        announced = {topic for topic in unheard if publishers(topic)}
         with self.changed:
             if topics.PROGRAM_RUNNING in announced - self._heard:
                 self.supervisor.note_program(False)
@@ -212,12 +183,12 @@ class DriverLink:
 
     def _note_controller(self) -> None:
         heard = self._commands.get_num_connections()
-        self._interlock.note("controller", "" if heard else f"no controller listens on {self._commands.name}")
+        self.interlock.note("controller", "" if heard else f"no controller listens on {self._commands.name}")
 
     def _switch(self, request: SetBoolRequest) -> tuple[bool, str]:
         if not request.data:
             with self.changed:
-                self._interlock.trip("")
+                self.interlock.trip("")
                 self.changed.notify_all()
             return True, "disabled"
         try:
@@ -232,7 +203,7 @@ class DriverLink:
             sender = message._connection_header["callerid"]
             with self.changed:
                 if self._simulator and sender != self._simulator:
-                    self._interlock.note("stranger", f"{sender} publishes {topic} too, so the arm may be real")
+                    self.interlock.note("stranger", f"{sender} publishes {topic} too, so the arm may be real")
                     return
                 self._heard.add(topic)
                 handle(message)
@@ -244,13 +215,8 @@ class DriverLink:
             self._other_joints = message.name
             return
         lacking = "" if len(message.velocity) == len(message.name) else "the joint states have no velocities"
-        self._interlock.note("velocities", lacking)
-        position, velocity = self._in_order(message.name, message.position, message.velocity)
-        if self.supervisor.measure(rospy.get_time(), message.header.stamp.to_sec(), position, velocity):
-            before, self._arrival = self._arrival, time.monotonic()
-            if self._arrival - before > FRESH_S:
-                self._woken = self._arrival
-        self.changed.notify_all()
+        self.interlock.note("velocities", lacking)
+        self.measure(message.header.stamp.to_sec(), *self._in_order(message.name, message.position, message.velocity))
 
     def _note_set_point(self, message: Any) -> None:
         if set(self._names) <= set(message.joint_names):

@@ -10,15 +10,13 @@ from visualization_msgs.msg import Marker
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.ros.deployment import stated
-from ur10_reach_env.ros.master import refuse_beside_a_driver
+from ur10_reach_env.ros.master import refuse_beside_a_driver, wait_for_parameter
 from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker, publish_cell
 from ur10_reach_env.server.config import combined
 from ur10_reach_env.server.serving import serving
 from ur10_reach_env.server.settings import ServerSettings
 
 VIEW_PERIOD_S = 1 / 30
-POLL_S = 0.05
-START_TIMEOUT_S = 120
 
 
 class View:
@@ -61,14 +59,3 @@ def run(parameters: dict[str, Any]) -> None:
             publish_cell(settings.scene, settings.joint_prefix, "tool0" if settings.real else None)
             view.publish_until_shutdown(with_joints)
         rospy.spin()
-
-
-def wait_for_parameter(name: str) -> Any:
-    deadline = time.monotonic() + START_TIMEOUT_S
-    while not rospy.has_param(name):
-        if rospy.is_shutdown():
-            raise rospy.ROSInterruptException("shutdown")
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"no node set the parameter {name} within {START_TIMEOUT_S} s")
-        time.sleep(POLL_S)
-    return rospy.get_param(name)

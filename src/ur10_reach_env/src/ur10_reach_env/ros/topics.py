@@ -1,8 +1,5 @@
 """The names that the ros_control arm, the UR driver and the simulated one share."""
 
-import rosgraph
-import rospy
-
 JOINT_STATES = "joint_states"
 SPEED_SCALING = "speed_scaling_factor"
 PROGRAM_RUNNING = "ur_hardware_interface/robot_program_running"
@@ -18,9 +15,3 @@ PREVIEW_JOINT_STATES = "training/joint_states"
 PHYSICAL_BALL = "ball/physical"
 CONTACT = "sim/collision"
 TRUE_JOINT_STATES = "sim/joint_states"
-
-
-def publishers(topic: str) -> set[str]:
-    """The nodes that the master lists for it."""
-    published, _, _ = rosgraph.Master(rospy.get_name()).getSystemState()
-    return set(dict(published).get(rospy.resolve_name(topic), ()))

@@ -11,6 +11,7 @@ from rl_base.ros.ending import with_last_word
 from rl_base.ros.node import given_parameters, run_node
 from rl_training.progress import Progress
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.ros.master import wait_for_parameter
 from ur10_reach_env.server.settings import scene_of
 from ur10_reach_env.training.config import with_config
 from ur10_reach_env.training.workflow import env_of, train_and_judge
@@ -48,8 +49,6 @@ def train() -> str:
 
 def _order_arm(server: str, env: EnvSettings) -> dict[str, Any]:
     """Tells the robot server node what the task needs, and gives the settings that lead to it."""
-    from ur10_reach_env.ros.grpc_interface import wait_for_parameter
-
     rospy.set_param("~scene", scene_of(env))
     return {"sim": "remote", "address": wait_for_parameter(f"{server}/address"), "gui": False}
 

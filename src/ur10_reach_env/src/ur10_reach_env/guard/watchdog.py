@@ -4,14 +4,14 @@ LOOKS = 6
 JITTER_S = 0.02
 
 
-class Patience:
+class Watchdog:
     """After a stall all news is old, but grows younger as the backlog is read. A silent peer's never does."""
 
     def __init__(self, usual_s: float, limit_s: float) -> None:
         self._usual, self._limit = usual_s, limit_s
         self._age, self._looks = 0.0, 0
 
-    def has_run_out(self, age: float) -> bool:
+    def has_expired(self, age: float) -> bool:
         """Takes one look at the age of the latest news."""
         self._looks = self._looks + 1 if age > max(self._usual, self._age - JITTER_S) else 0
         self._age = age
