@@ -2,6 +2,7 @@
 """The ros_control arm takes the robot server's Gazebo for a real robot here."""
 
 import json
+import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ import rospy
 import rostest
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
+from visualization_msgs.msg import MarkerArray
 
 from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
@@ -177,7 +179,7 @@ class Routes(ArmTest):
         rospy.set_param("robot_description", describe_robot(Scene.of(Cell(robot="ur10e"))))
         self.assertRaisesRegex(ValueError, "is of a UR10e", make_arm)
 
-    def test_only_the_guard_gets_the_described_shapes(self):
+    def describe_a_lamp(self):
         urdf = rospy.get_param("robot_description")
         self.addCleanup(rospy.set_param, "robot_description", urdf)
         lamp = (
@@ -186,11 +188,24 @@ class Routes(ArmTest):
             "</joint></robot>"
         )
         rospy.set_param("robot_description", urdf.replace("</robot>", lamp))
+
+    def test_only_the_guard_gets_the_described_shapes(self):
+        self.describe_a_lamp()
         with make_arm(**BRISK) as arm:
             self.assertEqual(arm.scene.obstacles, ())
             self.assertRaisesRegex(ValueError, "is in lamp", arm.guard.check_target, np.array([0, -0.8, 0.8]))
             enable()
             self.assertIn("From robot_description: lamp.", switch("arm/enable", True)[1])
+
+    def test_the_robot_server_draws_the_described_shapes(self):
+        self.describe_a_lamp()
+        settings = ["__name:=viewed_server", "_real_robot:=true", "_rviz_gui:=true", "_server_port:=0"]
+        with subprocess.Popen(["rosrun", "ur10_reach_env", "robot_server", *settings, "cell:=served_cell"]) as server:
+            try:
+                cell = rospy.wait_for_message("served_cell", MarkerArray, 90)
+            finally:
+                server.send_signal(signal.SIGINT)
+        self.assertIn("lamp", [marker.ns for marker in cell.markers])
 
     def test_only_the_named_simulator_goes_without_an_enable(self):
         with make_arm(mounting_height=1, simulator="robot_server") as arm:

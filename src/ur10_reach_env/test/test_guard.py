@@ -166,7 +166,7 @@ def test_a_region_on_one_side_of_the_base_holds_on_that_side_only(task, inside, 
 
 
 def test_limits_below_the_policy_s_are_named():
-    trained = load_policy("catch").task.rig.limits
+    trained = load_policy("catch").task.plant.limits
     assert "is 5 rad/s^2, not 14" in guard_of(max_tool_speed=4).shortfall(trained)
     assert "max_tool_speed is 0.25" in guard_of(max_joint_acceleration=14).shortfall(trained)
     assert not guard_of(**FAST).shortfall(trained)
@@ -226,7 +226,7 @@ def test_lower_joint_speeds_hold_for_commands_and_resets_and_are_stated():
     rig.step(UR10.speed * TURN, 30)
     move_to(guard, OVER_TABLE, rig.reference, rig.step)
     assert 0.14 < max(np.abs(state.reference.velocity).max() for state in rig.states) <= 0.15
-    assert "0.15" in guard.summary() and "0.15" in guard.shortfall(load_policy("reach").task.rig.limits)
+    assert "0.15" in guard.summary() and "0.15" in guard.shortfall(load_policy("reach").task.plant.limits)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from visualization_msgs.msg import Marker
 
 from ur10_reach_env.arms.base import ArmState
 from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.deployment import stated
 from ur10_reach_env.ros.master import refuse_beside_a_driver, wait_for_parameter
 from ur10_reach_env.ros.messages import TARGET_COLOUR, joint_state, marker, publish_cell
@@ -52,10 +53,13 @@ def run(parameters: dict[str, Any]) -> None:
     with_joints = settings.rviz_gui and settings.sim != "ros_control"  # A driver publishes its own.
     if with_joints:
         refuse_beside_a_driver()
-    with serving(settings, view.watch) as listener:
-        rospy.set_param("~address", listener.address)
-        rospy.loginfo("Serving a %s on %s at %s", settings.scene.robot.title, settings.sim, listener.address)
+    with serving(settings, view.watch) as server:
+        rospy.set_param("~address", server.address)
+        rospy.loginfo("Serving a %s on %s at %s", settings.scene.robot.title, settings.sim, server.address)
         if settings.rviz_gui:
-            publish_cell(settings.scene, settings.joint_prefix, "tool0" if settings.real else None)
+            if isinstance(arm := server.arm, RosControlArm):  # Its guard also knows the description's shapes.
+                publish_cell(arm.guard.scene, settings.joint_prefix, arm.flange if arm.real else None)
+            else:
+                publish_cell(arm.scene)
             view.publish_until_shutdown(with_joints)
         rospy.spin()

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
+from ur10_reach_env.arms.base import Arm
 from ur10_reach_env.arms.wire import ARM_SERVICE
 from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.mdp.reachability import fitting_start
@@ -17,8 +19,14 @@ from ur10_reach_env.server.settings import ServerSettings
 from ur10_reach_env.tasks.registry import find_task
 
 
+class Server(NamedTuple):
+    address: str
+    port: int
+    arm: Arm
+
+
 @contextmanager
-def serving(settings: ServerSettings, watcher: Watcher = lambda *_: None) -> Iterator[Listener]:
+def serving(settings: ServerSettings, watcher: Watcher = lambda *_: None) -> Iterator[Server]:
     """Answers both protocols, on threads of its own, until the block ends."""
     with (
         closing(Listener(settings.host, settings.server_port)) as listener,
@@ -29,4 +37,4 @@ def serving(settings: ServerSettings, watcher: Watcher = lambda *_: None) -> Ite
             served.reset(None, fitting_start(settings.scene, np.array(find_task(settings.task).start))[None], {})
         listener.start({ROBO_GYM_SERVICE: RoboGymService(served).methods(), ARM_SERVICE: ArmService(served).methods()})
         with closing(listener):  # Before the arm, so that no command meets a closed one.
-            yield listener
+            yield Server(listener.address, listener.port, arm)

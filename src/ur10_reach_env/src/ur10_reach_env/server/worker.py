@@ -50,8 +50,8 @@ def _work() -> None:
 
     with socket.socket(fileno=sys.stdin.fileno()) as owner, suppress(BrokenPipeError):
         try:
-            with serving(ServerSettings.model_validate_json(owner.recv(MAX_PACKET_BYTES))) as listener:
-                owner.send(str(listener.port).encode())
+            with serving(ServerSettings.model_validate_json(owner.recv(MAX_PACKET_BYTES))) as server:
+                owner.send(str(server.port).encode())
                 owner.recv(1)
         except (ValueError, OSError) as error:
             owner.send(str(error).encode())
