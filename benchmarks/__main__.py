@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from benchmarks.process import PEERS_PYTHON
+from benchmarks.timing import PEERS_PYTHON
 
 PARTS = [
     "training",
@@ -22,9 +22,7 @@ PARTS = [
     "guard cost",
     "agent_cycle",
     "agent_node",
-    "robustness",
     "export",
-    "studies",
 ]
 
 for part in PARTS:

@@ -1,8 +1,5 @@
 """rl_agent_node on Gazebo in real time: its rate, its latency, and how near it comes. Needs the workspace sourced."""
 
-import os
-import signal
-import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 
@@ -17,7 +14,7 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
-from gazebo_lockstep.supervisor import free_port
+from benchmarks.timing import launched
 from rl_base.ros.testing import record, wait_until
 from ur10_reach_env import load_policy
 from ur10_reach_env.guard.settings import CONTROLLER_TOPIC
@@ -67,17 +64,11 @@ def measure(policy: str, targets: int) -> None:
 
 
 def launch_and_measure(policy: str, targets: int, delay: float) -> None:
-    port = free_port()
-    os.environ["ROS_MASTER_URI"] = f"http://127.0.0.1:{port}"
-    command = ["roslaunch", "-p", str(port), "rl_agent_node", "agent.launch", f"policy:={policy}", f"delay:={delay}"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as launch:
-        try:
-            wait_until(lambda: rosgraph.is_master_online() and rospy.has_param("/use_sim_time"))
-            rospy.init_node("benchmark", argv=[], disable_signals=True)
-            measure(policy, targets)
-            rospy.signal_shutdown("measured")
-        finally:
-            launch.send_signal(signal.SIGINT)
+    with launched(f"rl_agent_node agent.launch policy:={policy} delay:={delay}"):
+        wait_until(lambda: rosgraph.is_master_online() and rospy.has_param("/use_sim_time"))
+        rospy.init_node("benchmark", argv=[], disable_signals=True)
+        measure(policy, targets)
+        rospy.signal_shutdown("measured")
 
 
 def main(policies: tuple[str, ...] = ("reach", "pose", "avoid"), targets: int = 6, delay: float = 0.035) -> None:

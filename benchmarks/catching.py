@@ -3,7 +3,6 @@
 import json
 import subprocess
 import tempfile
-import time
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -27,11 +26,11 @@ CASES: dict[str, dict[str, Any]] = {
     "published, 30 samples": {"min_samples": 30},
     "hard": {"throws": "hard"},
 }
-HEADER = ["throws", "arm", "count", "caught", "collisions", "to intercept, 95%", "tool speed, median", "throws/s"]
+HEADER = ["throws", "arm", "count", "caught", "collisions", "to intercept, 95%", "tool speed, median"]
 
 
 def main(policy: str = "catch", mujoco: int = 2000, gazebo: int = 0, guarded: int = 0, demo: int = 0) -> None:
-    """Measures how many balls a policy catches, and how fast that is found out.
+    """Measures how many balls a policy catches.
 
     Args:
         policy: A run folder, a policy file or the shipped policy.
@@ -40,17 +39,12 @@ def main(policy: str = "catch", mujoco: int = 2000, gazebo: int = 0, guarded: in
         guarded: Throws of each kind on MuJoCo, behind the guard.
         demo: Published throws through the ROS nodes, in real time on Gazebo.
     """
-    evaluate_catching(policy, episodes=1)  # Imports are not timed.
     rows = []
     for sim, episodes in (("mujoco", mujoco), ("gazebo", gazebo), ("guarded", guarded)):
         for name, settings in CASES.items() if episodes else ():
-            start = time.perf_counter()
-            summary = throw(policy, episodes, sim, **settings)
-            rows.append(_row(name, sim, summary, time.perf_counter() - start))
+            rows.append(_row(name, sim, throw(policy, episodes, sim, **settings)))
     if demo:
-        start = time.perf_counter()
-        summary = run_demo(policy, demo)
-        rows.append(_row("published", "demo", summary, time.perf_counter() - start))
+        rows.append(_row("published", "demo", run_demo(policy, demo)))
     TextTable(f"{policy}, seed {SEED}", HEADER, rows).print()
     grid = reach_grid(load_policy(policy))
     print(f"Grid: {grid.reached} of {len(grid.targets)} targets reached, {grid.in_time} in time")
@@ -78,7 +72,7 @@ def run_demo(policy: str, episodes: int) -> Summary:
         return json.loads(result.read_bytes())
 
 
-def _row(name: str, arm: str, summary: Summary, seconds: float) -> list[str]:
+def _row(name: str, arm: str, summary: Summary) -> list[str]:
     return [
         name,
         arm,
@@ -87,7 +81,6 @@ def _row(name: str, arm: str, summary: Summary, seconds: float) -> list[str]:
         str(summary["outcomes"]["collision"]),
         f"{summary['intercept_error']['p95'] * 1000:.1f} mm",
         f"{summary['tool_speed']['median'] * 1000:.0f} mm/s" if summary["tool_speed"] else "-",
-        f"{summary['episodes'] / seconds:,.1f}",
     ]
 
 

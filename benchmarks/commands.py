@@ -1,7 +1,6 @@
 """Time and memory of whole commands, small and large: `python -m benchmarks.commands`, in a sourced workspace."""
 
 import resource
-import signal
 import subprocess
 import tempfile
 import time
@@ -10,8 +9,7 @@ from pathlib import Path
 import numpy as np
 import tyro
 
-from benchmarks.process import UR10_RL, run
-from gazebo_lockstep.supervisor import free_port
+from benchmarks.timing import UR10_RL, launched, run
 from rl_base.tables import TextTable
 from ur10_rl.cli import COMMANDS
 
@@ -33,18 +31,11 @@ def write_flight(path: Path, rows: int) -> Path:
 
 def launch_seconds(arguments: str, topic: str) -> float:
     """From the start of roslaunch to the first message that shows it at work."""
-    port = free_port()
-    master = ["env", f"ROS_MASTER_URI=http://127.0.0.1:{port}"]
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*master, "roslaunch", "-p", str(port), *arguments.split()], **quiet) as launch:  # type: ignore[call-overload]
-        try:
-            listen = [*master, "rostopic", "echo", "-n1", topic]
-            while subprocess.run(listen, capture_output=True, timeout=60).returncode and launch.poll() is None:
-                pass
-            return time.perf_counter() - start
-        finally:
-            launch.send_signal(signal.SIGINT)
+    start, listen = time.perf_counter(), ["rostopic", "echo", "-n1", topic]
+    with launched(arguments) as launch:
+        while subprocess.run(listen, capture_output=True, timeout=60).returncode and launch.poll() is None:
+            pass
+        return time.perf_counter() - start
 
 
 def main(launches: bool = True, largest: bool = True) -> None:

@@ -1,24 +1,22 @@
 """The figures of docs/results/cup.md. Gazebo needs `make setup`, and the demo a sourced workspace."""
 
 import tempfile
-import time
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import tyro
 
 from benchmarks.catching import SEED, run_demo, throw
+from benchmarks.timing import UR10_RL, run
 from rl_base.tables import TextTable, share
 from ur10_reach_env import load_policy
 from ur10_reach_env.catching.bouncing import RESTITUTIONS, dropped_restitution, kept_by_restitution
 from ur10_reach_env.catching.evaluation import catch_settings
 from ur10_reach_env.catching.summary import Summary
 from ur10_reach_env.envs.arms import make_arm
-from ur10_reach_env.training import train
 
 CASES = (("published", "soft"), ("published", "lively"), ("hard", "soft"), ("anywhere", "soft"), ("anywhere", "lively"))
-HEADER = ["throws", "ball", "arm", "count", "kept", "impact share", "misses", "throws/s", "per CPU s"]
+HEADER = ["throws", "ball", "arm", "count", "kept", "impact share", "misses"]
 DROP_HEIGHTS_M = (0.8, 1.0, 1.3, 2.5)
 
 
@@ -32,7 +30,7 @@ def main(
     bounces: int = 0,
     seed: int | None = None,
 ) -> None:
-    """Measures how many balls a policy keeps, and how fast that is found out.
+    """Measures how many balls a policy keeps.
 
     Args:
         policy: A run folder, a policy file or the shipped policy.
@@ -46,30 +44,24 @@ def main(
     """
     with tempfile.TemporaryDirectory() as folder:
         if seed is not None:
-            wall, cpu = time.perf_counter(), time.process_time()
-            policy = str(train(Path(folder, "run"), task="cup", robot=robot, seed=seed).policy)
-            print(f"Trained in {time.perf_counter() - wall:.0f} s, with {time.process_time() - cpu:.0f} s of CPU")
+            policy = f"{folder}/run"
+            cost = run(UR10_RL, "train", "cup", "--robot", robot, "--seed", seed, "--out", policy)
+            print(f"Trained in {cost.seconds:.0f} s, with {cost.cpu_seconds:.0f} s of CPU")
         rows = []
         arms = ("mujoco", mujoco, CASES), ("gazebo", gazebo, CASES[:2]), ("guarded", guarded, CASES)
         for sim, episodes, cases in arms:
             for throws, ball in cases if episodes else ():
-                wall, cpu = time.perf_counter(), time.process_time()
-                summary = throw(policy, episodes, sim, robot=robot, throws=throws, ball=ball)
-                rates = [episodes / (time.perf_counter() - wall), episodes / (time.process_time() - cpu)]
-                rows.append(_row(ball, sim, summary, rates if sim == "mujoco" else rates[:1]))
+                rows.append(_row(ball, sim, throw(policy, episodes, sim, robot=robot, throws=throws, ball=ball)))
             if episodes and sim != "guarded":
                 _print_drops(sim)
         if demo:
-            rows.append(_row("soft", "demo", run_demo(policy, demo), []))
+            rows.append(_row("soft", "demo", run_demo(policy, demo)))
         TextTable(f"{policy} on a {robot}, seed {SEED}", HEADER, rows).print()
         if bounces:
             loaded = load_policy(policy, robot=robot)
             shares = kept_by_restitution(loaded, catch_settings(loaded), bounces, SEED)
-            rows = [
-                [name, *(f"{each:.1%}" for each in row)]
-                for name, row in zip(("policy", "standing"), shares.T, strict=True)
-            ]
-            TextTable("Kept against restitution", ["", *map(str, RESTITUTIONS)], rows).print()
+            rows = [[f"{value:g}", *map("{:.1%}".format, row)] for value, row in zip(RESTITUTIONS, shares, strict=True)]
+            TextTable("Kept", ["restitution", "by the policy", "by a standing cup"], rows).print()
 
 
 def _print_drops(sim: str) -> None:
@@ -80,19 +72,10 @@ def _print_drops(sim: str) -> None:
         print(f"The {ball} ball, dropped from {DROP_HEIGHTS_M} m on {sim}: restitution {found}")
 
 
-def _row(ball: str, arm: str, summary: Summary, rates: list[float]) -> list[str]:
+def _row(ball: str, arm: str, summary: Summary) -> list[str]:
     misses = ", ".join(f"{count} {name}" for name, count in summary["outcomes"].items() if count and name != "kept")
     kept, impact = share(summary["catch_rate"], summary["catch_ci"]), summary["impact_share"]["median"]
-    return [
-        summary["throws"],
-        ball,
-        arm,
-        str(summary["episodes"]),
-        kept,
-        f"{impact:.3f}",
-        misses,
-        *map("{:.0f}".format, rates),
-    ]
+    return [summary["throws"], ball, arm, str(summary["episodes"]), kept, f"{impact:.3f}", misses]
 
 
 if __name__ == "__main__":

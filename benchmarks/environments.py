@@ -7,18 +7,19 @@ import os
 import subprocess
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import closing
+from itertools import cycle
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 import gymnasium
 import numpy as np
 import tyro
 
-from benchmarks.process import PEERS_PYTHON
-from benchmarks.scene import CELLS
+from benchmarks.scene import CELL
+from benchmarks.timing import PEERS_PYTHON, Clock, calls_per_second
 from rl_base.tables import TextTable
 
 PANDA = "panda_gym:PandaReach-v3"
@@ -26,42 +27,29 @@ REACH, POSE = "ur10_reach_env:UR10Reach-v0", "ur10_reach_env:UR10Pose-v0"
 TASKS: dict[str, tuple[str, dict[str, Any]]] = {
     "reach": (REACH, {}),
     "pose": (POSE, {}),
-    "pose, in a cell": (POSE, CELLS["UR10e, tool, boxes"].model_dump(exclude_defaults=True)),
+    "pose, in a cell": (POSE, CELL.model_dump(exclude_defaults=True)),
     "avoid": ("ur10_reach_env:UR10Avoid-v0", {}),
     "cup": ("ur10_reach_env:UR10CupCatch-v0", {}),
 }
 SEED = 9377
-MAX_GAZEBO_SERVERS = 16
-
-Clock = Callable[[], float]
 
 
-def calls_per_second(step: Callable[[int], object], seconds: float, clock: Clock) -> float:
-    """After a first call, in which an environment may still get ready."""
-    step(0)
-    start, calls = clock(), 0
-    while (elapsed := clock() - start) < seconds:
-        calls += 1
-        step(calls)
-    return calls / elapsed
-
-
-def random_actions(env: Any) -> list[np.ndarray]:
+def random_actions(env: Any) -> Iterator[np.ndarray]:
     env.reset(seed=SEED)
     env.action_space.seed(SEED)
-    return [env.action_space.sample() for _ in range(101)]
+    return cycle([env.action_space.sample() for _ in range(101)])
 
 
 def single(env_id: str, seconds: float, clock: Clock, **settings: Any) -> float:
     with closing(gymnasium.make(env_id, **settings)) as env:
         actions = random_actions(env)
-        return calls_per_second(lambda i: any(env.step(actions[i % 101])[2:4]) and env.reset(), seconds, clock)
+        return calls_per_second(lambda: any(env.step(next(actions))[2:4]) and env.reset(), seconds, clock)
 
 
 def vector(env_id: str, count: int, seconds: float, clock: Clock, **settings: Any) -> float:
     with closing(gymnasium.make_vec(env_id, count, **settings)) as env:
         actions = random_actions(env)
-        return count * calls_per_second(lambda i: env.step(actions[i % 101]), seconds, clock)
+        return count * calls_per_second(lambda: env.step(next(actions)), seconds, clock)
 
 
 def panda(python: Path, seconds: float, clock: Clock) -> float:
@@ -72,8 +60,8 @@ def panda(python: Path, seconds: float, clock: Clock) -> float:
     return float(output.partition("<")[2].partition(">")[0])
 
 
-def with_bare_share(count: int, seconds: float, clock: Clock) -> tuple[float, float]:
-    """The vector environment's speed, and that of the calls into mujoco.batch alone during the same steps."""
+def with_physics_share(count: int, seconds: float, clock: Clock) -> tuple[float, float]:
+    """The vector environment's speed, and the share of a step's time that the call into mujoco.batch takes."""
     with closing(gymnasium.make_vec(REACH, count)) as env:
         batch, actions, inside = env.unwrapped.episodes.arm._batch, random_actions(env), []  # type: ignore[attr-defined]
         physics = batch.step
@@ -84,8 +72,8 @@ def with_bare_share(count: int, seconds: float, clock: Clock) -> tuple[float, fl
             inside.append(clock() - start)
 
         batch.step = timed
-        whole = calls_per_second(lambda i: env.step(actions[i % 101]), seconds, clock)
-    return count * whole, count * len(inside) / sum(inside)
+        whole = calls_per_second(lambda: env.step(next(actions)), seconds, clock)
+    return count * whole, whole * mean(inside)
 
 
 def by_task(arms: int, rounds: int, seconds: float, clock: Clock, peers: Path) -> TextTable:
@@ -103,17 +91,13 @@ def by_task(arms: int, rounds: int, seconds: float, clock: Clock, peers: Path) -
     return TextTable("Steps a second", ["", "single", "PandaReaches", f"{arms} arms", "PandaReaches"], rows)
 
 
-def by_count(counts: tuple[int, ...], seconds: float, clock: Clock, gazebo: bool) -> TextTable:
-    on_gazebo = f"{single(REACH, seconds, clock, sim='gazebo'):,.0f}" if gazebo else ""
-    ours, reacher = (f"{single(env_id, seconds, clock):,.0f}" for env_id in (REACH, "Reacher-v5"))
-    rows = [["single", ours, "", "", on_gazebo, reacher]]
+def by_count(counts: tuple[int, ...], seconds: float, clock: Clock) -> TextTable:
+    rows = []
     for count in counts:
-        whole, bare = with_bare_share(count, seconds, clock)
-        served = gazebo and count <= MAX_GAZEBO_SERVERS
-        on_gazebo = f"{vector(REACH, count, seconds, clock, sim='gazebo'):,.0f}" if served else ""
+        speed, physics = with_physics_share(count, seconds, clock)
         reacher = f"{vector('Reacher-v5', count, seconds, clock):,.0f}" if count <= 256 else ""
-        rows.append([f"{count:,}", f"{whole:,.0f}", f"{bare:,.0f}", f"{whole / bare:.0%}", on_gazebo, reacher])
-    return TextTable("reach: steps a second", ["arms", "MuJoCo", "bare batch", "share", "Gazebo", "Reacher-v5"], rows)
+        rows.append([f"{count:,}", f"{speed:,.0f}", f"{physics:.0%}", reacher])
+    return TextTable("Steps a second", ["arms", "reach", "physics", "Reacher-v5"], rows)
 
 
 def main(
@@ -121,19 +105,17 @@ def main(
     arms: int = 700,
     rounds: int = 3,
     seconds: float = 1.5,
-    gazebo: bool = True,
     cpu: bool = False,
     peers: Path = PEERS_PYTHON,
 ) -> None:
     """Steps with random actions, resets included.
 
     Args:
-        counts: Sizes of the vector environments of reach. Gazebo, which takes a server for each arm, goes up to 16.
+        counts: Sizes of the vector environments of reach.
         arms: Size of each task's vector environment.
         rounds: Of the comparison with PandaReach. The median counts.
         seconds: Of each timing.
-        gazebo: Include Gazebo.
-        cpu: Count CPU time on one thread, and not wall time on all cores. That leaves Gazebo out.
+        cpu: Count CPU time on one thread, and not wall time on all cores.
         peers: The Python that has panda-gym.
     """
     clock = time.process_time if cpu else time.perf_counter
@@ -141,7 +123,7 @@ def main(
         os.environ["OMP_NUM_THREADS"] = "1"
     by_task(arms, rounds, seconds, clock, peers).print()
     if counts:
-        by_count(counts, seconds, clock, gazebo and not cpu).print()
+        by_count(counts, seconds, clock).print()
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
 """One control cycle of a policy: its ONNX file under onnxruntime, beside the NumPy code that it is traced from."""
 
 import tempfile
-import time
-from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -11,23 +9,13 @@ import numpy as np
 import onnxruntime
 import tyro
 
+from benchmarks.timing import calls_per_second
 from rl_base.tables import TextTable
 from ur10_reach_env import Situation, load_policy
 from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.export import export_policy, inputs_of
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.mdp.interface import Interface
-
-SECONDS = 0.5
-
-
-def _microseconds(call: Callable[[], object]) -> str:
-    call()
-    calls, began = 0, time.process_time()
-    while (spent := time.process_time() - began) < SECONDS:
-        call()
-        calls += 1
-    return f"{1e6 * spent / calls:,.0f}"
 
 
 def _in_numpy(policy: Policy, interface: Interface, last: Situation) -> None:
@@ -47,7 +35,7 @@ def main(policy: str = "reach") -> None:
             now, values = env.episodes.now, inputs_of(env.episodes.now)
             feed = {port.name: values[port.name].astype(np.float32) for port in session.get_inputs()}
             calls = partial(session.run, None, feed), partial(_in_numpy, loaded, env.episodes.interface, now)
-            rows.append([str(arms), *map(_microseconds, calls)])
+            rows.append([str(arms), *(f"{1e6 / calls_per_second(call, 0.5):,.0f}" for call in calls)])
     TextTable(f"A cycle of {policy}, in µs of processor time", ["arms", "onnxruntime", "NumPy"], rows).print()
 
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import psutil
 import tyro
 
-from benchmarks.process import PEERS_PYTHON, UR10_RL
+from benchmarks.timing import PEERS_PYTHON, UR10_RL
 from benchmarks.training import TARGETS, rates
 from rl_base.tables import TextTable
 

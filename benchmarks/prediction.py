@@ -1,7 +1,5 @@
 """Speed, in CPU time, and accuracy of throws and predictors."""
 
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -20,15 +18,10 @@ from ball_trajectory.recordings.reading import Reading
 from ball_trajectory.scenarios import SCENARIOS
 from ball_trajectory.stream import BallStream
 from ball_trajectory.throws import Throws
+from benchmarks.timing import cpu_seconds
 
 SEED = 7301
 SAMPLES_PER_ACTION = 3
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def follow(name: PredictorName, throws: Throws) -> None:
@@ -41,8 +34,8 @@ def follow(name: PredictorName, throws: Throws) -> None:
 
 def speed(count: int) -> None:
     for name, scenario in SCENARIOS.items():
-        generating = seconds(partial(scenario.throws, count, SEED))
-        predicting = seconds(partial(follow, scenario.predictor, scenario.throws(count, SEED)))
+        generating = cpu_seconds(partial(scenario.throws, count, SEED))
+        predicting = cpu_seconds(partial(follow, scenario.predictor, scenario.throws(count, SEED)))
         print(f"{name}: {count / generating:,.0f} throws/s generated, {count / predicting:,.0f} predicted")
 
 
@@ -130,12 +123,8 @@ def accuracy_on_recordings(folder: Path, samples: int = 30) -> None:
     misses = []
     for flight in flights:
         calibration = calibrate(free_parts([other for other in flights if other is not flight]))
-        choices: list[tuple[PredictorName, Calibration | None]] = [
-            ("polyfit", None),
-            ("filter", None),
-            ("filter", calibration),
-        ]
-        misses.append([_miss(flight, samples, name, calibration=each) for name, each in choices])
+        miss = partial(_miss, flight, samples)
+        misses.append([miss("polyfit", None), miss("filter", None), miss("filter", calibration)])
     polyfit, plain, calibrated = 1000 * np.median(misses, axis=0)
     print(
         f"{len(flights)} flights, median miss after {samples} samples: polyfit {polyfit:.1f} mm, filter {plain:.1f} mm,"

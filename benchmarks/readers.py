@@ -11,7 +11,8 @@ from rosbags.typesys import Stores, get_typestore
 
 from ball_trajectory.ballistics import GRAVITY
 from ball_trajectory.recordings import read_throws
-from benchmarks.prediction import SEED, seconds
+from benchmarks.prediction import SEED
+from benchmarks.timing import cpu_seconds
 from rl_base.tables import TextTable
 
 POINT = "geometry_msgs/msg/PointStamped"
@@ -51,7 +52,7 @@ def read_seconds(kind: str, count: int) -> float:
     name, write = FILES[kind]
     with tempfile.TemporaryDirectory() as folder:
         write(path := Path(folder, name), recording(count))
-        return seconds(partial(read_throws, path))
+        return cpu_seconds(partial(read_throws, path))
 
 
 def main(counts: tuple[int, ...] = (3000, 300_000)) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import tyro
 
-from benchmarks.process import UR10_RL, run
+from benchmarks.timing import UR10_RL, run
 from benchmarks.training import rates
 from rl_base.tables import TextTable
 from ur10_reach_env.robots.model import ROBOTS

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import tyro
 
-from benchmarks.process import UR10_RL, run
+from benchmarks.catching import CASES as THROWS
+from benchmarks.timing import UR10_RL, run
 from rl_base.tables import TextTable
 from ur10_reach_env import load_policy
 from ur10_reach_env.catching.evaluation import evaluate_catching
@@ -19,11 +20,6 @@ from ur10_reach_env.judging.evaluation import actor, evaluate_policy, play
 TARGETS = 2000
 TARGET_SEED = 6113
 GRIPPER = "--robot ur10e --tool-offset 0 0 0.15 --tool-radius 0.04"
-THROWS: dict[str, dict[str, Any]] = {
-    "published": {},
-    "after 30 samples": {"min_samples": 30},
-    "hard": {"throws": "hard"},
-}
 ANYWHERE = {"start_anywhere": 1, "chain": 0}
 CASES: dict[str, dict[str, dict[str, Any]]] = {
     "reach": {
@@ -61,9 +57,8 @@ def judge(policy: Path | str, task: str, episodes: int = TARGETS) -> dict[str, s
         figures[f"behind a target at {speed} m/s, RMS"] = f"{behind['settled_error']['rms'] * 1000:.1f} mm"
     if task == "catch":
         for name, throws in THROWS.items():
-            figures[f"caught, {name}"] = (
-                f"{evaluate_catching(policy, episodes, TARGET_SEED, **throws)['catch_rate']:.2%}"
-            )
+            caught = evaluate_catching(policy, episodes, TARGET_SEED, **throws)["catch_rate"]
+            figures[f"caught, {name}"] = f"{caught:.2%}"
     if task == "reach":
         figures["mean steps to 0.1 m"] = f"{evaluate_policy(policy, episodes // 4, TARGET_SEED)['mean_steps']:.1f}"
         figures["1.35 to 1.8 m away on a UR10"] = beyond_reach(policy, episodes // 4)
@@ -74,9 +69,8 @@ def beyond_reach(policy: Path | str, count: int) -> str:
     loaded = load_policy(policy)
     rng = np.random.default_rng(TARGET_SEED)
     directions = loaded.task.region.sample(rng, count)
-    targets = (
-        directions * (rng.uniform(1.35, 1.8, count) * loaded.task.size / np.linalg.norm(directions, axis=1))[:, None]
-    )
+    distances = rng.uniform(1.35, 1.8, count) * loaded.task.size
+    targets = directions * (distances / np.linalg.norm(directions, axis=1))[:, None]
     with closing(loaded.make_vec(count, hold=True, autoreset_mode="Disabled")) as env:
         observation, _ = env.reset(seed=0, options={"target": targets})
         collided = np.zeros(count, dtype=bool)
