@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import c3d
 import numpy as np
 import pytest
@@ -5,7 +7,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ball_trajectory.ballistics import GRAVITY, BallState
-from ball_trajectory.recordings import read_throws
+from ball_trajectory.recordings import bags, read_throws
 from ball_trajectory.recordings.reading import MAX_BYTES, MAX_SEARCHED_BYTES, Reading
 from ball_trajectory.scenarios import load_scenario
 from ball_trajectory.settings import ThrowSettings
@@ -302,7 +304,7 @@ def test_a_light_spinning_ball_is_blamed_on_no_axis_or_unit(read):
 
 
 @pytest.mark.parametrize("kind", ["ros1", "SQLITE3", "MCAP"])
-def test_a_bag_is_read_by_body_and_transformed_or_refused(tmp_path, kind):
+def test_a_bag_is_read_by_body_and_transformed_or_refused(tmp_path, kind, monkeypatch):
     store = get_typestore(Stores.ROS1_NOETIC if kind == "ros1" else Stores.ROS2_HUMBLE)
     store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage"))
 
@@ -338,8 +340,13 @@ def test_a_bag_is_read_by_body_and_transformed_or_refused(tmp_path, kind):
         np.testing.assert_allclose(
             np.column_stack([flight.times, flight.positions]), ROWS + np.array([5, 0, 0, -1]), atol=1e-9
         )
-    with pytest.raises(ValueError, match="--body from /point, /pose, /vicon/orb, orb"):
-        read_throws(path)
+    monkeypatch.setattr(bags, "_messages", reads := Mock(wraps=bags._messages))
+    for reading in (Reading(), Reading(frame="base_link")):
+        reads.reset_mock()
+        with pytest.raises(ValueError, match="--body from /point, /pose, /vicon/orb, orb"):
+            read_throws(path, reading)
+        # One pass finds the bodies, and one transforms them all.
+        assert [call.args[1] for call in reads.call_args_list].count("/tf") == 2
     with pytest.raises(ValueError, match="no transform from 'mocap'"):
         read_throws(path, Reading("orb", frame="world"))
     file = path if kind == "ros1" else next(path.glob("flight*"))

@@ -1,6 +1,7 @@
 """Reads a ball's positions from a ROS 1 or ROS 2 bag, without ROS."""
 
 from collections.abc import Iterator
+from heapq import merge
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ class _Stamped(NamedTuple):
 class _Sample(NamedTuple):
     received: float
     time: float
+    body: str
     position: np.ndarray
     frame: str
 
@@ -59,22 +61,25 @@ def _bodies(bag: AnyReader, wanted: str | None) -> dict[str, list[_Sample]]:
     topics = sorted({each.topic for each in bag.connections if each.msgtype in _TYPES})
     chosen = [topic for name in ([wanted] if wanted else _USUAL_TOPICS) for topic in topics if _same(topic, name)]
     if chosen or (len(topics) == 1 and not wanted):
-        return {topic: list(map(_sample, _messages(bag, topic))) for topic in (chosen or topics)[:1]}
-    frames = sorted({each.message.child_frame_id for each in _messages(bag, "/tf")} - set(topics))
+        return {topic: _on_topic(bag, topic) for topic in (chosen or topics)[:1]}
+    frames: dict[str, list[_Sample]] = {}
+    for each in _messages(bag, "/tf"):
+        samples = frames.setdefault(name := each.message.child_frame_id, [])
+        if not wanted or wanted.lstrip("/").lower() in name.lower():  # The others would only fill the memory.
+            samples.append(_sample(name, each))
     if not topics and not frames:
         raise ValueError("it has no stamped points, poses or transforms, on a topic or on /tf")
-    bodies = {
-        name: list(map(_sample, _messages(bag, name))) if name in topics else []
-        for name in candidates(topics + frames, wanted)
-    }
-    for each in _messages(bag, "/tf"):
-        if (name := each.message.child_frame_id) in bodies and name not in topics:
-            bodies[name].append(_sample(each))
-    return bodies
+    names = candidates(topics + sorted(frames.keys() - topics), wanted)
+    return {name: _on_topic(bag, name) if name in topics else frames.get(name, []) for name in names}
 
 
-def _sample(stamped: _Stamped) -> _Sample:
-    return _Sample(stamped.received, stamped.time, position_of(stamped.message), stamped.message.header.frame_id)
+def _on_topic(bag: AnyReader, topic: str) -> list[_Sample]:
+    return [_sample(topic, each) for each in _messages(bag, topic)]
+
+
+def _sample(body: str, stamped: _Stamped) -> _Sample:
+    received, time, message = stamped
+    return _Sample(received, time, body, position_of(message), message.header.frame_id)
 
 
 def _same(name: str, other: str) -> bool:
@@ -83,37 +88,26 @@ def _same(name: str, other: str) -> bool:
 
 def _in_frame(bag: AnyReader, bodies: dict[str, list[_Sample]], frame: str | None) -> dict[str, np.ndarray]:
     """A body for which there is no transform has no rows. That is an error if it holds for all."""
-    rows, refusals = {}, []
-    for name, samples in bodies.items():
-        try:
-            rows[name] = _rows(bag, samples, frame)
-        except ValueError as error:
-            rows[name] = np.empty((0, 4))
-            refusals.append(error)
-    if len(refusals) == len(bodies):
-        raise refusals[0]
-    return rows
-
-
-def _rows(bag: AnyReader, ball: list[_Sample], frame: str | None) -> np.ndarray:
     tree, moving = FrameTree(), _messages(bag, "/tf")
     for each in _messages(bag, "/tf_static"):
         tree.add(each.message)
-    rows, refusal, unread = [], None, next(moving, None)
-    for received, time, position, source in ball:
-        frame = source if frame is None else frame
+    rows: dict[str, list[list[float]]] = {name: [] for name in bodies}
+    refusals, unread = {}, next(moving, None)
+    # In the order of their arrival, so that one pass over /tf serves all bodies.
+    for received, time, body, position, source in merge(*bodies.values(), key=lambda sample: sample.received):
+        target = bodies[body][0].frame if frame is None else frame
         if not position.any():  # The tracker has lost the ball.
             continue
-        if not _same(source, frame):
+        if not _same(source, target):
             while unread and unread.received <= received:
                 tree.add(unread.message, unread.time)
                 unread = next(moving, None)
             try:
-                position = tree.transform(position, source, frame, time)
+                position = tree.transform(position, source, target, time)
             except ValueError as error:  # The first samples may come before the first transform.
-                refusal = error
+                refusals[body] = error
                 continue
-        rows.append([time, *position.tolist()])
-    if refusal and not rows:
-        raise refusal
-    return np.reshape(rows, (-1, 4))
+        rows[body].append([time, *position.tolist()])
+    if len(refusals) == len(bodies) and not any(rows.values()):
+        raise refusals[next(iter(bodies))]
+    return {name: np.reshape(each, (-1, 4)) for name, each in rows.items()}
