@@ -34,7 +34,7 @@ def free_parts(throws: Sequence[Flight]) -> list[Flight]:
     clean = [_without_outliers(throw) for throw in throws if _long_enough(throw)]
     windowed = [(throw, curved_windows(throw, _WINDOW_S, least_fall=0)) for throw in clean if _long_enough(throw)]
     windowed = [(throw, windows) for throw, windows in windowed if len(windows)]
-    arcs = [Arc.through(throw.times[windows], throw.positions[windows]) for throw, windows in windowed]
+    arcs = [throw.arcs(windows) for throw, windows in windowed]
     parts = [_longest_run(*each, free) for each, free in zip(windowed, _untouched(arcs) if arcs else [], strict=True)]
     if parts := list(filter(_long_enough, parts)):
         return parts
@@ -53,7 +53,7 @@ def common_push(flights: Sequence[Flight], drag: float) -> float:
     changes = []
     for flight in flights:
         if len(windows := curved_windows(flight, _WINDOW_S, least_fall=0)) > 1:
-            arcs = Arc.through(flight.times[windows], flight.positions[windows])
+            arcs = flight.arcs(windows)
             start, end = np.array_split(arcs.acceleration - drag * drag_per_unit(arcs.velocity), 2)
             changes.append(start.mean(axis=0) - end.mean(axis=0))
     if len(changes) < _FEWEST_COMPARED:

@@ -1,10 +1,12 @@
 """The units and up axes that trackers use, and which of them a flight shows."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ball_trajectory.flight import Flight
 from ball_trajectory.free_fall import Arc
 
 Unit = Literal["m", "cm", "mm", "in", "ft"]
@@ -40,10 +42,12 @@ _CLEARLY_MORE = 3
 class Convention(NamedTuple):
     unit: Unit = "m"
     up: Up = "z"
+    time_unit: TimeUnit = "s"
 
-    def to_standard(self, positions: np.ndarray) -> np.ndarray:
-        """In metres, with z up."""
-        return positions @ (METRES[self.unit] * TURNS[self.up].T)
+    def to_standard(self, flight: Flight) -> Flight:
+        """In seconds and metres, with z up."""
+        positions = flight.positions @ (METRES[self.unit] * TURNS[self.up].T)
+        return replace(flight, times=flight.times * SECONDS[self.time_unit], positions=positions)
 
     def falls(self, arcs: Arc) -> int:
         """How many of the arcs are a free fall, if they are in this convention."""
@@ -51,9 +55,15 @@ class Convention(NamedTuple):
 
     def corrected(self, arcs: Arc, units: Iterable[Unit] = METRES) -> "Convention":
         """This one, unless another in one of the units makes far more of the arcs a free fall."""
-        best = max((Convention(unit, up) for unit in units for up in TURNS), key=lambda other: other.falls(arcs))
+        others = (self._replace(unit=unit, up=up) for unit in units for up in TURNS)
+        best = max(others, key=lambda other: other.falls(arcs))
         return best if best.falls(arcs) > _CLEARLY_MORE * self.falls(arcs) else self
 
-    def differences(self, assumed: "Convention") -> list[str]:
-        unit = [f"its positions are in {WORDS[self.unit]}"] if self.unit != assumed.unit else []
-        return unit + ([f"its {self.up} axis points up"] if self.up != assumed.up else [])
+    def differences(self, assumed: "Convention") -> dict[str, str]:
+        """In words, each under the option that would say so."""
+        said = (
+            (f"--unit={self.unit}", f"its positions are in {WORDS[self.unit]}"),
+            (f"--up={self.up}", f"its {self.up} axis points up"),
+            (f"--time-unit={self.time_unit}", f"its times are in {WORDS[self.time_unit]}"),
+        )
+        return dict(each for each, own, other in zip(said, self, assumed, strict=True) if own != other)

@@ -14,7 +14,6 @@ from ball_trajectory.free_fall import (
     SILENCE_S,
     TOLERANCE,
     WINDOWS_S,
-    Arc,
     enters_at_speed,
 )
 from ball_trajectory.prediction import LOST_AFTER_REJECTIONS
@@ -57,8 +56,7 @@ def find_throws(track: Flight) -> list[Flight]:
 
 def falls_steadily(flight: Flight) -> bool:
     """Whether the parts of a flight fall as the whole does. A swinging limb falls only on average."""
-    whole = flight.thinned(_FITTED_SAMPLES)
-    falls = Arc.through(whole.times, whole.positions).falls_freely()
+    falls = flight.thinned(_FITTED_SAMPLES).arcs().falls_freely()
     return bool(falls) and _falling_share(flight, _STEADY_TOLERANCE) > _STEADY_SHARE
 
 
@@ -66,7 +64,7 @@ def _falling_share(flight: Flight, tolerance: float) -> float:
     windows = curved_windows(flight, min(WINDOWS_S[2], flight.duration / 2), least_fall=0)
     if not len(windows):  # Gaps leave nothing to hold against it.
         return 1.0
-    return float(Arc.through(flight.times[windows], flight.positions[windows]).may_fall(2, tolerance).mean())
+    return float(flight.arcs(windows).may_fall(2, tolerance).mean())
 
 
 def _swung(track: Flight, throw: Flight) -> bool:
@@ -82,7 +80,7 @@ def _out_of_hand(track: Flight, throw: Flight) -> Flight:
     if (held_before or held_after) and len(throw) > 3 * size:
         starts = np.linspace(0, len(throw) - size, 4 * len(throw) // size).round().astype(int)
         windows = starts[:, None] + evenly(np.array([size]), _WINDOW_SAMPLES)[0]
-        arcs = Arc.through(throw.times[windows], throw.positions[windows])
+        arcs = throw.arcs(windows)
         free = windows[arcs._replace(noise=np.median(arcs.noise)).may_fall(sigmas=4)]
         if len(free) > len(windows) / 2:
             start, end = throw.times[[free[0, 0] if held_before else 0, free[-1, -1] if held_after else -1]]
@@ -90,8 +88,7 @@ def _out_of_hand(track: Flight, throw: Flight) -> Flight:
 
 
 def _may_fall(flight: Flight) -> bool:
-    flight = flight.thinned(_FITTED_SAMPLES)
-    return bool(Arc.through(flight.times, flight.positions).may_fall(sigmas=10))  # Few samples understate noise.
+    return bool(flight.thinned(_FITTED_SAMPLES).arcs().may_fall(sigmas=10))  # Few samples understate noise.
 
 
 def _in_view(track: Flight, time: float, span: float) -> bool:
@@ -137,7 +134,7 @@ def _falls(track: Flight, duration: float, taken: np.ndarray) -> np.ndarray:
     windows = windows[~taken[windows].any(axis=1)]
     if windows.shape[1] < MIN_WINDOW_SAMPLES or not len(windows):
         return np.empty((0, 2), dtype=int)
-    ends = windows[Arc.through(track.times[windows], track.positions[windows]).falls_freely()][:, [0, -1]]
+    ends = windows[track.arcs(windows).falls_freely()][:, [0, -1]]
     runs = np.flatnonzero(np.diff(ends[:, 0], prepend=-np.inf, append=np.inf) > np.ptp(windows[0]) / 2)
     return ends[(runs[:-1] + runs[1:]) // 2]
 

@@ -10,7 +10,6 @@ from ball_trajectory.ballistics import GRAVITY
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.contact import common_push
 from ball_trajectory.flight import Flight, stacked
-from ball_trajectory.free_fall import Arc
 
 MAX_FLIGHT_SAMPLES = 300
 # Start, lowest and highest value of what is fitted on a log scale. The floors prevent overconfidence.
@@ -41,7 +40,7 @@ def calibrate(flights: Sequence[Flight]) -> Calibration:
 def _doubt(calibration: Calibration, flights: Sequence[Flight]) -> str:
     gravity = float(np.linalg.norm(calibration.acceleration))
     tilt = np.degrees(np.arccos(-calibration.acceleration[2] / gravity))
-    error = sum(Arc.through(flight.times, flight.positions).noise.clip(1e-6) ** -2 for flight in flights) ** -0.5
+    error = sum(flight.arcs().noise.clip(1e-6) ** -2 for flight in flights) ** -0.5
     if error > _MAX_ERROR:
         return f"they are so short, for their noise, that gravity is uncertain by {error:.2f} m/s²"
     if (spread := calibration.acceleration_spread) > _MAX_SPREAD:

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from ball_trajectory.free_fall import Arc
 from ball_trajectory.prediction import FEWEST_SAMPLES, SAME_INSTANT_S
 
 MAX_GAP_S = 1.0
@@ -62,6 +63,10 @@ class Flight:
 
     def __getitem__(self, samples: slice | np.ndarray) -> Self:
         return replace(self, times=self.times[samples], positions=self.positions[samples])
+
+    def arcs(self, windows: slice | np.ndarray = slice(None)) -> Arc:
+        """The parabola through each window, which is a row of indices. By default the one through all samples."""
+        return Arc.through(self.times[windows], self.positions[windows])
 
     def thinned(self, count: int) -> Self:
         """At most `count` samples, evenly picked, with the first and the last."""

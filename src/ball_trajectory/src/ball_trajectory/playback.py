@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from ball_trajectory.scenarios import Scenario
 from ball_trajectory.throws import SAMPLE_PERIOD_S
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     offset: float
     """Seconds since the ball was thrown."""
     position: np.ndarray

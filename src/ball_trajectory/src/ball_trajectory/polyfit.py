@@ -9,10 +9,6 @@ from ball_trajectory.prediction import FEWEST_SAMPLES, MIN_SAMPLES, Predictor, m
 _HANKEL = np.add.outer(np.arange(3), np.arange(3))
 
 
-def _powers(t: np.ndarray) -> np.ndarray:
-    return np.stack([np.ones_like(t), t, t * t], axis=-1)
-
-
 class Polyfit(Predictor):
     """Gives what numpy.polyfit gives, from running sums."""
 
@@ -42,15 +38,14 @@ class Polyfit(Predictor):
 
     def state(self) -> BallState:
         start, rate, curve = np.moveaxis(self._fit()[0], -1, 0)
-        return BallState(start, rate, 2 * curve, np.zeros(len(start)), np.zeros_like(start)).after(
-            self._elapsed, steps=1
-        )
+        first = BallState(start, rate, 2 * curve, np.zeros(len(start)), np.zeros_like(start))
+        return first.after(self._elapsed, steps=1)
 
     def _crossing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         coefficients, covariance = self._fit()
         start, rate, curve = np.moveaxis(coefficients, -1, 0)
         arrival = descent_time(start[:, 2] - self.area.plane_z, rate[:, 2], 2 * curve[:, 2])
-        powers = _powers(arrival)
+        powers = np.vander(arrival, 3, increasing=True)
         residual = self._squares.sum(axis=-1) - np.einsum("nai,nia->n", coefficients, self._moments)
         noise_variance = residual / np.maximum(3 * self.samples - 7, 1)  # seven coefficients were fitted
         variance = noise_variance[:, None] * np.einsum("ni,naij,nj->na", powers, covariance, powers)

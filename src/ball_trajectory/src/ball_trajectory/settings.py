@@ -11,7 +11,7 @@ from ball_trajectory.recordings.reading import Reading
 from ball_trajectory.replay import Placement
 from ball_trajectory.scenarios import SCENARIOS, Scenario, existing, is_saved, load_recording, load_scenario
 from ball_trajectory.thrower import Thrower
-from rl_base.settings import Range, Settings
+from rl_base.settings import Range, Settings, between
 
 _Coordinate = Annotated[float, Field(ge=-20, le=20)]
 _Column = Annotated[str, BeforeValidator(str)]
@@ -24,9 +24,9 @@ class ThrowSettings(Settings):
     """published, hard, anywhere, or a file: saved throws or a recording."""
     origin: tuple[_Coordinate, _Coordinate, _Coordinate] | None = None
     """Where generated throws start, in base_link, in m."""
-    flight_time: Range | None = None
+    flight_time: Annotated[Range, between(0.2, 3)] | None = None
     """How long generated throws take to the plane, in s: one value, or two bounds."""
-    spread: Range | None = None
+    spread: Annotated[Range, between(0, 5)] | None = None
     """How far from the base's axis generated throws come down, in m: one value, or two bounds."""
     plane_z: float | None = Field(default=None, ge=-2, le=2)
     """The height of the catching plane above the base, in m. By default 0, or that of saved throws."""
@@ -71,18 +71,12 @@ class ThrowSettings(Settings):
         if self.origin:
             changes["origin"] = self.origin
         if self.flight_time:
-            changes["flight_time_s"] = _bounds("flight_time", self.flight_time, 0.2, 3)
+            changes["flight_time_s"] = self.flight_time[0], self.flight_time[-1]
         if self.spread:
-            changes["spread_m"] = _bounds("spread", self.spread, 0, 5)
+            changes["spread_m"] = self.spread[0], self.spread[-1]
         return replace(scenario, source=replace(scenario.source, **changes), area=area)
 
     def _refuse(self, names: tuple[str, ...], purpose: str) -> None:
         for name in names:
             if getattr(self, name) is not None:
                 raise ValueError(f"{name} is for {purpose}, not for '{self.throws}'")
-
-
-def _bounds(name: str, values: tuple[float, ...], lowest: float, highest: float) -> tuple[float, float]:
-    if not lowest <= values[0] <= values[-1] <= highest:
-        raise ValueError(f"{name} must lie between {lowest} and {highest}, the lower bound first, unlike {values}")
-    return values[0], values[-1]

@@ -7,7 +7,7 @@ import numpy as np
 from ball_trajectory.conventions import Convention
 from ball_trajectory.finding import falls_steadily
 from ball_trajectory.flight import Flight
-from ball_trajectory.free_fall import MIN_WINDOW_SAMPLES, Arc
+from ball_trajectory.free_fall import MIN_WINDOW_SAMPLES
 
 _WINDOW_S = 0.25  # No hand moves like a falling ball for so long.
 _CHECK_PERIOD_S = 0.05
@@ -49,14 +49,14 @@ class TrackerCheck:
         while self._recent[1][0] <= time - _WINDOW_S:
             self._recent.popleft()
         if len(samples := np.array(self._recent)) >= MIN_WINDOW_SAMPLES:
-            self._judge(samples[:, 0], samples[:, 1:])
+            self._judge(Flight("", samples[:, 0], samples[:, 1:]))
 
-    def _judge(self, times: np.ndarray, positions: np.ndarray) -> None:
-        standard, arc = Convention(), Arc.through(times, positions)
+    def _judge(self, window: Flight) -> None:
+        standard, arc = Convention(), window.arcs()
         if standard.falls(arc):
             self.convention = ""
             return
         shown = standard.corrected(arc)
-        if shown != standard and falls_steadily(Flight("", times, shown.to_standard(positions))):
-            causes = " and ".join(shown.differences(standard))
+        if shown != standard and falls_steadily(shown.to_standard(window)):
+            causes = " and ".join(shown.differences(standard).values())
             self.convention = f"the ball falls as if {causes}; the tracker must send metres, with z up"

@@ -52,7 +52,7 @@ def _of_only_body(path: Path, recording: Recording, reading: Reading) -> list[Fl
     if found.advice:
         raise ValueError(f"{path}: {found.advice}")
     if not found.throws:
-        duration = track.duration * SECONDS[reading.time_unit or recording.time_unit]
+        duration = track.duration * SECONDS[recording.convention(reading).time_unit]
         raise ValueError(
             f"{path}: in {len(track):,} samples over {duration:.3g} s, {body or 'the ball'} is not in free flight at "
             f"any time; are these the ball's own positions, {_convention(recording, reading)}?"
@@ -80,4 +80,5 @@ def _of_flying_body(path: Path, recording: Recording, reading: Reading) -> list[
 
 
 def _convention(recording: Recording, reading: Reading) -> str:
-    return f"in {WORDS[reading.unit or recording.unit or 'm']} with {reading.up or recording.up} up"
+    unit, up, _ = recording.convention(reading)
+    return f"in {WORDS[unit]} with {up} up"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ball_trajectory.conventions import TimeUnit, Unit, Up
+from ball_trajectory.conventions import Convention, TimeUnit, Unit, Up
 
 MAX_BYTES = 4_000_000_000
 MAX_SEARCHED_BYTES = 200_000_000
@@ -42,6 +42,10 @@ class Recording:
     """None if the file does not say."""
     time_unit: TimeUnit = "s"
     up: Up = "z"
+
+    def convention(self, reading: Reading) -> Convention:
+        """What the user says goes before what the file says."""
+        return Convention(reading.unit or self.unit or "m", reading.up or self.up, reading.time_unit or self.time_unit)
 
 
 def listed(names: Collection[str]) -> str:

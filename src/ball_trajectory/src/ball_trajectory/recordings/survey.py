@@ -28,17 +28,16 @@ class Survey(NamedTuple):
 
 def survey(track: Flight, recording: Recording, reading: Reading) -> Survey:
     """Of a track as it is recorded. No unit is advised against the file's own word."""
-    assumed = Convention(reading.unit or recording.unit or "m", reading.up or recording.up)
-    assumed_time = reading.time_unit or recording.time_unit
-    time_unit = _tracker_time_unit(track, assumed_time)
-    found = _survey_as(track, assumed, assumed_time)
+    assumed = recording.convention(reading)
+    time_unit = _tracker_time_unit(track, assumed.time_unit)
+    found = _survey_as(track, assumed)
     if (arcs := _arcs(replace(track, times=track.times * SECONDS[time_unit]))) is None:
         return found
-    shown = assumed.corrected(arcs, [recording.unit] if recording.unit else METRES)
-    if (shown, time_unit) != (assumed, assumed_time):
+    shown = assumed._replace(time_unit=time_unit).corrected(arcs, [recording.unit] if recording.unit else METRES)
+    if causes := shown.differences(assumed):
         # Some moments of any motion look like a fall in some unit, so it takes whole flights to tell.
-        if _survey_as(track, shown, time_unit).flown > found.flown:
-            return Survey([], advice=_advice(shown, time_unit, assumed, assumed_time))
+        if _survey_as(track, shown).flown > found.flown:
+            return Survey([], advice=f"the ball falls as if {' and '.join(causes.values())}; give {' '.join(causes)}")
         if not found.flown:
             found = Survey([])
     if np.median(np.linalg.norm(arcs.velocity, axis=-1)) * METRES[assumed.unit] > _MAX_SPEED:
@@ -54,8 +53,8 @@ def _tracker_time_unit(track: Flight, assumed: TimeUnit) -> TimeUnit:
     return next((unit for unit in (assumed, *SECONDS) if track.period * SECONDS[unit] < _SLOWEST_PERIOD_S), assumed)
 
 
-def _survey_as(track: Flight, convention: Convention, time_unit: TimeUnit) -> Survey:
-    track = replace(track, times=track.times * SECONDS[time_unit], positions=convention.to_standard(track.positions))
+def _survey_as(track: Flight, convention: Convention) -> Survey:
+    track = convention.to_standard(track)
     throws = find_throws(track) if track.period < _SLOWEST_PERIOD_S else []
     shortest = min(_SURE_FLIGHT_S, track.duration / 2)
     return Survey(throws, sum(each.duration for each in throws if each.duration >= shortest and falls_steadily(each)))
@@ -64,13 +63,4 @@ def _survey_as(track: Flight, convention: Convention, time_unit: TimeUnit) -> Su
 def _arcs(track: Flight) -> Arc | None:
     windows = curved_windows(track, _CHECKED_WINDOW_S, least_fall=1.0)
     windows = windows[:: len(windows) // _CHECKED_WINDOWS + 1]
-    return Arc.through(track.times[windows], track.positions[windows]) if len(windows) else None
-
-
-def _advice(shown: Convention, time_unit: TimeUnit, assumed: Convention, assumed_time: TimeUnit) -> str:
-    causes = shown.differences(assumed)
-    options = [f"--{name}={new}" for name, new, old in zip(shown._fields, shown, assumed, strict=True) if new != old]
-    if time_unit != assumed_time:
-        causes.append(f"its times are in {WORDS[time_unit]}")
-        options.append(f"--time-unit={time_unit}")
-    return f"the ball falls as if {' and '.join(causes)}; give {' '.join(options)}"
+    return track.arcs(windows) if len(windows) else None

@@ -19,11 +19,6 @@ def stamped_point(position: np.ndarray, stamp: rospy.Time, frame: str = BASE_FRA
     return PointStamped(Header(stamp=stamp, frame_id=frame), Point(*position.tolist()))
 
 
-def add_transforms(tree: FrameTree, message: TFMessage, static: bool) -> None:
-    for each in message.transforms:
-        tree.add(each, None if static else each.header.stamp.to_sec())
-
-
 class FrameListener:
     def __init__(self, frame: str = BASE_FRAME) -> None:
         self.frame = frame
@@ -53,9 +48,11 @@ class FrameListener:
     def _asked(self, header: Header) -> tuple[str, str, float]:
         """From which frame, to which, and when. A stamp of zero is now: the latest transform may be hours old."""
         while self._unread and header.frame_id != self.frame:
-            add_transforms(self._tree, TFMessage().deserialize(self._unread.popleft()._buff), static=False)
+            for each in TFMessage().deserialize(self._unread.popleft()._buff).transforms:
+                self._tree.add(each, each.header.stamp.to_sec())
         return header.frame_id, self.frame, header.stamp.to_sec() or rospy.get_time()
 
     def _on_static(self, message: TFMessage) -> None:
         with self._lock:
-            add_transforms(self._tree, message, static=True)
+            for each in message.transforms:
+                self._tree.add(each)
