@@ -24,7 +24,7 @@ class _Sample(NamedTuple):
     used_by_kalman: np.ndarray
 
 
-class _SecondOpinion(NamedTuple):
+class _Refit(NamedTuple):
     balls: np.ndarray
     fit: FlightFit
     rejections: np.ndarray
@@ -42,15 +42,15 @@ class BallFilter(Predictor):
         self._calibrated, self._prior = calibration is not None, calibration or Calibration()
         self.kalman = DragFilter(count, self._prior)
         self._history: list[_Sample] = []
-        self._opinion: _SecondOpinion | None = None
+        self._refit: _Refit | None = None
         self._up_to_date = True
 
     @property
     def rejections(self) -> np.ndarray:
         """How many of each ball's latest samples in a row were outliers."""
         rejections = self.kalman.rejections.copy()
-        if opinion := self._second_opinion():
-            rejections[opinion.balls] = opinion.rejections
+        if refit := self._refit_doubtful():
+            rejections[refit.balls] = refit.rejections
         return rejections
 
     @property
@@ -80,9 +80,9 @@ class BallFilter(Predictor):
 
     def state(self) -> BallState:
         state = self.kalman.state()
-        if opinion := self._second_opinion():
-            for values, better in zip(state, opinion.fit.state(), strict=True):
-                values[opinion.balls] = better
+        if refit := self._refit_doubtful():
+            for values, better in zip(state, refit.fit.state(), strict=True):
+                values[refit.balls] = better
         return state
 
     def _absorb(self, dt: np.ndarray, positions: np.ndarray, fresh: np.ndarray) -> np.ndarray:
@@ -93,25 +93,25 @@ class BallFilter(Predictor):
 
     def _crossing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         crossing = self.kalman.crossing(self.area.plane_z)
-        if opinion := self._second_opinion():
-            fitted = opinion.fit.crossing(self.area.plane_z, self._prior.acceleration_spread)
+        if refit := self._refit_doubtful():
+            fitted = refit.fit.crossing(self.area.plane_z, self._prior.acceleration_spread)
             for values, better in zip(crossing, fitted, strict=True):
-                values[opinion.balls] = better
+                values[refit.balls] = better
         return crossing
 
-    def _second_opinion(self) -> _SecondOpinion | None:
+    def _refit_doubtful(self) -> _Refit | None:
         """Made only when an answer is asked for, and only for the balls that need one."""
         if self._up_to_date:
-            return self._opinion
-        self._opinion, self._up_to_date = None, True
+            return self._refit
+        self._refit, self._up_to_date = None, True
         if len(balls := np.flatnonzero(self.kalman.in_doubt())):
             times, positions = self._flights(balls)
             fit = self._fit(balls, times, positions, USUAL_BALL)
             agrees = fit.agrees(times, positions)
             self.samples[balls] = agrees.sum(axis=1)
             up_to_last_good = (agrees * np.arange(1, times.shape[1] + 1)).max(axis=1)
-            self._opinion = _SecondOpinion(balls, fit, np.isfinite(times).sum(axis=1) - up_to_last_good)
-        return self._opinion
+            self._refit = _Refit(balls, fit, np.isfinite(times).sum(axis=1) - up_to_last_good)
+        return self._refit
 
     def _flights(self, balls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Times and positions, with each ball's own samples first: it gives the same alone as in a batch."""

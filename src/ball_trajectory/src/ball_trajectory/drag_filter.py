@@ -30,8 +30,8 @@ class DragFilter:
         """How many were used."""
         self.rejections = np.zeros(count, dtype=int)
         """How many samples in a row were outliers."""
-        self.surprise = np.zeros(count)
-        """The negative log-likelihood of the samples, heavy-tailed so that an outlier counts for little."""
+        self.negative_log_likelihood = np.zeros(count)
+        """Of the samples, heavy-tailed so that an outlier counts for little."""
         size = 5 if calibration.wobble else 3
         self._states = np.zeros((count, size, 6))  # x, y and z, then their derivatives by the drag
         self._covariance = np.zeros((count, size, size))
@@ -93,11 +93,11 @@ class DragFilter:
         transition[:, 0, 1] = transition[:, 1, 2] = dt
         transition[:, 0, 2] = dt**2 / 2
         if prior.wobble:
-            transition[:, 3:, 3:] = swing = _damped_swing(2 * np.pi * prior.wobble_hz * dt)
+            transition[:, 3:, 3:] = oscillator = _oscillator_transition(2 * np.pi * prior.wobble_hz * dt)
         self._covariance = transition @ self._covariance @ transition.mT.copy()
         self._covariance[:, 2, 2] += prior.acceleration_spread**2 * dt
         if prior.wobble:
-            self._covariance[:, 3:, 3:] += prior.wobble**2 * (np.eye(2) - swing @ swing.mT)
+            self._covariance[:, 3:, 3:] += prior.wobble**2 * (np.eye(2) - oscillator @ oscillator.mT)
 
         # Simpson's rule for the drag, which holds across a long gap too.
         _, velocity, acceleration, drag = self._motion()
@@ -105,10 +105,10 @@ class DragFilter:
         first = drag_per_unit(velocity)
         middle = drag_per_unit(velocity + step / 2 * (acceleration + drag[:, None] * first))
         last = drag_per_unit(velocity + step * (acceleration + drag[:, None] * middle))
-        push = np.stack([step**2 / 6 * (first + 2 * middle), step / 6 * (first + 4 * middle + last)], axis=1)
+        by_drag = np.stack([step**2 / 6 * (first + 2 * middle), step / 6 * (first + 4 * middle + last)], axis=1)
         self._states = transition @ self._states
-        self._states[:, :2, :3] += prior.drag * push
-        self._states[:, :2, 3:] += push
+        self._states[:, :2, :3] += prior.drag * by_drag
+        self._states[:, :2, 3:] += by_drag
 
     def _correct(self, positions: np.ndarray, fresh: np.ndarray) -> np.ndarray:
         def tracked(values: np.ndarray) -> np.ndarray:
@@ -140,18 +140,18 @@ class DragFilter:
         self.rejections = np.where(used, 0, self.rejections + fresh)
         self._noise_ratio += fresh * _NOISE_ADAPTATION * (np.minimum(chi2, limit) / 3 - self._noise_ratio)
         misfit = (OUTLIER_CHI2 + 3) * np.log1p(chi2 / OUTLIER_CHI2)
-        self.surprise += fresh * (misfit + np.log(variance**2 * variance_along_drag)) / 2
+        self.negative_log_likelihood += fresh * (misfit + np.log(variance**2 * variance_along_drag)) / 2
         return used
 
     def crossing(self, plane_z: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Time from the latest sample to the plane, the point there, and its uncertainty."""
         position, velocity, acceleration, drag = self._motion()
         duration, point, final_velocity = descend(position, velocity, acceleration, drag, plane_z)
-        lever = np.stack([np.ones_like(duration), duration, duration**2 / 2], axis=-1)
-        variance = np.einsum("ni,nij,nj->n", lever, self._covariance[:, :3, :3], lever)
+        jacobian = np.stack([np.ones_like(duration), duration, duration**2 / 2], axis=-1)
+        variance = np.einsum("ni,nij,nj->n", jacobian, self._covariance[:, :3, :3], jacobian)
         variance += self.calibration.acceleration_spread**2 * np.abs(duration) ** 5 / 20
-        by_drag = np.einsum("ni,nia->na", lever, self._states[:, :3, 3:])
-        by_drag += lever[:, 2:] / 3 * (drag_per_unit(velocity) + 2 * drag_per_unit((velocity + final_velocity) / 2))
+        by_drag = np.einsum("ni,nia->na", jacobian, self._states[:, :3, 3:])
+        by_drag += jacobian[:, 2:] / 3 * (drag_per_unit(velocity) + 2 * drag_per_unit((velocity + final_velocity) / 2))
         by_drag -= final_velocity * (by_drag[:, 2] / final_velocity[:, 2])[:, None]  # along the flight, to the plane
         miss = np.hypot(
             miss_on_plane(np.repeat(variance[:, None], 3, axis=1), final_velocity),
@@ -160,7 +160,7 @@ class DragFilter:
         return duration, point, miss * np.sqrt(np.maximum(self._noise_ratio, 1))
 
 
-def _damped_swing(phase: np.ndarray) -> np.ndarray:
+def _oscillator_transition(phase: np.ndarray) -> np.ndarray:
     """The transition (count, 2, 2) of a damped oscillator's offset and its rate per radian."""
     root = np.sqrt(1 - _WOBBLE_DAMPING**2)
     phase = phase[:, None, None]

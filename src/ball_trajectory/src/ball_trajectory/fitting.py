@@ -66,9 +66,10 @@ def _most_likely(flights: Sequence[Flight]) -> Calibration:
 
     def cost(unknowns: np.ndarray) -> float:
         calibration = decode(unknowns)
-        surprise = BallFilter(len(flights), calibration=calibration).feed(times, positions).kalman.surprise.sum()
+        kalman = BallFilter(len(flights), calibration=calibration).feed(times, positions).kalman
         # Slow flights hardly show their drag: a weak prior keeps it usual then.
-        return (surprise + ((calibration.drag - usual.drag) / _DRAG_UNIT) ** 2 / 2) / samples
+        prior = ((calibration.drag - usual.drag) / _DRAG_UNIT) ** 2 / 2
+        return (kalman.negative_log_likelihood.sum() + prior) / samples
 
     log_scales = np.log(list(_SCALES.values()))
     start = np.array([*usual.acceleration, usual.drag / _DRAG_UNIT, *log_scales[:, 0]])

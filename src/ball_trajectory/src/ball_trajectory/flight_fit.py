@@ -14,7 +14,7 @@ import numpy as np
 from ball_trajectory.ballistics import BallState, cross_matrix, drag_per_unit
 from ball_trajectory.calibration import Calibration
 from ball_trajectory.prediction import MAX_JITTER_S, NEVER_OUTLIER_M, OUTLIER_CHI2, miss_on_plane
-from ball_trajectory.stamps import on_the_beat
+from ball_trajectory.stamps import frame_times
 
 
 class _Kind(NamedTuple):
@@ -65,7 +65,8 @@ class FlightFit:
 
     def agrees(self, times: np.ndarray, positions: np.ndarray, slack: float | np.ndarray = 0.0) -> np.ndarray:
         """Which samples (count, T) lie on the path, whose own error is `slack` metres. NaN never does."""
-        path, velocity = _follow(_powers(times - self.start[:, None], self.span), self.basis, self.unknowns, self.span)
+        powers = _powers(times - self.start[:, None], self.span)
+        path, velocity = _path_at(powers, self.basis, self.unknowns, self.span)
         return _chi2(*_split(positions - path, velocity), self.usual_error, slack) < OUTLIER_CHI2
 
     def state(self) -> BallState:
@@ -118,17 +119,17 @@ def fit_flights(
     unknowns, basis = _first_guess(powers, positions, seen, span, calibration)
     scale_error = np.zeros_like(span)
     for done in range(_ROUNDS):
-        path, velocity = _follow(powers, basis, unknowns, span)
+        path, velocity = _path_at(powers, basis, unknowns, span)
         across, along, speed = _split(positions - path, velocity)
         usual_error = _usual_error(across, along, speed, seen, calibration.noise)
         trust = seen / (1 + (_chi2(across, along, speed, usual_error) / OUTLIER_CHI2) ** 4)
         if done == _ROUNDS // 2:
-            beat, scale_error = on_the_beat(stamps, np.vecdot(path - positions, velocity) / speed, trust)
-            powers = _powers(beat, span)
-            path, velocity = _follow(powers, basis, unknowns, span)
+            regular, scale_error = frame_times(stamps, np.vecdot(path - positions, velocity) / speed, trust)
+            powers = _powers(regular, span)
+            path, velocity = _path_at(powers, basis, unknowns, span)
         noise, jitter = _error(positions - path, velocity, trust, calibration.noise)
 
-        basis = _basis(_follow(_NODE_POWERS, basis, unknowns, span)[1], span)
+        basis = _basis(_path_at(_NODE_POWERS, basis, unknowns, span)[1], span)
         design = (powers @ basis.reshape(*basis.shape[:2], -1)).reshape(*positions.shape, _UNKNOWNS)
         rows = np.concatenate([design, positions[..., None]], axis=-1)
         direction = velocity / np.linalg.norm(velocity + 1e-12, axis=-1, keepdims=True)
@@ -140,7 +141,7 @@ def fit_flights(
             sums - _gram(rows_along, weight - weight_along), calibration, shares, scale_error
         )
 
-    path, velocity = _follow(stamped_powers, basis, unknowns, span)
+    path, velocity = _path_at(stamped_powers, basis, unknowns, span)
     usual_error = _usual_error(*_split(positions - path, velocity), seen, calibration.noise)
     unknowns[:, _POSITION] += origin
     return FlightFit(start, span, basis, unknowns, covariance, usual_error)
@@ -172,19 +173,19 @@ _NODE_POWERS = _powers(_NODES[None], np.ones(1))
 
 def _basis(velocity: np.ndarray, span: np.ndarray) -> np.ndarray:
     """For the velocities (count, node, 3)."""
-    pushes = np.zeros((*velocity.shape, _UNKNOWNS))
-    pushes[..., _ACCELERATION] = np.eye(3)
-    pushes[..., _DRAG] = drag_per_unit(velocity)
-    pushes[..., _SPIN] = -cross_matrix(velocity)
+    accelerations = np.zeros((*velocity.shape, _UNKNOWNS))
+    accelerations[..., _ACCELERATION] = np.eye(3)
+    accelerations[..., _DRAG] = drag_per_unit(velocity)
+    accelerations[..., _SPIN] = -cross_matrix(velocity)
     basis = np.zeros((len(span), len(_DEGREES), 3, _UNKNOWNS))
     basis[:, 0, :, _POSITION] = np.eye(3)
     basis[:, 1, :, _VELOCITY] = np.eye(3) * span[:, None, None]
-    curves = _INTEGRATE_TWICE @ pushes.reshape(len(span), len(_NODES), -1) * span[:, None, None] ** 2
-    basis[:, 2:] = curves.reshape(pushes.shape)
+    curves = _INTEGRATE_TWICE @ accelerations.reshape(len(span), len(_NODES), -1) * span[:, None, None] ** 2
+    basis[:, 2:] = curves.reshape(accelerations.shape)
     return basis
 
 
-def _follow(
+def _path_at(
     powers: np.ndarray, basis: np.ndarray, unknowns: np.ndarray, span: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions and velocities."""
@@ -265,8 +266,8 @@ def _posterior(
     scales = spreads[..., None] * spreads[:, :, None]
     precision = normal * scales + np.eye(_UNKNOWNS)
     covariances = np.linalg.inv(precision) * scales
-    pull = moments - np.vecdot(normal, prior_means[:, None])
-    means = prior_means + np.vecdot(covariances, pull[:, :, None])
+    innovation = moments - np.vecdot(normal, prior_means[:, None])
+    means = prior_means + np.vecdot(covariances, innovation[:, :, None])
     misfit = np.vecdot(means, np.vecdot(normal, means[:, :, None]) - 2 * moments)
     misfit += (((means - prior_means) / spreads) ** 2).sum(axis=-1)
     evidence = np.log(shares) - (misfit + np.linalg.slogdet(precision).logabsdet) / 2

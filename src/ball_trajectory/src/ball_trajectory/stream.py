@@ -48,7 +48,7 @@ class BallStream:
         self.predictor = self._make_predictor()
         self.throws = 0
         """How many have begun."""
-        self._referee: BallFilter | None = None  # tells which samples belong to the flight, if there is one
+        self._gate: BallFilter | None = None  # tells which samples belong to the flight, if there is one
         self._recent: deque[np.ndarray] = deque()  # time, x, y, z
         self._in_view = 0  # samples since the ball came into view
 
@@ -56,15 +56,15 @@ class BallStream:
         """The target after this sample, as a batch of one; None if the sample is of no use."""
         if not (np.isfinite(time) and is_position(position) and self._remember(time, position)):
             return None
-        if self._referee is None:
+        if self._gate is None:
             self._start(self._flight_so_far())
-        elif not self._follow(self._referee, time, position):
-            if self._referee.rejections[0] < LOST_AFTER_REJECTIONS:
+        elif not self._follow(self._gate, time, position):
+            if self._gate.rejections[0] < LOST_AFTER_REJECTIONS:
                 return None
             self._end()
         elif self._clearly_held():
             self._end()
-        return Prediction.none(Status.NOT_IN_FLIGHT) if self._referee is None else self.predictor.target()
+        return Prediction.none(Status.NOT_IN_FLIGHT) if self._gate is None else self.predictor.target()
 
     def _remember(self, time: float, position: np.ndarray) -> bool:
         if self._recent:
@@ -72,7 +72,7 @@ class BallStream:
             if -_CLOCK_JUMP_S < dt <= SAME_INSTANT_S:
                 return False
             if not 0 < dt <= MAX_GAP_S:
-                self._referee = None
+                self._gate = None
             if not 0 < dt <= SILENCE_S or np.linalg.norm(position - self._recent[-1][1:]) > LEAP_M:
                 self._recent.clear()
                 self._in_view = 0
@@ -87,18 +87,18 @@ class BallStream:
             return
         self.throws += 1
         self.predictor = self._make_predictor()
-        self._referee = self.predictor if isinstance(self.predictor, BallFilter) else BallFilter()
+        self._gate = self.predictor if isinstance(self.predictor, BallFilter) else BallFilter()
         for sample in samples:
-            self._follow(self._referee, sample[0], sample[1:])
+            self._follow(self._gate, sample[0], sample[1:])
 
     def _end(self) -> None:
-        self._referee = None
+        self._gate = None
         while len(self._recent) > LOST_AFTER_REJECTIONS:  # or the old flight would pass for the start of a new one
             self._recent.popleft()
 
-    def _follow(self, referee: BallFilter, time: float, position: np.ndarray) -> bool:
-        used = bool(referee.update(time, position[None])[0]) and not referee.rejections[0]
-        if used and referee is not self.predictor:
+    def _follow(self, gate: BallFilter, time: float, position: np.ndarray) -> bool:
+        used = bool(gate.update(time, position[None])[0]) and not gate.rejections[0]
+        if used and gate is not self.predictor:
             self.predictor.update(time, position[None])
         return used
 

@@ -24,8 +24,9 @@ def to_message(state: BallState, uncertainty: float, time: float, frame: str) ->
 def from_message(message: MultiDOFJointTrajectory) -> tuple[BallState, float]:
     """The state at the message's stamp, as a batch of one, and the uncertainty of its crossing."""
     (point,) = message.points
-    (pose,), (rates,), (pushes,) = point.transforms, point.velocities, point.accelerations
+    (pose,), (rates,), (accelerations,) = point.transforms, point.velocities, point.accelerations
     position, velocity, acceleration, spin = (
-        position_of(vector)[None] for vector in (pose, rates.linear, pushes.linear, rates.angular)
+        position_of(vector)[None] for vector in (pose, rates.linear, accelerations.linear, rates.angular)
     )
-    return BallState(position, velocity, acceleration, np.array([pushes.angular.x]), spin), pushes.angular.y
+    drag, uncertainty = accelerations.angular.x, accelerations.angular.y
+    return BallState(position, velocity, acceleration, np.array([drag]), spin), uncertainty
