@@ -109,7 +109,7 @@ class Learners:
             next_action = torch.where(self._double, self.networks(next_state), judged).argmax(2, keepdim=True)
             target = reward + self._settings.gamma * (1 - terminated) * judged.gather(2, next_action)
         value = self.networks(state).gather(2, action.long())
-        self.optimizer.descend(nn.functional.mse_loss(value, target, reduction="sum") / self._settings.batch_size)
+        self.optimizer.minimize(nn.functional.mse_loss(value, target, reduction="sum") / self._settings.batch_size)
 
 
 class Stage(NamedTuple):

@@ -74,7 +74,7 @@ class DQN(stable_baselines3.DQN):
             next_value = self._q_target.first(batch.next_observations)[0].amax(1, keepdim=True)
             target = batch.rewards + (1 - batch.dones) * self.gamma * next_value
             loss = torch.nn.functional.smooth_l1_loss(self._q(batch.observations)[0].gather(1, batch.actions), target)
-            self.optimizer.descend(loss)
+            self.optimizer.minimize(loss)
             self.losses.append(loss.item())
 
 

@@ -24,10 +24,6 @@ def _uniform(start: np.ndarray, width: np.ndarray, rng: Generator, shape: Shape)
     return start + width * rng.random(shape)
 
 
-def normal(std: ArrayLike) -> Distribution:
-    return partial(_normal, std)
-
-
 def _normal(std: ArrayLike, rng: Generator, shape: Shape) -> np.ndarray:
     return np.multiply(std, rng.standard_normal(shape))
 
@@ -38,7 +34,7 @@ def positive_normal(mean: ArrayLike, relative_std: ArrayLike) -> Distribution:
     def draw(rng: Generator, shape: Shape) -> np.ndarray:
         factors = np.zeros(shape)
         while (again := factors <= 0).any():
-            factors[again] = 1 + normal(relative_std)(rng, shape)[again]
+            factors[again] = 1 + _normal(relative_std, rng, shape)[again]
         return np.multiply(mean, factors)
 
     return draw
@@ -75,7 +71,7 @@ class Perturbation:
 
 def observation_noise(std: ArrayLike, shape: Shape) -> Perturbation:
     """Normal errors to add to what is measured, new at each step."""
-    return Perturbation(normal(std), shape, "step")
+    return Perturbation(partial(_normal, std), shape, "step")
 
 
 def domain_randomisation(distribution: Distribution, shape: Shape) -> Perturbation:

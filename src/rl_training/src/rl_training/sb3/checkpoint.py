@@ -48,8 +48,8 @@ def save_checkpoint(path: Path, model: Model, course: Course) -> None:
         **vars(course),
         "policy": model.policy.state_dict(),
         "optimizers": [optimizer.state_dict() for optimizer in model.optimizers],
+        "held_until": model.held_until,
     }
-    content["held_until"] = model.held_until
     if isinstance(model, OffPolicy) and model.given:
         content["given"] = [[torch.from_numpy(array) for array in layer] for layer in model.given.layers]
     if isinstance(model, SAC):

@@ -37,16 +37,14 @@ def make_model(
     if settings.normalize_observations or settings.reward_scale != 1:
         env = Scaled(env, settings.normalize_observations, settings.reward_scale)
     rate = settings.learning_rate
+    activation = {"activation_fn": ACTIVATIONS[settings.activation]} if settings.activation else {}
     common: dict[str, Any] = {
         "learning_rate": LinearSchedule(rate, rate * (1 - settings.learning_rate_decay), end_fraction=1),
-        "gamma": settings.gamma,
-        "batch_size": settings.batch_size,
-        "seed": settings.seed,
+        "policy_kwargs": {"net_arch": list(settings.net_arch), **activation},
         "device": "cpu",
+        **settings.model_dump(include={"gamma", "batch_size", "seed"}),
     }
-    model = (
-        _off_policy(settings, env, common) if isinstance(settings, OffPolicySettings) else _ppo(settings, env, common)
-    )
+    model = (_off_policy if isinstance(settings, OffPolicySettings) else _ppo)(settings, env, **common)
     model.bound_penalty, model.huber_delta = settings.bound_penalty, settings.huber_delta
     if init:
         import_network(model, init)
@@ -61,38 +59,27 @@ def make_model(
     return model
 
 
-def _layers(settings: LearnerSettings) -> dict[str, Any]:
-    activation = {"activation_fn": ACTIVATIONS[settings.activation]} if settings.activation else {}
-    return {"net_arch": list(settings.net_arch), **activation}
-
-
-def _off_policy(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]) -> TD3 | SAC:
+def _off_policy(settings: LearnerSettings, env: VecEnv, **common: Any) -> TD3 | SAC:
+    assert isinstance(settings, TD3Settings | SACSettings)
     # Rounds fall between steps of all environments. Where that stretches one, it gets as many more updates.
     cycles = -(-settings.train_freq // env.num_envs)
-    common = common | {
+    common |= {
         "train_freq": cycles,
         "gradient_steps": round(settings.gradient_steps * cycles * env.num_envs / settings.train_freq),
         "n_steps": settings.return_steps,
-        "policy_kwargs": _layers(settings),
         **settings.model_dump(include={"buffer_size", "learning_starts", "tau"}),
     }
-    model = _td3(settings, env, common) if isinstance(settings, TD3Settings) else _sac(settings, env, common)
-    model.policy_delay = settings.policy_delay
+    model: TD3 | SAC
+    if isinstance(settings, TD3Settings):
+        own = settings.model_dump(include={"policy_delay", "target_policy_noise", "target_noise_clip"})
+        model = _engine(settings.engine)("MlpPolicy", env, **own, **common)
+        model.exploration = settings.action_noise
+    else:
+        target = "auto" if settings.target_entropy is None else settings.target_entropy
+        model = SAC("MlpPolicy", env, ent_coef=f"auto_{settings.ent_coef_init}", target_entropy=target, **common)
+        model.policy_delay = settings.policy_delay
     if isinstance(env, SB3VecEnv) and env.num_envs >= MANY_ENVS and cycles == 1:
         model.defer = env.during_next_step
-    return model
-
-
-def _sac(settings: OffPolicySettings, env: VecEnv, common: dict[str, Any]) -> SAC:
-    assert isinstance(settings, SACSettings)
-    target = "auto" if settings.target_entropy is None else settings.target_entropy
-    return SAC("MlpPolicy", env, ent_coef=f"auto_{settings.ent_coef_init}", target_entropy=target, **common)
-
-
-def _td3(settings: TD3Settings, env: VecEnv, common: dict[str, Any]) -> TD3:
-    own = settings.model_dump(include={"policy_delay", "target_policy_noise", "target_noise_clip"})
-    model = _engine(settings.engine)("MlpPolicy", env, **own, **common)
-    model.exploration = settings.action_noise
     return model
 
 
@@ -106,23 +93,15 @@ def _engine(name: str) -> type[TD3]:
     return SbxTD3
 
 
-def _ppo(settings: LearnerSettings, env: VecEnv, common: dict[str, Any]) -> PPO:
+def _ppo(settings: LearnerSettings, env: VecEnv, **common: Any) -> PPO:
     assert isinstance(settings, PPOSettings)
     # These checks are slow, and would report a diverged training as a tensor that breaks a constraint.
     torch.distributions.Distribution.set_default_validate_args(False)
-    model = PPO(
-        GaussianPolicy,
-        env,
-        n_steps=-(-settings.n_steps // env.num_envs),
-        policy_kwargs={
-            **_layers(settings),
-            "log_std_init": settings.log_std_init,
-            "optimizer_class": Adam,
-            "optimizer_kwargs": {"eps": 1e-5},
-        },
-        **settings.model_dump(include={"n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"}),
-        **common,
+    common["policy_kwargs"].update(
+        log_std_init=settings.log_std_init, optimizer_class=Adam, optimizer_kwargs={"eps": 1e-5}
     )
+    own = settings.model_dump(include={"n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"})
+    model = PPO(GaussianPolicy, env, n_steps=-(-settings.n_steps // env.num_envs), **own, **common)
     # So that the saved model names no class of ours.
     model.policy_class = ActorCriticPolicy
     del model.policy_kwargs["optimizer_class"]

@@ -56,12 +56,12 @@ class OffPolicy(OffPolicyAlgorithm):
     def _setup_stacks(self, actor: nn.Sequential) -> None:
         self._pi = Stack([actor])
         self._q, self._q_target = Stack(self.critic.q_networks), Stack(self.critic_target.q_networks)  # type: ignore[arg-type]
-        self._leaders, self._followers = list(self._q.parameters), list(self._q_target.parameters)
+        self._targets = list(zip(self._q_target.parameters, self._q.parameters, strict=True))
         self.optimizers = [Adam(stack.parameters, self.lr_schedule(1)) for stack in (self._pi, self._q)]
 
     def _excluded_save_params(self) -> list[str]:
         stacks = [name for name, value in vars(self).items() if isinstance(value, Stack)]
-        own = ["_leaders", "_followers", "optimizers", "demonstrations", "given", "defer"]
+        own = ["_targets", "optimizers", "demonstrations", "given", "defer"]
         return [*super()._excluded_save_params(), *stacks, *own]
 
     def start_from_actor(self, given: Network, held_until: int) -> None:
@@ -96,14 +96,14 @@ class OffPolicy(OffPolicyAlgorithm):
         values = self._q(torch.cat([observations, actions], 1))
         error = value_loss(values, target.expand_as(values), self.huber_delta)
         critic_loss = self.critic_loss_weight * len(values) * error
-        self.optimizers[1].descend(critic_loss)
+        self.optimizers[1].minimize(critic_loss)
 
         if self._n_updates % self.policy_delay == 0:
             if self.num_timesteps >= self.held_until:
                 self._update_actor(observations)
             with torch.no_grad():
-                for follower, leader in zip(self._followers, self._leaders, strict=True):
-                    follower.lerp_(leader, self.tau)
+                for old, online in self._targets:
+                    old.lerp_(online, self.tau)
         return critic_loss
 
     def _update_actor(self, observations: Tensor) -> None:
@@ -113,10 +113,9 @@ class OffPolicy(OffPolicyAlgorithm):
         if self.demonstrations:
             loss = loss + self.demonstrations.loss(actions, demonstrated)
         if self.given:
-            loss = loss + PULL_TO_GIVEN * nn.functional.mse_loss(
-                actions, torch.from_numpy(self.given(observations.numpy()))
-            )
-        self.optimizers[0].descend(loss)
+            given = torch.from_numpy(self.given(observations.numpy()))
+            loss = loss + PULL_TO_GIVEN * nn.functional.mse_loss(actions, given)
+        self.optimizers[0].minimize(loss)
 
     def _batches(self, count: int, size: int) -> Iterator[tuple[Tensor, ...]]:
         """Observations, actions and target values. The batches between two moves of the targets are valued at once."""

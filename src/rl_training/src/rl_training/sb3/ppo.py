@@ -68,7 +68,7 @@ class PPO(stable_baselines3.PPO):
                 for _ in range(self.n_epochs * math.ceil(self.n_steps * self.n_envs / self.batch_size)):
                     observations, demonstrated = self.demonstrations.sample(size)
                     means = self.policy.get_distribution(observations).mode()
-                    self.optimizers[0].descend(self.demonstrations.loss(means, demonstrated))
+                    self.optimizers[0].minimize(self.demonstrations.loss(means, demonstrated))
 
     def _reinforce(self, batch_size: int) -> None:
         """The stock loss takes no further terms, so hooks change its gradient."""

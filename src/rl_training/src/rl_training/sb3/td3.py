@@ -21,8 +21,7 @@ class TD3(OffPolicy, stable_baselines3.TD3):
         super()._setup_model()
         self._setup_stacks(self.actor.mu)
         self._pi_target = Stack([self.actor_target.mu])
-        self._leaders += self._pi.parameters
-        self._followers += self._pi_target.parameters
+        self._targets += zip(self._pi_target.parameters, self._pi.parameters, strict=True)
 
     def start_from_actor(self, given: Network, held_until: int) -> None:
         super().start_from_actor(given, held_until)

@@ -25,25 +25,13 @@ class Outcome:
     error: str | None = None
 
 
-@dataclass(frozen=True)
 class TrialFolder:
-    path: Path
-
-    @property
-    def plan(self) -> Path:
-        return self.path / "plan.json"
-
-    @property
-    def report(self) -> Path:
-        return self.path / "report.html"
-
-    @property
-    def results(self) -> Path:
-        return self.path / "results.csv"
-
-    @property
-    def policies(self) -> Path:
-        return self.path / "policies"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.plan = path / "plan.json"
+        self.report = path / "report.html"
+        self.results = path / "results.csv"
+        self.policies = path / "policies"
 
     @contextmanager
     def claimed(self, identity: Json) -> Iterator[None]:
