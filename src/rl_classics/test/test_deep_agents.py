@@ -46,16 +46,16 @@ def test_an_unknown_variant_is_refused():
         Learners([Agent("dubble", 0)], DQNSettings())
 
 
-def test_each_variant_takes_its_target_from_its_own_judge():
+def test_each_variant_takes_its_target_from_its_own_evaluator():
     learners = Learners(AGENTS, DQNSettings(gamma=0.5))
     with torch.no_grad():
         learners.networks.weights[-1].zero_()
         learners.networks.biases[-1][:, 0] = torch.tensor([20.0, 10])
-        learners.refresh_judges(target_due=np.ones(3, dtype=bool))
+        learners.update_evaluators(target_due=np.ones(3, dtype=bool))
         learners.networks.biases[-1][:, 0] = torch.tensor([[2.0, 4], [2, 4], [2, 4], [8, 6]])
-    learners.refresh_judges(target_due=np.zeros(3, dtype=bool))
+    learners.update_evaluators(target_due=np.zeros(3, dtype=bool))
     learners.learn(np.tile(np.float32([0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0]), (3, 1, 1)))
-    # The squared error's slope is 2 (value - target), and each target is 1 + 0.5 * the judge's value.
+    # The squared error's slope is 2 (value - target), and each target is 1 + 0.5 * the evaluator's value.
     slopes = 10 * learners.optimizer.state[learners.networks.biases[-1]]["exp_avg"]  # Adam keeps a tenth at first.
     targets = torch.tensor([2, 2, 2, 8]) - slopes[:, 0, 0] / 2
     assert (2 * (targets - 1)).tolist() == pytest.approx([4, 20, 6, 2], abs=1e-4)

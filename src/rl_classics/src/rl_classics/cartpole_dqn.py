@@ -72,10 +72,10 @@ def greedy(networks: Stack, observations: np.ndarray) -> np.ndarray:
 
 
 class Learners:
-    """The variants differ only in the judge, the network that values the next state.
+    """The variants differ only in the evaluator, the network that values the next state.
 
-    A plain agent is its own judge. With a target network, the judge is an older copy. A double agent has a twin: each
-    of the two learns on batches of its own and picks its own next action, which the other one values.
+    A plain agent is its own evaluator. With a target network, that is an older copy. A double agent has a twin: each
+    of the two learns on batches of its own and selects its own next action, which the other one evaluates.
     """
 
     def __init__(self, agents: Sequence[Agent], settings: DQNSettings) -> None:
@@ -86,18 +86,18 @@ class Learners:
         variants = np.array([agent.variant for agent in agents])
         doubles = np.flatnonzero(variants == "double")
         self.owner = np.r_[: len(agents), doubles]  # The agent of each network. The twins come last.
-        self._judged_by = np.r_[: len(agents), doubles]
-        self._judged_by[doubles] = np.arange(len(agents), len(self.owner))
+        self._evaluated_by = np.r_[: len(agents), doubles]
+        self._evaluated_by[doubles] = np.arange(len(agents), len(self.owner))
         self._frozen = variants[self.owner] == "target"
         self._double = torch.from_numpy(variants[self.owner] == "double")[:, None, None]
         self.rngs = [np.random.default_rng([agents[own].seed, 1 + (row != own)]) for row, own in enumerate(self.owner)]
-        self.networks, self._judges = make_networks(self.rngs), make_networks(self.rngs)
+        self.networks, self._evaluators = make_networks(self.rngs), make_networks(self.rngs)
         self.optimizer = Adam(self.networks.parameters, settings.learning_rate)
-        self.refresh_judges(np.ones(len(agents), dtype=bool))
+        self.update_evaluators(np.ones(len(agents), dtype=bool))
 
-    def refresh_judges(self, target_due: np.ndarray) -> None:
+    def update_evaluators(self, target_due: np.ndarray) -> None:
         rows = np.flatnonzero(~self._frozen | target_due[self.owner])
-        copy_networks(self.networks, self._judged_by[rows], self._judges, rows)
+        copy_networks(self.networks, self._evaluated_by[rows], self._evaluators, rows)
 
     def learn(self, replay: np.ndarray) -> None:
         """One update of each network. `replay` is (agents, transitions, 11), in the order in which it is split here."""
@@ -105,9 +105,9 @@ class Learners:
         batch = torch.from_numpy(replay[self.owner[:, None], picks.astype(int)])
         state, action, reward, next_state, terminated = batch.split([4, 1, 1, 4, 1], dim=2)
         with torch.no_grad():
-            judged = self._judges(next_state)
-            next_action = torch.where(self._double, self.networks(next_state), judged).argmax(2, keepdim=True)
-            target = reward + self._settings.gamma * (1 - terminated) * judged.gather(2, next_action)
+            next_values = self._evaluators(next_state)
+            next_action = torch.where(self._double, self.networks(next_state), next_values).argmax(2, keepdim=True)
+            target = reward + self._settings.gamma * (1 - terminated) * next_values.gather(2, next_action)
         value = self.networks(state).gather(2, action.long())
         self.optimizer.minimize(nn.functional.mse_loss(value, target, reduction="sum") / self._settings.batch_size)
 
@@ -134,16 +134,16 @@ def train(agents: Sequence[Agent], perturbations: Perturbations, settings: DQNSe
     episodes = np.zeros(size, dtype=int)
     for step in count():
         epsilon = np.maximum(settings.epsilon_start * settings.epsilon_decay**episodes, settings.epsilon_min)
-        dice = np.array([rng.random() for rng in learners.rngs[:size]])
+        draws = np.array([rng.random() for rng in learners.rngs[:size]])
         best = greedy(learners.networks, state[learners.owner, None])[:size, 0]
-        action = np.where(dice < epsilon, dice < epsilon / 2, best)
+        action = np.where(draws < epsilon, draws < epsilon / 2, best)
         next_state, reward, terminated, truncated, _ = env.step(action)
         replay[:, step % settings.buffer_size] = np.column_stack([state, action, reward, next_state, terminated])
         state, ended = next_state, terminated | truncated
         if step >= settings.buffer_size:  # The untrained agent first fills the buffer, in episodes that do not count.
             learners.learn(replay)
             episodes += ended
-            learners.refresh_judges(ended & (episodes % settings.target_period == 0))
+            learners.update_evaluators(ended & (episodes % settings.target_period == 0))
             for row in np.flatnonzero(ended):
                 returns[row].append(env.steps[row])
                 copy_networks(learners.networks, np.array([row]), waiting[episodes[row]], np.array([row]))

@@ -114,7 +114,7 @@ def _correlations_by_episode(cases: Cases) -> Picture:
     case, (row, *_) = list(cases.items())[-1]
     figure, axes = panels(2, height=2.8)
     for panel, (name, title) in zip(axes, LAST_STEP.items(), strict=True):
-        panel.plot(_stack([row], f"{name}_r_by_episode")[0], ".", ms=4)
+        panel.plot(np.array(row[f"{name}_r_by_episode"], dtype=float), ".", ms=4)
         panel.set(title=title, xlabel="episode", ylabel="correlation", ylim=(-1.05, 1.05))
     return Picture.of_figure(f"Correlation of r with the reward in each episode of {case}, seed {row['seed']}.", figure)
 
@@ -124,7 +124,7 @@ def _grids(cases: Cases) -> Picture:
     figure, axes = _small_multiples(len(maps), 2.6)
     x, y, _ = grid_targets().T
     for panel, (title, row) in zip(axes, maps.items(), strict=True):
-        seconds = _stack([row], "grid_seconds")[0]
+        seconds = np.array(row["grid_seconds"], dtype=float)
         late, never = seconds > LONGEST_FLIGHT_S, np.isnan(seconds)
         squares = panel.scatter(y, x, 30, seconds, marker="s", cmap="viridis_r", vmin=0, vmax=LONGEST_FLIGHT_S)
         panel.scatter(y[late], x[late], 30, COLOURS["collision"], marker="s")

@@ -41,10 +41,7 @@ def _dimension(name: str, values: Any, settings: Json) -> list[Any] | Interval:
         dimension = [typed(value) for value in values]
     else:
         raise ValueError(f"give 1 to {MAX_CHOICES} choices, as [1, 2], or an interval, as {{low: 1, high: 2}}")
-    if (
-        name in FIXED
-        or name
-        not in dict(Recipe.resolve(settings).learner) | TrainingEpisodes.model_fields | Perturbations.model_fields
-    ):
+    searchable = dict(Recipe.resolve(settings).learner) | TrainingEpisodes.model_fields | Perturbations.model_fields
+    if name in FIXED or name not in searchable:
         raise ValueError("must be the same in all trials; give it as an option")
     return dimension
