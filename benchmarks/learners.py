@@ -24,6 +24,7 @@ TRAININGS: dict[str, tuple[dict[str, Any], int]] = {
     "reach": ({"task": "reach"}, 12_288),
     "pose": ({"task": "pose"}, 36_864),
     "reach, published": ({"task": "reach", "preset": "published", "learning_starts": 200}, 300),
+    "reach, published, PPO": ({"task": "reach", "preset": "published", "algo": "ppo", "activation": "tanh"}, 2048),
 }
 """Each with the steps of one timing."""
 CORES = torch.get_num_threads()
