@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 
 from gazebo_lockstep import Gazebo
@@ -53,7 +55,7 @@ def start():
 
 @pytest.fixture(scope="module")
 def shared_server():
-    with Gazebo(WORLD, "arm", ["shoulder", "elbow"], markers=["probe"]) as gazebo:
+    with closing(Gazebo(WORLD, "arm", ["shoulder", "elbow"], markers=["probe"])) as gazebo:
         yield gazebo
 
 

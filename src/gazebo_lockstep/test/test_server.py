@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gazebo_lockstep import GazeboDiedError, GazeboFrozeError, Installation, find_installation, process
+from gazebo_lockstep import GazeboLostError, Installation, find_installation, process
 
 REST = [0, 0]
 BOX = "<box><size>0.5 0.04 0.04</size></box>"
@@ -91,7 +91,7 @@ def test_close_leaves_nothing(start):
     traces = Traces(gazebo.pid)
     gazebo.close()
     traces.assert_gone()
-    with pytest.raises(GazeboDiedError, match="closed"):
+    with pytest.raises(GazeboLostError, match="closed"):
         gazebo.reset(REST)
 
 
@@ -115,12 +115,12 @@ def test_the_server_outlives_the_thread_that_started_it(start):
     assert gazebo.step(REST, REST, 10).time == pytest.approx(10)
 
 
-@pytest.mark.parametrize(("blow", "error"), [(signal.SIGKILL, GazeboDiedError), (signal.SIGSTOP, GazeboFrozeError)])
-def test_a_lost_server_raises_and_is_cleared_away(start, blow, error):
-    gazebo = start(timeout=2 if error is GazeboFrozeError else 60)
+@pytest.mark.parametrize(("blow", "cause"), [(signal.SIGKILL, "died"), (signal.SIGSTOP, "did not answer")])
+def test_a_lost_server_raises_and_is_cleared_away(start, blow, cause):
+    gazebo = start(timeout=2 if blow == signal.SIGSTOP else 60)
     traces = Traces(gazebo.pid)
     traces.gzserver.send_signal(blow)
-    with pytest.raises(error):
+    with pytest.raises(GazeboLostError, match=cause):
         gazebo.step(REST, REST, 100)
     traces.assert_gone()
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal, NamedTuple, NoReturn, Self
+from typing import Literal, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,16 +16,8 @@ MAX_PHYSICS_STEPS = 100_000  # In one cycle.
 MAX_PACKET_BYTES = 1 << 16
 
 
-class GazeboLostError(OSError):
-    """The server is gone, and the client is closed. A new `Gazebo` can take its place."""
-
-
-class GazeboDiedError(GazeboLostError, ConnectionError):
-    pass
-
-
-class GazeboFrozeError(GazeboLostError, TimeoutError):
-    pass
+class GazeboLostError(ConnectionError):
+    """The server has died or is frozen, and the client is closed. A new `Gazebo` can take its place."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +96,7 @@ class Gazebo:
         self._awaiting = self._started = False
         try:
             if not self._process.wait_for_plugin():
-                self._fail(GazeboFrozeError, "gzserver did not load the plugin")
+                self._fail("gzserver did not load the plugin")
             verdict, *lines = self._read().decode().split("\n")
             if verdict != "ready":
                 raise ValueError(" ".join(lines))
@@ -156,7 +148,7 @@ class Gazebo:
         values = np.frombuffer(self._read()).copy()
         self._awaiting = False
         if not np.isfinite(values).all():
-            self._fail(GazeboDiedError, "gzserver's physics diverged")
+            self._fail("gzserver's physics diverged")
         count = len(self.joints)
         state = State(values[2 : 2 + count], values[2 + count : 2 + 2 * count], bool(values[1]), float(values[0]))
         return state._replace(ball=values[-7:-1].reshape(2, 3), ball_touched=bool(values[-1])) if self.ball else state
@@ -203,12 +195,6 @@ class Gazebo:
         self._awaiting = False
         self._process.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def _ask(self, *parts: ArrayLike) -> None:
         if self._awaiting:
             raise RuntimeError("the previous step is still under way: call receive first")
@@ -231,18 +217,18 @@ class Gazebo:
 
     def _require_open(self) -> None:
         if self._socket.fileno() < 0:
-            raise GazeboDiedError("this Gazebo is closed: start a new one")
+            raise GazeboLostError("this Gazebo is closed: start a new one")
 
     def _lose(self, error: OSError) -> NoReturn:
         if isinstance(error, TimeoutError):
-            self._fail(GazeboFrozeError, f"gzserver did not answer within {self._socket.gettimeout():g} s")
-        self._fail(GazeboDiedError, "gzserver died")
+            self._fail(f"gzserver did not answer within {self._socket.gettimeout():g} s")
+        self._fail("gzserver died")
 
-    def _fail(self, kind: type[GazeboLostError], what: str) -> NoReturn:
+    def _fail(self, what: str) -> NoReturn:
         message = f"{what}. Its log says: {self._process.log_tail()}"
         self.close()
         if self._started:
-            raise kind(message) from None
+            raise GazeboLostError(message) from None
         # Not a GazeboLostError: starting again would fail again.
         raise OSError(f"At start-up, {message}. Mend the world, or run `make setup` to rebuild the plugin") from None
 
