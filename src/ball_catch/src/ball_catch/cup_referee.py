@@ -64,6 +64,6 @@ def follow_ball(scene: Scene, kinematics: Kinematics, ball: Flight, motion: Moti
 
 def _nearest(points: Array) -> float:
     """How near the line through these (T, 3) points comes to zero."""
-    way = np.diff(points, axis=0)
-    share = np.clip(-np.vecdot(points[:-1], way) / (np.vecdot(way, way) + TINY), 0, 1)
-    return float(length(points[:-1] + share[:, None] * way).min())
+    chord = np.diff(points, axis=0)
+    share = np.clip(-np.vecdot(points[:-1], chord) / (np.vecdot(chord, chord) + TINY), 0, 1)
+    return float(length(points[:-1] + share[:, None] * chord).min())

@@ -1,7 +1,7 @@
 """How near the arm comes to itself, the floor and the obstacles along a path.
 
 Each pair of parts is walked along the path in steps that its distance allows: no joint brings the two together faster
-than its lever, so a pair that is far apart is seldom looked at, and nothing thin is stepped over.
+than by its lever arm, so a pair that is far apart is seldom checked, and nothing thin is stepped over.
 """
 
 import math
@@ -52,10 +52,10 @@ class Clearance:
         radii, moves = self._radii(), joint < np.array([part.joints for part in parts])[:, None]
         self._firsts, self._seconds = np.transpose(self._geoms)
         between = moves[self._seconds] & ~moves[self._firsts]
-        self._levers = np.minimum(radii[self._firsts], radii[self._seconds]) * between
-        self._geom_levers = np.where(moves, radii, 0)
+        self._lever_arms = np.minimum(radii[self._firsts], radii[self._seconds]) * between
+        self._geom_lever_arms = np.where(moves, radii, 0)
         if scene.mounting.upright:
-            self._levers[[a.solid is None for a, _ in self._pairs], 0] = 0  # Turning the base lowers nothing.
+            self._lever_arms[[a.solid is None for a, _ in self._pairs], 0] = 0  # Turning the base lowers nothing.
         self._known_at = np.zeros((len(pairs), 6))
         self._known_distances = self.distances(np.zeros(6))
 
@@ -79,33 +79,33 @@ class Clearance:
         (origin, before), (position, after), period, braking_time = plan
         bend = (after - before) / (2 * period)
 
-        def path(way: float) -> Array:  # The stop is walked at the speed at which it begins.
-            return origin + way * (before + way * bend) if way < period else position + (way - period) * after
+        def path(time: float) -> Array:  # The stop is walked at the speed at which it begins.
+            return origin + time * (before + time * bend) if time < period else position + (time - period) * after
 
         return self._walk(origin, path, period + braking_time / 2, np.maximum(np.abs(before), np.abs(after)))
 
     def along_line(self, start: Array, goal: Array, spare: float = 1) -> Obstruction | None:
         """With `spare` times the clearance."""
         line = goal - start
-        return self._walk(start, lambda way: start + way * line, 1, np.abs(line), spare)
+        return self._walk(start, lambda progress: start + progress * line, 1, np.abs(line), spare)
 
     def _walk(
         self, start: Array, path: Callable[[float], Array], length: float, speed: Array, spare: float = 1
     ) -> Obstruction | None:
-        closing = self._levers @ speed
-        at_least = self._known_distances - np.vecdot(self._levers, np.abs(start - self._known_at))
+        closing = self._lever_arms @ speed
+        at_least = self._known_distances - np.vecdot(self._lever_arms, np.abs(start - self._known_at))
         pairs = np.flatnonzero((at_least - spare * self.wanted < closing * length) & (closing > 0))
         if len(pairs) >= MANY_PAIRS:
             pairs = pairs[self._swept_gaps(pairs, path, length, speed) < spare * self.wanted[pairs]]
         for pair in pairs.tolist():
             first = distance = self._known_distances[pair] = self._distance(pair, start)
             self._known_at[pair] = start
-            way, rate, wanted = 0.0, float(closing[pair]), spare * float(self.wanted[pair])
+            progress, rate, wanted = 0.0, float(closing[pair]), spare * float(self.wanted[pair])
             limit = min(wanted, first)  # A pair that starts too near may stay so, or the arm could never leave.
-            while way + (distance - limit) / rate < length:
-                # With this shortest step, a quarter of the clearance can be lost between two looks.
-                way = min(way + max(distance - limit, wanted / 2) / rate, length)
-                joints = path(way)
+            while progress + (distance - limit) / rate < length:
+                # With this shortest step, a quarter of the clearance can be lost between two checks.
+                progress = min(progress + max(distance - limit, wanted / 2) / rate, length)
+                joints = path(progress)
                 distance = self._distance(pair, joints)
                 if distance < limit:
                     return Obstruction(pair, joints, first)
@@ -113,7 +113,7 @@ class Clearance:
 
     def _swept_gaps(self, pairs: np.ndarray, path: Callable[[float], Array], length: float, speed: Array) -> Array:
         """Lower bounds of these pairs' distances all along a path, from a box around each part's whole sweep."""
-        travel = self._geom_levers @ speed * length
+        travel = self._geom_lever_arms @ speed * length
         steps = max(math.ceil(travel.max() / SWEEP_STEP_M), 1)
         places, axes = [], []
         for step in range(steps):

@@ -100,7 +100,7 @@ class Guard:
             return self.clearance.describe(obstruction.pair)
         if self.spheres:
             line, standing = goal - start, self.spheres._replace(velocity=self.spheres.velocity * 0)
-            if self._sphere_clearance.along(lambda way: start + way[:, None] * line, 1, np.abs(line), standing):
+            if self._sphere_clearance.along(lambda share: start + share[:, None] * line, 1, np.abs(line), standing):
                 return INTO_A_SPHERE
         return ""
 

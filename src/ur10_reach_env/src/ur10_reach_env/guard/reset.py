@@ -1,4 +1,4 @@
-"""A checked way to a pose."""
+"""A checked motion to a pose."""
 
 import math
 from collections.abc import Callable
@@ -19,7 +19,7 @@ def move_to(
 ) -> None:
     """Calls `step` with the velocity for each cycle until the reference that it gives back rests at `goal`.
 
-    An `acceleration` below the guard's, in rad/s², makes the way gentler.
+    An `acceleration` below the guard's, in rad/s², makes the motion gentler.
     """
     guard.check_pose(goal)
     cycles = iter(range(math.ceil(guard.settings.reset_timeout / guard.period)))
@@ -49,11 +49,11 @@ def _route(guard: Guard, start: Array, goal: Array) -> list[Array]:
 
 
 def _velocity(guard: Guard, now: Reference, goal: Array, acceleration: float) -> Array:
-    way = goal - now.position - now.velocity * (guard.period / 2)
-    if (longest := np.abs(way).max()) < ARRIVED_RAD:
+    offset = goal - now.position - now.velocity * (guard.period / 2)
+    if (longest := np.abs(offset).max()) < ARRIVED_RAD:
         return np.zeros(6)
     braking = BRAKING_SHARE * min(guard.acceleration, acceleration)
     half = braking * guard.period / 2
     stoppable = math.sqrt(half * half + 2 * braking * longest) - half
     speed = min(stoppable, np.abs(now.velocity).max() + acceleration * guard.period)
-    return way / max(guard.period, longest / speed, (np.abs(way) / guard.reset_speed).max())
+    return offset / max(guard.period, longest / speed, (np.abs(offset) / guard.reset_speed).max())

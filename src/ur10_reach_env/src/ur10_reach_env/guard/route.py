@@ -1,4 +1,4 @@
-"""A free way between two poses, as straight lines in joint space: Kuffner and LaValle's RRT-Connect, then shortcuts."""
+"""A collision-free path of straight lines in joint space: Kuffner and LaValle's RRT-Connect, then shortcuts."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -23,9 +23,9 @@ class _Tree:
     def extend(self, aim: Array) -> bool:
         """One step from the nearest pose, if that is free."""
         nearest = int(np.linalg.norm(self.poses - aim, axis=1).argmin())
-        way = aim - self.poses[nearest]
-        length = np.linalg.norm(way)
-        pose = aim if length <= STEP_RAD else self.poses[nearest] + way * (STEP_RAD / length)
+        offset = aim - self.poses[nearest]
+        length = np.linalg.norm(offset)
+        pose = aim if length <= STEP_RAD else self.poses[nearest] + offset * (STEP_RAD / length)
         if free := self._is_free(self.poses[nearest], pose):
             self.poses.append(pose)
             self._parents.append(nearest)

@@ -15,7 +15,7 @@ from ur10_reach_env.scene.distances import CollisionSpheres, Spheres
 from ur10_reach_env.scene.scene import Scene
 
 STEP_M = 0.03
-"""No collision sphere moves farther between two looks. That loses under 2 mm of the clearance."""
+"""No collision sphere moves farther between two samples. That loses under 2 mm of the clearance."""
 ROUNDING_M = 1e-6
 
 
@@ -55,9 +55,10 @@ class SphereClearance:
             after, before = np.linalg.norm(away, axis=0), np.linalg.norm(centres[..., :-1] - middles, axis=0)
             gap = np.where(after < before - ROUNDING_M, after - least[own, sphere][:, None], np.inf)
             if (too_near := gap.min(axis=0) < self._wanted).any():
-                look = too_near.argmax()
-                pair, links = gap[:, look].argmin(), frames[:, look + 1, :3]
-                jacobian = np.cross(links[..., 2], centres[:, pair, look + 1] - links[..., 3])
-                gradient = jacobian @ away[:, pair, look] / (after[pair, look] + ROUNDING_M) * self._moves[own[pair]]
+                sample = too_near.argmax()
+                pair, links = gap[:, sample].argmin(), frames[:, sample + 1, :3]
+                jacobian = np.cross(links[..., 2], centres[:, pair, sample + 1] - links[..., 3])
+                normal = away[:, pair, sample] / (after[pair, sample] + ROUNDING_M)
+                gradient = jacobian @ normal * self._moves[own[pair]]
                 return Encounter(gradient, gaps[own[pair], sphere[pair]])
         return None

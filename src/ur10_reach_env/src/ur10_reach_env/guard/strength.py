@@ -33,10 +33,10 @@ class Drives:
         start, end = plan.start, plan.end
         if not self._can_give(end.position, end.velocity, (end.velocity - start.velocity) / plan.period):
             return False
-        way, braking = plan.rest - end.position, -end.velocity / (plan.braking_time or 1)
-        samples = math.ceil(np.abs(way).max() / SAMPLE_RAD)
+        offset, braking = plan.rest - end.position, -end.velocity / (plan.braking_time or 1)
+        samples = math.ceil(np.abs(offset).max() / SAMPLE_RAD)
         return all(
-            self._can_give(plan.rest - left * way, math.sqrt(left) * end.velocity, braking)
+            self._can_give(plan.rest - left * offset, math.sqrt(left) * end.velocity, braking)
             for left in (1 - sample / samples for sample in range(samples))
         )
 

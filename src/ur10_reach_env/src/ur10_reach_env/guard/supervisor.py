@@ -1,4 +1,4 @@
-"""All that is decided between a caller's wishes and a trajectory controller. It never waits, and knows nothing of ROS.
+"""All that is decided between a caller and a trajectory controller. It never waits, and knows nothing of ROS.
 
 Two rules hold. A plan goes out only while the controller is seen to play the last ones, so the reference cannot run
 away from the arm. And no plan outlives a stop: each ends at rest, and one that a pause has frozen is replaced.

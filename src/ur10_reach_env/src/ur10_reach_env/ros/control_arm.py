@@ -99,10 +99,10 @@ class RosControlArm(Arm):
             self.guard.check_pose(joints[0])
             stops = self._begin()
 
-            def step(wish: Array) -> Reference:
+            def step(velocity: Array) -> Reference:
                 if problem := self.obstacles.problem():
                     raise ArmStoppedError(problem)
-                return self._cycle(wish, stops)
+                return self._cycle(velocity, stops)
 
             self.guard.spheres = self.obstacles.spheres()
             move_to(self.guard, joints[0], self._supervisor.stream.reference, step, acceleration)
@@ -111,7 +111,7 @@ class RosControlArm(Arm):
         return self.state()
 
     def step(self, reference: Reference, meanwhile: Callable[[], object] = lambda: None) -> ArmState:
-        """Takes the reference's velocity as a wish, and returns when the next command is wanted.
+        """Asks the guard for the reference's velocity, and returns when the next command is wanted.
 
         `meanwhile` is called once the command is out.
         """
