@@ -42,7 +42,7 @@ def _shape(
 ) -> Marker:
     shape = marker(name, kind, ORIGIN, size, rgba)
     shape.points = [Point(*map(float, point)) for point in points]
-    if kind == Marker.LINE_STRIP:
+    if kind in (Marker.LINE_STRIP, Marker.LINE_LIST):
         shape.scale.y = shape.scale.z = 0
     return shape
 
@@ -60,18 +60,12 @@ def _room(base_height: float) -> list[Marker]:
     stand.scale.z = max(base_height, 0.001)
     along = [(x, y) for y in np.linspace(-2, 2, 9) for x in (-1, 6)]
     across = [(x, y) for x in np.linspace(-1, 6, 15) for y in (-2, 2)]
-    floor = _shape(
-        "floor", Marker.LINE_LIST, [(*end, -base_height) for end in along + across], 0.008, (*STAND[:3], 0.6)
-    )
-    floor.scale.y = floor.scale.z = 0
+    grid = [(*end, -base_height) for end in along + across]
+    floor = _shape("floor", Marker.LINE_LIST, grid, 0.008, (*STAND[:3], 0.6))
     area = _shape("area", Marker.TRIANGLE_LIST, triangles.reshape(-1, 3), 1, PLAIN)
     area.colors = [ColorRGBA(*AREA, 0.16)] * len(area.points)  # Without colours of their own, RViz shades triangles.
-    return [
-        area,
-        _shape("outline", Marker.LINE_STRIP, [*inner, *outer[::-1], inner[0]], 0.012, (*AREA, 1)),
-        stand,
-        floor,
-    ]
+    outline = _shape("outline", Marker.LINE_STRIP, [*inner, *outer[::-1], inner[0]], 0.012, (*AREA, 1))
+    return [area, outline, stand, floor]
 
 
 class Scene:

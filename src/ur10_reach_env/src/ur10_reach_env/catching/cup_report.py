@@ -6,19 +6,9 @@ from ball_trajectory.area import CatchingArea
 from rl_base.tables import TextTable
 from rl_training.evaluation import Table
 from rl_training.report import Block, Picture, panels
+from ur10_reach_env.catching import figures
 from ur10_reach_env.catching.bouncing import RESTITUTIONS, kept_by_restitution
-from ur10_reach_env.catching.figures import (
-    BALL,
-    GREY,
-    MAPPED_THROWS,
-    TOOL,
-    animation,
-    draw_area,
-    from_above,
-    joint_speeds,
-    landings,
-    replay,
-)
+from ur10_reach_env.catching.figures import BALL, GREY, MAPPED_THROWS, TOOL, draw_area, from_above
 from ur10_reach_env.catching.summary import Summary
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
@@ -40,15 +30,15 @@ REASONS = {
 
 def cup_sections(policy: Policy, settings: EnvSettings, table: Table, summary: Summary) -> dict[str, list[Block]]:
     touched = {name: column[np.isfinite(table["contact_time"])][:MAPPED_THROWS] for name, column in table.items()}
-    trace = replay(policy, settings, summary["seed"], int(table["throw"][table["is_success"].argmax()]))
+    trace = figures.replay(policy, settings, summary["seed"], int(table["throw"][table["is_success"].argmax()]))
     story = f"Throw {trace['throw'][-1]}: {Fate(trace['outcome'][-1]).text}."
     area = catching_area(settings.scene, settings.flat()["plane_z"])
     return {
-        "Result": [animation(trace, settings), landings(table, area)],
+        "Result": [figures.animation(trace, settings), figures.landings(table, area)],
         "The catch": [_places(touched, area), _impacts(touched)],
         "Misses": _misses(table),
         "Livelier balls": [_bounces(policy, settings, min(summary["episodes"], BOUNCED_THROWS), summary["seed"])],
-        "One throw": [story, joint_speeds(trace, settings)],
+        "One throw": [story, figures.joint_speeds(trace, settings)],
     }
 
 
@@ -83,18 +73,12 @@ def _misses(table: Table) -> list[Block]:
     if not len(missed):
         return ["There were none."]
     counts = [[fate.text, str(np.count_nonzero(table["outcome"] == fate)), why] for fate, why in REASONS.items()]
-    rows = [
-        [
-            str(table["throw"][row]),
-            Fate(table["outcome"][row]).text,
-            "{:.2f}, {:.2f}".format(*table["intercept"][row]),
-            *(
-                f"{value:.1f}" if np.isfinite(value) else ""
-                for value in (100 * table["closest_approach"][row], table["impact_speed"][row])
-            ),
-        ]
-        for row in missed[:LISTED_MISSES]
-    ]
+    rows = []
+    for row in missed[:LISTED_MISSES]:
+        throw, why = str(table["throw"][row]), Fate(table["outcome"][row]).text
+        measured = 100 * table["closest_approach"][row], table["impact_speed"][row]
+        known = [f"{value:.1f}" if np.isfinite(value) else "" for value in measured]
+        rows.append([throw, why, "{:.2f}, {:.2f}".format(*table["intercept"][row]), *known])
     header = ["throw", "why", "would come down at x, y (m)", "off the mouth's middle (cm)", "impact (m/s)"]
     return [TextTable("", ["why", "throws", ""], counts), TextTable(f"The first {len(rows)}", header, rows)]
 

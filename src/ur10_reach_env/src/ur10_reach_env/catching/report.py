@@ -9,20 +9,9 @@ from ball_trajectory.area import CatchingArea
 from rl_base.tables import TextTable
 from rl_training.evaluation import Table
 from rl_training.report import Block, Picture, panels, write_page
+from ur10_reach_env.catching import figures
 from ur10_reach_env.catching.cup_report import cup_sections
-from ur10_reach_env.catching.figures import (
-    BALL,
-    FAILURE,
-    GREY,
-    TARGET,
-    TOOL,
-    animation,
-    draw_area,
-    from_above,
-    joint_speeds,
-    landings,
-    replay,
-)
+from ur10_reach_env.catching.figures import BALL, FAILURE, GREY, TARGET, TOOL, draw_area, from_above
 from ur10_reach_env.catching.grid import LONGEST_FLIGHT_S, reach_grid, spacing
 from ur10_reach_env.catching.summary import Summary, overview
 from ur10_reach_env.envs.policy import Policy
@@ -41,7 +30,7 @@ def write_report(path: Path, policy: Policy, settings: EnvSettings, table: Table
 
 def _sections(policy: Policy, settings: EnvSettings, table: Table, summary: Summary) -> dict[str, list[Block]]:
     row = np.argmax(table["tool_travel"] * table["is_success"])
-    trace = replay(policy, settings, summary["seed"], int(table["throw"][row]))
+    trace = figures.replay(policy, settings, summary["seed"], int(table["throw"][row]))
     last = {name: column[-1] for name, column in trace.items()}
     choice = "Of the catches, this one took the tool farthest" if table["is_success"].any() else "None was caught"
     story = (
@@ -49,15 +38,11 @@ def _sections(policy: Policy, settings: EnvSettings, table: Table, summary: Summ
         f"{last['closest_approach'] * 1000:.1f} mm after {last['closest_time']:.2f} s."
     )
     area = catching_area(settings.scene, settings.flat()["plane_z"])
+    speeds = figures.joint_speeds(trace, settings, " (Pereira's figure 4.37)")
     return {
-        "Result": [animation(trace, settings), landings(table, area)],
+        "Result": [figures.animation(trace, settings), figures.landings(table, area)],
         "Reach times": [_reach_times(policy, settings, area)],
-        "One throw": [
-            story,
-            _intercept(trace, area),
-            _coordinates(trace),
-            joint_speeds(trace, settings, " (Pereira's figure 4.37)"),
-        ],
+        "One throw": [story, _intercept(trace, area), _coordinates(trace), speeds],
     }
 
 

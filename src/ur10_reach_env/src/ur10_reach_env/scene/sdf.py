@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ball_trajectory.ballistics import GRAVITY
-from ur10_reach_env.robots.joints import JOINTS, Array
-from ur10_reach_env.robots.model import Link
+from ur10_reach_env.robots.joints import JOINTS
 from ur10_reach_env.robots.poses import to_numbers
 from ur10_reach_env.scene.bodies import Body
 from ur10_reach_env.scene.looks import Solid, body_solid, link_solids, text, tool_looks, tool_solids
@@ -60,13 +59,8 @@ def _body(body: Body, name: str = "") -> Element:
     link = SubElement(model, "link", name="body")
     _add_solids(link, solids if body.kind == "fixed" else [], solids, SURROUNDINGS)
     if free:
-        moment = 2 / 3 * body.mass * body.half_size[0] ** 2
-        _add(
-            SubElement(_add(SubElement(link, "inertial"), mass=body.mass), "inertia"),
-            ixx=moment,
-            iyy=moment,
-            izz=moment,
-        )
+        moments = dict.fromkeys(("ixx", "iyy", "izz"), 2 / 3 * body.mass * body.half_size[0] ** 2)
+        _add_inertial(link, body.mass, (0, 0, 0), moments)
         _add_bouncing(link, solids, body.restitution)
     return model
 
@@ -87,7 +81,9 @@ def _robot(scene: Scene) -> Element:
     links = [SubElement(model, "link", name="base_link")]
     _add(SubElement(model, "joint", name="mount", type="fixed"), parent="world", child="base_link")
     for index, frame in enumerate(robot.kinematics.frames(np.zeros((1, 6)))[:, 0]):
-        links.append(_link(model, robot.links[index], frame))
+        own = robot.links[index]
+        links.append(_add(SubElement(model, "link", name=own.name), pose=to_numbers(frame)))
+        _add_inertial(links[-1], own.mass, own.centre, own.moments)
         joint = SubElement(model, "joint", name=JOINTS[index], type="revolute")
         _add(joint, parent=links[-2].attrib["name"], child=links[-1].attrib["name"])
         axis = _add(SubElement(joint, "axis"), xyz=(0, 0, 1))
@@ -101,11 +97,9 @@ def _robot(scene: Scene) -> Element:
     return model
 
 
-def _link(model: Element, link: Link, frame: Array) -> Element:
-    element = _add(SubElement(model, "link", name=link.name), pose=to_numbers(frame))
-    inertial = _add(SubElement(element, "inertial"), pose=(*link.centre, 0, 0, 0), mass=link.mass)
-    _add(SubElement(inertial, "inertia"), **link.moments)
-    return element
+def _add_inertial(link: Element, mass: float, centre: ArrayLike, moments: dict[str, float]) -> None:
+    inertial = _add(SubElement(link, "inertial"), pose=np.append(centre, (0, 0, 0)), mass=mass)
+    _add(SubElement(inertial, "inertia"), **moments)
 
 
 def _add_solids(link: Element, collisions: list[Solid], visuals: list[Solid], mask: int) -> None:
