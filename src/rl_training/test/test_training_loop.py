@@ -13,7 +13,6 @@ import pytest
 import stable_baselines3
 import torch
 from stable_baselines3.common.logger import configure
-from stable_baselines3.common.policies import ActorCriticPolicy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from rl_training.evaluation import run_episodes
@@ -248,15 +247,15 @@ def test_a_saved_model_needs_nothing_of_ours(tmp_path):
         assert b"rl_training" not in zipfile.ZipFile(path).read("data")
 
 
-@pytest.mark.parametrize("deterministic", [False, True])
-@pytest.mark.parametrize("rows", [1, 100])
-def test_ppo_acts_as_the_stock_policy_to_the_last_bit(rows, deterministic):
-    policy, observations = make_model(PPO, SB3VecEnv(echoes(8))).learn(256).policy, torch.randn(rows, 1)
-    results = []
-    for kind in (type(policy), ActorCriticPolicy):
-        torch.manual_seed(0)
-        results.append(kind.forward(policy, observations, deterministic))
-    torch.testing.assert_close(*results, rtol=0, atol=0)
+@pytest.mark.parametrize("count", [1, 8, 128])
+def test_ppo_collects_the_same_rollout_as_the_stock_one(count):
+    ours = make_model(PPO.replace(n_epochs=1), SB3VecEnv(echoes(count))).learn(256)
+    same = {"n_steps": ours.n_steps, "gamma": ours.gamma, "policy_kwargs": ours.policy_kwargs, "seed": ours.seed}
+    stock = stable_baselines3.PPO("MlpPolicy", SB3VecEnv(echoes(count)), **same).learn(256)
+    for name in ("observations", "actions", "log_probs"):
+        np.testing.assert_array_equal(getattr(ours.rollout_buffer, name), getattr(stock.rollout_buffer, name))
+    for name in ("values", "advantages", "returns"):
+        np.testing.assert_allclose(getattr(ours.rollout_buffer, name), getattr(stock.rollout_buffer, name), atol=1e-5)
 
 
 def test_ppo_follows_the_gradient_of_the_bound_penalty_and_of_hubers_loss():

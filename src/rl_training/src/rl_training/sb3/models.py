@@ -5,16 +5,14 @@ from importlib.util import find_spec
 from typing import Any
 
 import torch
-from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from rl_training.learners import LearnerSettings, OffPolicySettings, PPOSettings, SACSettings, TD3Settings
 from rl_training.policy import Network
-from rl_training.sb3.adam import Adam
 from rl_training.sb3.demonstrations import Demonstrations, Teacher
 from rl_training.sb3.networks import ACTIVATIONS, export_network, import_network
-from rl_training.sb3.ppo import PPO, GaussianPolicy
+from rl_training.sb3.ppo import PPO
 from rl_training.sb3.sac import SAC
 from rl_training.sb3.scaling import Scaled
 from rl_training.sb3.td3 import TD3
@@ -97,13 +95,8 @@ def _ppo(settings: LearnerSettings, env: VecEnv, **common: Any) -> PPO:
     assert isinstance(settings, PPOSettings)
     # These checks are slow, and would report a diverged training as a tensor that breaks a constraint.
     torch.distributions.Distribution.set_default_validate_args(False)
-    common["policy_kwargs"].update(
-        log_std_init=settings.log_std_init, optimizer_class=Adam, optimizer_kwargs={"eps": 1e-5}
-    )
+    common["policy_kwargs"] |= {"log_std_init": settings.log_std_init, "optimizer_kwargs": {"eps": 1e-5}}
     own = settings.model_dump(include={"n_epochs", "gae_lambda", "clip_range", "ent_coef", "vf_coef", "max_grad_norm"})
-    model = PPO(GaussianPolicy, env, n_steps=-(-settings.n_steps // env.num_envs), **own, **common)
-    # So that the saved model names no class of ours.
-    model.policy_class = ActorCriticPolicy
-    del model.policy_kwargs["optimizer_class"]
+    model = PPO("MlpPolicy", env, n_steps=-(-settings.n_steps // env.num_envs), **own, **common)
     model.warm_from = round(settings.warm_up * settings.steps)
     return model

@@ -3,6 +3,7 @@
 import math
 from typing import cast
 
+import numpy as np
 import stable_baselines3
 import torch
 from stable_baselines3.common.buffers import RolloutBuffer
@@ -17,20 +18,33 @@ from rl_training.sb3.threads import threads_for
 
 WARMING_SHARE = 1 / 3
 """Of a rollout and a batch, in the warm-up. A poor policy gains more from many updates than from exact ones."""
+VALUED_AT_ONCE = 64
 LOG_ROOT_OF_TWO_PI = math.log(math.sqrt(2 * math.pi))
 
 
 class GaussianPolicy(ActorCriticPolicy):
-    """The stock policy, whose step builds no torch distribution: with one environment, that is a third of its time."""
+    """The stock policy, with a quicker step. With one environment, torch's distribution costs as much as a network."""
 
     @torch.inference_mode()
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        """Only rollouts call this, and they need no gradients."""
-        actor_features, critic_features = self.mlp_extractor(obs.float())
-        means, std = self.action_net(actor_features), self.log_std.exp()
+        """Only rollouts call this. They need no gradients, and `Rollout` fills in the values."""
+        means, std = self.action_net(self.mlp_extractor.forward_actor(obs.float())), self.log_std.exp()
         actions = means if deterministic else means + torch.randn_like(means) * std
         log_prob = (actions - means).square() / (-2 * std.square()) - std.log() - LOG_ROOT_OF_TWO_PI
-        return actions, self.value_net(critic_features), log_prob.sum(1)
+        return actions, torch.zeros(len(obs)), log_prob.sum(1)
+
+
+class Rollout(RolloutBuffer):
+    """Values its observations when it is full. The critic stands still until then, and is quicker on many rows."""
+
+    policy: ActorCriticPolicy
+
+    @torch.no_grad()
+    def compute_returns_and_advantage(self, last_values: Tensor, dones: np.ndarray) -> None:
+        batches = torch.from_numpy(self.observations).flatten(0, 1).split(max(self.n_envs, VALUED_AT_ONCE))
+        values = torch.cat([self.policy.predict_values(batch) for batch in batches])
+        self.values = values.reshape(-1, self.n_envs).numpy()
+        super().compute_returns_and_advantage(last_values, dones)
 
 
 class PPO(stable_baselines3.PPO):
@@ -47,6 +61,15 @@ class PPO(stable_baselines3.PPO):
     @property
     def optimizers(self) -> list[Adam]:
         return [cast(Adam, self.policy.optimizer)]
+
+    def _setup_model(self) -> None:
+        self.policy_class, self.rollout_buffer_class = GaussianPolicy, Rollout
+        self.policy_kwargs["optimizer_class"] = Adam
+        super()._setup_model()
+        cast(Rollout, self.rollout_buffer).policy = self.policy
+        # So that the saved model names no class of ours.
+        self.policy_class, self.rollout_buffer_class = ActorCriticPolicy, RolloutBuffer
+        del self.policy_kwargs["optimizer_class"]
 
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "demonstrations"]
