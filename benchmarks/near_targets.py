@@ -10,7 +10,7 @@ from rl_agent_node.agent import ARM
 from rl_agent_node.lockstep import LockstepNode
 from ur10_reach_env import load_policy
 from ur10_reach_env.envs.policy_region import policy_region
-from ur10_reach_env.mdp.reachability import free_poses
+from ur10_reach_env.mdp.resets import free_poses
 from ur10_reach_env.mdp.situation import Goal
 from ur10_reach_env.mdp.task import UNSEEN_SEED, Task
 from ur10_reach_env.robots.joints import Array

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ur10_reach_env import Body, Goal, Task, observations, regions, rewards, term
+from ur10_reach_env import Body, Goal, Task, observations, regions, term
 
 BELT = Body("belt", "box", (0.3, 1.4, 0.1), position=(0.6, 0, 0.05))
 PART = Body("part", "box", (0.08, 0.08, 0.06), kind="moving", colour=(0.2, 0.5, 0.9, 1))
@@ -16,13 +16,18 @@ def gap(now):
     return now.tool_position[:, 2:] - PART_HEIGHT
 
 
+def shaking(step):
+    return np.square(step.after.arm.reference.velocity - step.before.arm.reference.velocity).sum(axis=1)
+
+
 class Hover(Task):
     defaults = {"threshold": 0.01, "hold": True}
-    training = {"algo": "ppo", "steps": 300_000, "train_hold": True}
+    training = {"steps": 300_000}
     episode_s = 4
     bodies = (BELT, PART)
     start = (1.2, -1.7, 1.5, -1.0, -1.57, 0)
     observation = (*observations.POSITION, *observations.ORIENTATION, observations.target_motion, gap)
+    reward_terms = Task.reward_terms | {shaking: -0.03}
 
     def own_region(self):
         return regions.Box((0.5, -0.5, HOVER_HEIGHT), (0.7, -0.2, HOVER_HEIGHT))
@@ -37,11 +42,6 @@ class Hover(Task):
         target = self.drawn["target"] + velocity * time[:, None]
         part = target - (0, 0, HOVER_HEIGHT - PART_HEIGHT)
         return Goal(target, np.tile(DOWN, (self.count, 1, 1)), velocity, bodies={"part": part})
-
-    def reward(self, step):
-        """Pays for coming nearer, and charges for a collision and for shaking."""
-        change = step.after.arm.reference.velocity - step.before.arm.reference.velocity
-        return rewards.approach(step) - 0.03 * np.square(change).sum(axis=1)
 
     def success(self, now):
         return (now.distance <= self.settings.threshold) & (now.angle <= np.radians(3))

@@ -65,7 +65,7 @@ NAMES = """
     rl_training.perturbations rl_training.sb3:SB3VecEnv
     ur10_reach_env:load_policy ur10_reach_env.rewards:progress ur10_reach_env.training:train
     ur10_reach_env.catching.evaluation:evaluate_catching ur10_reach_env.catching.grid:reach_grid
-    ur10_reach_env.catching.scoring:Outcome
+    ur10_reach_env.catching.scoring:Outcome ur10_reach_env.tasks.regions:Box ur10_reach_env.tasks.settings:TaskSettings
 """.split()  # noqa: SIM905
 
 
@@ -163,7 +163,7 @@ def test_a_run_reports_and_resumes_with_all_that_it_had(name, tmp_path):
     train(folder, resume=True, steps=384, listener=seen.append)
     assert (seen[0].steps, seen[-1].steps) == (256, 384)
     assert [float(line["steps"]) for line in read_csv(run.progress)][:3] == [0, 128, 256]
-    assert load_policy(folder).settings == load_policy(RELEASED / name).settings
+    assert load_policy(folder).settings.replace(parameters={}) == load_policy(RELEASED / name).settings
 
 
 @pytest.mark.parametrize("name", ["study", "search", "search/check"])

@@ -15,6 +15,7 @@ import yaml
 
 from rl_training.run import Run, read_config
 from ur10_reach_env import load_policy
+from ur10_reach_env.mdp.interface import STORED_NAMES
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.training import train
 
@@ -52,7 +53,9 @@ def test_the_policy_keeps_its_whole_cell():
 def test_the_run_goes_on_with_its_settings(tmp_path):
     run = train(shutil.copytree(RUN.folder, tmp_path / "run"), resume=True, task="pose", steps=2048)
     assert run.read_progress()[-1]["steps"] >= 2048
-    assert (RUN.read_settings() | {"steps": 2048}).items() <= run.read_settings().items()
+    then, now = RUN.read_settings() | {"steps": 2048}, run.read_settings()
+    then["observation"] = [STORED_NAMES.get(name, name) for name in then["observation"]]
+    assert {key: now.get(key) for key in then} == then
     assert json.loads(str(np.load(run.policy)["header"]))["format"] == 3
 
 

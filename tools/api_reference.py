@@ -1,26 +1,33 @@
 """Writes docs/api.md from the source of the public names. Run it after changing one of them."""
 
 import ast
-import importlib
 import inspect
 import itertools
 import os
+import pkgutil
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import ur10_reach_env
-from ur10_reach_env import observations
-from ur10_reach_env.mdp.balls.sight import SIGHT
+from ur10_reach_env import Task, observations, rewards
+from ur10_reach_env.mdp.balls import rewards as ball_rewards
+from ur10_reach_env.mdp.balls.observations import BALL
 from ur10_reach_env.mdp.interface import KNOWN_TERMS
+from ur10_reach_env.mdp.terms import arguments
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
 PUBLIC = {
-    "ur10_reach_env": ["load_policy", "save_policy", *ur10_reach_env.__all__],
-    "ur10_reach_env.rewards": ur10_reach_env.rewards.__all__,
-    "ur10_reach_env.mdp.regions": ["Box", "Ring", "Dome"],
+    "ur10_reach_env": [
+        "load_policy",
+        "save_policy",
+        *(name for name in ur10_reach_env.__all__ if name != "TaskSettings"),
+    ],
+    "ur10_reach_env.rewards": ["approach", "progress", "gain"],
+    "ur10_reach_env.regions": ["Box", "Ring", "Dome"],
+    "ur10_reach_env.resets": ["pointing_down", "turned_base", "free_poses"],
     "ur10_reach_env.envs.policy": ["Policy"],
     "ur10_reach_env.envs.export": ["export_policy"],
     "ur10_reach_env.training": ["train"],
@@ -37,10 +44,11 @@ PUBLIC = {
     "ball_trajectory.scenarios": ["load_scenario"],
 }
 INTERNAL = {
-    "Situation": "Situation toward sought polar base_turn arc_error swing twist scale collision_centres passing alert",
-    "Task": "Task in_training live homing_acceleration slow_radius reset_options without_effect "
-    "unseen_seed wide range seed resample begin seen shown judge distinct fill_in is_bare",
-    "Goal": "waiting flight",
+    "Situation": "Situation toward sought polar base_turn arc_error swing twist scale speed_unit elbow_drop "
+    "collision_centres passing alert",
+    "Task": "Task trained_as_given homing_acceleration reset_options without_effect unseen_seed wide "
+    "seed resample update configurations distinct fill_in",
+    "Goal": "waiting flight configurations",
     "Scene": "tool cup ball markers",
 }
 """Members that only our own tasks and simulators need. The source describes them."""
@@ -57,7 +65,12 @@ and `height`.
 TERMS = """## Observation terms
 
 A task of your own gets these terms and their groups with `from ur10_reach_env import observations`. The policy sees
-each clipped to ±5. From `target_from_tool` on, they are for the `published` preset, older policies and `cup`."""
+each clipped to ±5. From `target_from_tool` on, they are for the `published` preset and older policies. From
+`path_offset` on they are `cup`'s, in `ur10_reach_env.mdp.balls.observations`."""
+REWARDS = """## Reward terms
+
+They come with `from ur10_reach_env import rewards`, and from `nearing_ball` on, which are `cup`'s, from
+`ur10_reach_env.mdp.balls.rewards`. A cost is positive, and gets a negative weight."""
 GROUPS = {term: name for name in ("POSITION", "ORIENTATION", "CELL", "SPHERES") for term in getattr(observations, name)}
 
 
@@ -67,21 +80,37 @@ def page() -> str:
         for name, task in TASKS.items()
     ]
     terms = [
-        (f"`{term.name}`", GROUPS.get(term, ""), term.unit, _line(inspect.getdoc(term.observe)))
-        for term in (*KNOWN_TERMS, *SIGHT)
+        (f"`{term.name}`", GROUPS.get(term, ""), term.unit, *_described(term.observe)) for term in (*KNOWN_TERMS, *BALL)
+    ]
+    tasks: dict[str, type[Task]] = {"Task": Task, **TASKS}
+    lists = {name: task.reward_terms for name, task in tasks.items()} | {"progress": rewards.PROGRESS}
+    paying = [
+        (
+            f"`{name}`",
+            ", ".join(f"`{key}` {own[term]:g}" for key, own in lists.items() if term in own),
+            *_described(term),
+        )
+        for name, term in (vars(rewards) | vars(ball_rewards)).items()
+        if inspect.isfunction(term) and any(term in own for own in lists.values())
     ]
     blocks = [
         INTRODUCTION.rstrip(),
         _table(("Id", "Task", "`mounting_height`", "`start_pose`"), environments),
         f"`{OWN_ENVIRONMENT}` takes a `task` of your own, and `UR10Goal-v0` is for hindsight experience replay.",
         TERMS,
-        _table(("Name", "Group", "Unit", "Holds"), terms),
+        _table(("Name", "Group", "Unit", "Parameters", "Holds"), terms),
+        REWARDS,
+        _table(("Name", "Weights", "Parameters", "Gives"), paying),
     ]
     for module, names in PUBLIC.items():
         blocks.append(f"## `{module}`")
         for name in dict.fromkeys(names):
-            blocks += _entry(getattr(importlib.import_module(module), name))
+            blocks += _entry(getattr(pkgutil.resolve_name(module), name))
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _described(term: Any) -> tuple[str, str]:
+    return ", ".join(f"`{name}` {value:g}" for name, value in arguments(term, {}).items()), _line(inspect.getdoc(term))
 
 
 def _entry(public: Any) -> list[str]:

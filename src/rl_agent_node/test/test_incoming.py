@@ -24,11 +24,11 @@ def pursuing(age):
 
 
 def test_a_resting_arm_sets_off_only_for_a_ball_that_it_can_get():
-    assert expiry_of(TASK, estimate(), 0.1, None) == pytest.approx(1.45)
-    assert expiry_of(TASK, estimate(), 0.8, None) is None
-    assert expiry_of(TASK, estimate(speed=3), 0.1, None) is None
+    assert expiry_of(TASK.goal_for, estimate(), 0.1, None) == pytest.approx(1.45)
+    assert expiry_of(TASK.goal_for, estimate(), 0.8, None) is None
+    assert expiry_of(TASK.goal_for, estimate(speed=3), 0.1, None) is None
 
 
 def test_a_moving_arm_takes_each_estimate_until_the_ball_is_at_the_cup():
-    assert expiry_of(TASK, estimate(), 0.8, pursuing(0.78)) == pytest.approx(0.75)
-    assert expiry_of(TASK, estimate(), 1.0, pursuing(0.98)) is None
+    assert expiry_of(TASK.goal_for, estimate(), 0.8, pursuing(0.78)) == pytest.approx(0.75)
+    assert expiry_of(TASK.goal_for, estimate(), 1.0, pursuing(0.98)) is None

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from rl_agent_node.lockstep import LockstepNode
 from ur10_reach_env import load_policy
-from ur10_reach_env.mdp.reachability import free_poses
+from ur10_reach_env.mdp.resets import free_poses
 from ur10_reach_env.scene.distances import Spheres
 
 USUAL = np.array([0, -1.6, 1.8, -1.77, -1.57, 0])

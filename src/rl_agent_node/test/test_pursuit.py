@@ -1,3 +1,4 @@
+import copy
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ from rl_agent_node.agent import ARM, Agent
 from rl_agent_node.lockstep import LockstepNode
 from rl_agent_node.pursuit import Pursuit
 from rl_agent_node.targets import Gesture, Gestures, TargetStream
-from ur10_reach_env import Goal, Task, load_policy
+from ur10_reach_env import Goal, Task, load_policy, observations
 from ur10_reach_env.arms.mujoco import MujocoArm
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
@@ -23,6 +24,7 @@ def agent_of(task):
 
 class Sweep(Task):
     episode_s = 4
+    observation = (*observations.POSITION, observations.target_motion)
 
     def goal(self, time):
         return Goal(self.drawn["target"] + VELOCITY * time[:, None], None, np.tile(VELOCITY, (self.count, 1)))
@@ -40,6 +42,57 @@ def test_a_belt_of_a_random_speed_does_not_carry_a_still_target_off(time):
     goal = agent_of(str(Path(__file__).parents[3] / "examples/own_task.py")).goal(PLACE, None, time)
     np.testing.assert_allclose(goal.position[0], PLACE)
     assert goal.velocity is None
+
+
+class Dwell(Task):
+    """Stay at the target for 2 s, and then go 20 cm up. It fails beyond y = 0.5 m."""
+
+    defaults = {"threshold": 0.01}
+    initial_memory = {"stayed": 0.0}
+
+    def goal(self, time):
+        return Goal(self.drawn["target"] + np.outer(self.memory["stayed"] >= 2, (0, 0, 0.2)))
+
+    def remember(self, before, now):
+        return {"stayed": now.memory["stayed"] + (now.distance < 0.01) * now.plant.limits.period}
+
+    def success(self, now):
+        return (now.memory["stayed"] >= 2.2) & super().success(now)
+
+    def failure(self, now):
+        return now.tool_position[:, 1] > 0.5
+
+
+def test_the_cycles_go_on_while_a_memory_waits_and_only_another_episode_starts_it_anew():
+    node = LockstepNode(load_policy("reach", Dwell), simulator="robot_server")
+    for episode, seconds in ((0, 2), (0, 0), (1, 2)):
+        before = len(node.states)
+        node.play(PLACE, episode)
+        tips = node.plant.tip_position(node.path[before:])
+        assert (np.linalg.norm(tips - PLACE, axis=1) < 0.01).sum() * node.guard.period == pytest.approx(
+            seconds, abs=0.3
+        )
+        np.testing.assert_allclose(tips[-1], PLACE + np.array([0, 0, 0.2]), atol=0.005)
+        assert node.pursuit.has_arrived
+
+
+def test_after_a_failure_the_arm_stands():
+    node = LockstepNode(load_policy("reach", Dwell), simulator="robot_server")
+    for _ in range(2):
+        node.play(np.array([0.3, 0.9, 0.4]))
+        assert 0.5 < node.plant.tip_position(node.path)[-1, 1] < 0.58
+        assert node.pursuit.outcome == "failed" and not node.pursuit.has_arrived
+
+
+def test_the_node_shows_a_policy_the_history_that_its_environment_does():
+    policy = load_policy(Path(__file__).with_name("waypoints.npz"), Path(__file__).parents[3] / "examples/waypoints.py")
+    env, agent = policy.make_vec(1), Agent(policy, policy.trained)
+    observation = env.reset(seed=0)[0]
+    for _ in range(5):
+        command = agent.command(env.episodes.now)
+        copy.copy(agent).command(env.episodes.now)
+        observation = env.step(policy(observation))[0]
+        np.testing.assert_allclose(command, env.episodes.now.arm.reference)
 
 
 def test_targets_belong_to_one_gesture_if_they_are_near_or_follow_soon():

@@ -8,13 +8,14 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from ball_trajectory.ballistics import GRAVITY, BallState
-from ur10_reach_env import load_policy
+from ur10_reach_env import Goal, Situation, load_policy
 from ur10_reach_env.arms.base import ArmState, Ball
 from ur10_reach_env.catching.bouncing import UPRIGHT
 from ur10_reach_env.catching.evaluation import evaluate_catching
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import play
-from ur10_reach_env.mdp.balls.keeping import NO_FATE, Fate, Keeping
+from ur10_reach_env.mdp.balls import keeping
+from ur10_reach_env.mdp.balls.keeping import NO_FATE, Fate
 from ur10_reach_env.robots.motion import Reference
 
 
@@ -77,12 +78,12 @@ def test_a_live_estimate_gives_a_goal_until_the_ball_is_past():
     assert (early.waiting[0], late.waiting[0]) == (False, True)
 
 
-def test_a_rehearsal_has_other_throws_than_the_evaluation_of_its_seed():
+def test_the_surrogate_has_other_throws_than_the_evaluation_of_its_seed():
     landings = []
-    for rehearsal in (False, True):
-        with closing(gymnasium.make_vec("UR10CupCatch-v0", 64, rehearsal=rehearsal)) as env:
+    for surrogate in (False, True):
+        with closing(gymnasium.make_vec("UR10CupCatch-v0", 64, surrogate=surrogate)) as env:
             env.reset(seed=0)
-            landings.append(set(env.episodes.task._flights.intercept[:, 0].round(9)))
+            landings.append(set(env.episodes.task.drawn["intercept"][:, 0].round(9)))
     assert not landings[0] & landings[1]
 
 
@@ -92,22 +93,29 @@ def test_a_rehearsal_has_other_throws_than_the_evaluation_of_its_seed():
 )
 def test_a_fate_follows_from_how_long_the_ball_stayed(inside_until, speed, fate):
     plant, joints, no = load_policy("cup").task.plant, UPRIGHT[None], np.zeros(1, dtype=bool)
-    keeping, mouth = Keeping(plant, 1), plant.tip_position(joints)
-    flight = np.stack([mouth, [(0, 0, -5)]], axis=1)
-    keeping.reset(np.arange(1), joints, flight)
-    for time in np.arange(1, 48) / 30:
-        assert keeping.fate[0] == NO_FATE or time > 1.5
+    mouth = plant.tip_position(joints)
+
+    def at(time):
         ball = Ball(mouth + np.array([0, 0, -0.08 if time < inside_until else 0.2]), mouth * 0, ~no)
         arm = ArmState(joints, joints * 0 + speed, Reference.at_rest(joints), no, no, ball)
-        keeping.update(arm, flight, np.array([time]), no, no)
-    assert keeping.fate[0] == fate
+        goal = Goal(mouth, extra={"time": np.array([time])}, flight=np.stack([mouth, [(0, 0, -5)]], axis=1))
+        return Situation(plant, arm, goal, memory)
+
+    memory = {name: np.array([value]) for name, value in keeping.MEMORY.items()}
+    for time in np.arange(1, 48) / 30:
+        assert memory["outcome"][0] == NO_FATE or time > 1.5
+        memory = memory | keeping.keeping(at(time - 1 / 30), at(time), plant.scene.cup, no, no)
+    assert memory["outcome"][0] == fate
 
 
 def test_a_ball_that_flies_through_the_arm_has_hit_it():
     plant, joints, no = load_policy("cup").task.plant, UPRIGHT[None].repeat(2, axis=0), np.zeros(2, dtype=bool)
-    keeping, elbow = Keeping(plant, 2), plant.kinematics.frames(joints)[2, :, :3, 3] + [(0, 0, 0), (0, 0, 0.3)]
-    before, after = (np.stack([elbow + np.array([0, y, 0]), elbow * 0], axis=1) for y in (0.4, -0.4))
-    keeping.reset(np.arange(2), joints, before)
-    arm = ArmState(joints, joints * 0, Reference.at_rest(joints), no, no, Ball(after[:, 0], after[:, 1], no))
-    keeping.update(arm, after, np.ones(2), ~no, ~no)
-    assert keeping.fate.tolist() == [Fate.HIT_THE_ARM, Fate.NOT_REACHED]
+    elbow = plant.kinematics.frames(joints)[2, :, :3, 3] + [(0, 0, 0), (0, 0, 0.3)]
+    memory = {name: np.array([value] * 2) for name, value in keeping.MEMORY.items()}
+    arm = ArmState(joints, joints * 0, Reference.at_rest(joints), no, no, Ball(elbow, elbow * 0, no))
+    flights = (np.stack([elbow + np.array([0, y, 0]), elbow * 0], axis=1) for y in (0.4, -0.4))
+    before, now = (
+        Situation(plant, arm, Goal(elbow, extra={"time": np.ones(2)}, flight=each), memory) for each in flights
+    )
+    found = keeping.keeping(before, now, plant.scene.cup, keeping.struck(before, now, ~no), ~no)
+    assert found["outcome"].tolist() == [Fate.HIT_THE_ARM, Fate.NOT_REACHED]

@@ -14,7 +14,7 @@ from rl_training.policy import FUNCTIONS, Network, Scaling
 from ur10_reach_env import Task, load_policy, term
 from ur10_reach_env.envs.checks import checked_task
 from ur10_reach_env.envs.environments import UR10VectorEnv
-from ur10_reach_env.envs.export import MEANINGS, OUTPUTS, export_policy
+from ur10_reach_env.envs.export import MEANINGS, OUTPUTS, export_policy, inputs_of
 from ur10_reach_env.envs.policy import SHIPPED, Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.evaluation import play
@@ -37,7 +37,7 @@ def random_policy(activation="relu", squash="tanh", **settings):
     rng, settings = np.random.default_rng(0), EnvSettings.parse(settings)
     task, interface = checked_task(settings.kind, settings.task, settings.scene)
     inputs = len(interface.low)
-    shapes = (inputs, 16), (16, task.joints)
+    shapes = (inputs, 16), (16, task.plant.joints)
     layers = [tuple(rng.normal(0, 0.2, size).astype(np.float32) for size in (shape, shape[1])) for shape in shapes]
     scaling = Scaling(*rng.uniform((-1, 0.5, 1), (1, 2, 3), (inputs, 3)).T.astype(np.float32))
     return Policy(Network(layers, activation, squash, scaling), settings)
@@ -67,13 +67,32 @@ def exported(policy, folder, **overrides):
     return command
 
 
+def test_the_history_goes_round_through_the_file_and_a_senseless_input_clears_it(tmp_path):
+    policy = random_policy(task="pose", history=3)
+    session, env = exported(policy, tmp_path).session, policy.make_vec(2)
+    observation, history = env.reset(seed=0)[0], np.zeros((2, policy.network.inputs * 2 // 3))
+    for _ in range(5):
+        values = inputs_of(env.episodes.now) | {"history": history}
+        feed = {port.name: values[port.name].astype(np.float32) for port in session.get_inputs()}
+        *command, history = session.run(None, feed)
+        observation = env.step(policy(observation))[0]
+        np.testing.assert_allclose(command, env.episodes.now.arm.reference, atol=1e-3)
+    feed["target"][0] = np.nan
+    assert session.run(["next_history"], feed)[0].any(axis=1).tolist() == [False, True]
+
+
+def test_a_task_with_a_memory_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="also has the memory passed"):
+        export_policy(random_policy(task=str(ROOT / "examples/waypoints.py")), tmp_path / "policy.onnx")
+
+
 @pytest.mark.parametrize("name", [name for name in ("reach", "catch", "pose") if (SHIPPED / f"{name}.npz").exists()])
 def test_in_a_closed_loop_the_file_settles_as_the_policy_does(name, tmp_path, monkeypatch):
     policy = load_policy(name)
     settings = EnvSettings.parse(policy.env_settings(hold=True, chain=0, max_steps=150))
     own, command = play(policy, settings, 32), exported(policy, tmp_path)
     monkeypatch.setattr(Interface, "command", lambda _, now, __: command(now))
-    theirs = play(lambda seen: np.zeros((len(seen), policy.task.joints)), settings, 32)
+    theirs = play(lambda seen: np.zeros((len(seen), policy.task.plant.joints)), settings, 32)
     assert theirs["is_success"].tolist() == own["is_success"].tolist()
     assert np.median(np.abs(theirs["distance"] - own["distance"])) < 1e-5
 
@@ -156,7 +175,7 @@ def second_arm(tmp_path_factory):
 
 
 @given(
-    name=st.sampled_from([name for name in MEANINGS if name not in OUTPUTS]),
+    name=st.sampled_from([name for name in MEANINGS if name not in (*OUTPUTS, "history")]),
     column=st.integers(0, 2),
     value=st.sampled_from([np.nan, np.inf, -np.inf, 600, -3e38]),
 )
@@ -177,7 +196,7 @@ def test_a_joint_whose_place_is_unknown_gets_no_speed_and_no_invented_place(seco
 
 
 def with_term(observe):
-    return type("Own", (Task,), {"observation": (observations.way, term("m")(observe))})
+    return type("Own", (Task,), {"observation": (observations.position_error, term("m")(observe))})
 
 
 def test_a_users_own_term_is_exported(tmp_path):

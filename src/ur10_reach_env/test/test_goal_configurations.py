@@ -1,11 +1,12 @@
-"""The reward of `pose` leads to a free joint position, and a training plays its failures again."""
+"""The reward of `pose` leads to a free goal configuration, and a training plays its failures again."""
 
 import numpy as np
 import pytest
 
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.mdp.goal_configurations import BLOCKED_M, ends_hold, partway, standing
+from ur10_reach_env.mdp.goal_configurations import BLOCKED_M, are_valid, best, potential
+from ur10_reach_env.mdp.resets import partway
 from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.contacts import is_free
@@ -32,10 +33,12 @@ def at(now, joints):
 
 
 @pytest.mark.parametrize("settings", [{}, DIVIDED, {"start_anywhere": 1}, {"joint_limits": [(-3, 3)] * 6}])
-def test_the_open_ends_are_free_and_put_the_tool_on_its_target(settings):
+def test_the_open_configurations_are_free_and_put_the_tool_on_its_target(settings):
     now = begun(64, **settings).now
-    assert ends_hold(now).mean() > 0.9
-    for joints, detour in zip(now.goal.ends.joints.swapaxes(0, 1), now.goal.ends.detour.T, strict=True):
+    assert are_valid(now).mean() > 0.9
+    for joints, detour in zip(
+        now.goal.configurations.joints.swapaxes(0, 1), now.goal.configurations.detour.T, strict=True
+    ):
         there, is_open = at(now, joints), detour < BLOCKED_M
         assert is_open.any()
         assert (there.distance + there.angle)[is_open].max() < 1e-6
@@ -44,23 +47,23 @@ def test_the_open_ends_are_free_and_put_the_tool_on_its_target(settings):
         np.testing.assert_allclose(*(each[is_open] for each in there.wrists), atol=1e-6)
 
 
-def test_a_blocked_end_pays_less_than_the_start_and_an_open_one_more():
+def test_a_blocked_configuration_pays_less_than_the_start_and_an_open_one_more():
     now = begun(200, **DIVIDED).now
-    joints, detour = now.goal.ends[1:]
+    joints, detour = now.goal.configurations[1:]
     own_side = np.abs(joints - now.arm.position[:, None])[..., 1:5].sum(axis=-1).argmin(axis=1)
     arms = np.arange(200)
     must_change = (detour[arms, own_side] >= BLOCKED_M) & (detour.min(axis=1) == 0)
     assert must_change.sum() >= 3
-    blocked, best = (standing(at(now, joints[arms, end]))[must_change] for end in (own_side, detour.argmin(axis=1)))
-    assert (best > blocked + 5).all()
-    assert (best > standing(now)[must_change] + 5).all()
+    blocked, chosen = (potential(at(now, joints[arms, end]))[must_change] for end in (own_side, detour.argmin(axis=1)))
+    assert (chosen > blocked + 5).all()
+    assert (chosen > potential(now)[must_change] + 5).all()
 
 
-def test_the_ends_follow_a_target_that_reset_is_given():
+def test_they_follow_a_target_that_reset_is_given():
     episodes = begun(2)
     episodes.reset(np.arange(1), {"target": (0.6, 0.3, 0.3), "orientation": (1, 0, 0, 0)})
-    assert ends_hold(episodes.now).all()
-    assert at(episodes.now, episodes.now.goal.ends.joints[:, 1]).distance.max() < 1e-6
+    assert are_valid(episodes.now).all()
+    assert at(episodes.now, episodes.now.goal.configurations.joints[:, 1]).distance.max() < 1e-6
 
 
 def test_they_do_not_hold_for_a_target_that_has_moved():
@@ -68,27 +71,32 @@ def test_they_do_not_hold_for_a_target_that_has_moved():
     episodes.step(np.zeros((32, 6)))
     moving = episodes.now.goal.velocity.any(axis=1)
     assert 0 < moving.sum() < 32
-    np.testing.assert_array_equal(ends_hold(episodes.now), ~moving)
+    np.testing.assert_array_equal(are_valid(episodes.now), ~moving)
 
 
 @pytest.mark.parametrize("settings", [DIVIDED, {"task": "avoid"}])
 def test_a_policy_does_not_see_them(settings):
     episodes = begun(16, **settings)
-    without = episodes.now.toward(episodes.now.goal._replace(ends=None))
+    without = episodes.now.toward(episodes.now.goal._replace(configurations=None))
     np.testing.assert_array_equal(episodes.interface.observe(without), episodes.observe())
 
 
 def test_an_easier_start_is_free_and_mostly_nearer():
     now = begun(128, **DIVIDED).now
-    joints = partway(now.plant, now.goal.ends, now.arm.position, np.random.default_rng(0))
+    joints = partway(
+        now.plant.scene,
+        np.random.default_rng(0),
+        now.arm.position,
+        best(now.plant, now.goal.configurations, now.arm.position),
+    )
     assert is_free(now.plant.scene, joints).all()
-    assert (standing(at(now, joints)) > standing(now)).mean() > 0.5
+    assert (potential(at(now, joints)) > potential(now)).mean() > 0.5
 
 
 def repeated_share(succeeding=False, **settings):
     episodes = begun(256, max_steps=1, **settings | ({"threshold": 1, "angle_threshold": 3.14} if succeeding else {}))
     before = episodes.now.target
-    episodes.step(np.zeros((256, episodes.task.joints)))
+    episodes.step(np.zeros((256, episodes.task.plant.joints)))
     succeeded = episodes.info()["is_success"]
     episodes.reset(np.arange(256))
     same = (episodes.now.target[:, None] == before).all(axis=-1)

@@ -1,5 +1,7 @@
 """What a subclass of a task keeps of its bases, and what it does not."""
 
+import math
+
 import pytest
 
 from ur10_reach_env import Task
@@ -12,6 +14,7 @@ from ur10_reach_env.tasks.reach import Reach
 from ur10_reach_env.tasks.registry import TASKS
 from ur10_reach_env.training import train
 from ur10_reach_env.training.recipes import Recipe
+from ur10_rl.cli import main
 
 BOXES = {"boxes": [(1, 1, 0, 1.2, 1.2, 1)]}
 
@@ -35,7 +38,48 @@ def test_each_of_our_tasks_has_its_algorithm():
 @pytest.mark.parametrize("base", [Task, *TASKS.values()])
 def test_a_subclass_changes_only_the_settings_that_it_names(base, settings):
     mine = subclass(base, training={"steps": 1234}, defaults={"threshold": 0.03}, training_among_obstacles={"seed": 0})
-    assert recipe(mine, **settings) == recipe(base, **settings) | {"steps": 1234, "threshold": 0.03}
+    assert recipe(mine, **settings) == recipe(base, **settings) | {
+        "steps": 1234,
+        "threshold": 0.03,
+        "train_threshold": None,
+    }
+
+
+@pytest.mark.parametrize("base", [Task, Reach, Pose])
+@pytest.mark.parametrize("settings", [{}, BOXES, {"action_cycle_rate": 125}], ids=["bare", "boxes", "fast"])
+def test_what_a_task_states_holds_in_its_training(base, settings):
+    stated = {"hold": True, "threshold": 0.05, "chain": 0, "delay": (0.1,)}
+    resolved = Recipe.resolve({"task": subclass(base, episode_s=20, horizon_s=0.2, defaults=stated), **settings})
+    trained = resolved.training_env().flat()
+    assert stated.items() <= trained.items() and trained["max_steps"] == 20 * trained["action_cycle_rate"]
+    assert resolved.learner.gamma ** (0.2 * trained["action_cycle_rate"] / trained["speed_scale"]) == pytest.approx(
+        1 / math.e, 0.01
+    )
+
+
+def test_so_does_what_its_user_gives_unless_that_is_given_for_the_training_too():
+    trained = Recipe.resolve(
+        {"task": subclass(Task), "hold": True, "threshold": 0.05, "train_threshold": 0.02}
+    ).training_env()
+    assert (trained.task.hold, trained.task.threshold) == (True, 0.02)
+
+
+def test_the_overlay_is_the_same_nested_and_flat_and_leaves_the_observation_alone():
+    assert recipe("pose", in_training={"max_tilt": 1, "retry": 0}) == recipe("pose", train_max_tilt=1, train_retry=0)
+    for wrong in (
+        {"in_training": {"history": 2}},
+        {"train_threshold": 5},
+        {"train_sphere_noise": 0.01},
+        {"in_training": 1},
+    ):
+        with pytest.raises(ValueError, match=r"history|in training, threshold|of the task avoid|must be a dict"):
+            recipe("pose", **wrong)
+
+
+def test_a_training_says_how_its_episodes_differ(tmp_path, capsys):
+    tiny = "--steps 8 --num-envs 8 --eval-episodes 1 --evaluations 1 --final-episodes 1 --max-steps 2"
+    assert main(["train", "reach-eval", "--threshold", "0.2", "--out", str(tmp_path), *tiny.split()]) == 0
+    assert "threshold 0.001 (0.2)" in capsys.readouterr().out
 
 
 def test_among_obstacles_a_class_s_own_settings_for_them_come_last():
@@ -71,9 +115,9 @@ def test_what_holds_live_and_in_training_is_inherited(tmp_path):
         seen.add((self.settings.joint_penalty, self.settings.log_coefficient))
         return step.after.distance
 
-    base = subclass(Task, in_training={"joint_penalty": 2}, reward=reward)
+    base = subclass(Task, training={"in_training": {"joint_penalty": 2}}, reward=reward)
     tiny = {"steps": 8, "num_envs": 2, "n_steps": 8, "batch_size": 8, "max_steps": 2, "eval_episodes": 1}
-    train(tmp_path, task=subclass(base, in_training={"log_coefficient": 3}), **tiny)
+    train(tmp_path, task=subclass(base, training={"train_log_coefficient": 3}), **tiny)
     assert seen == {(1, 1), (2, 3)}
 
 

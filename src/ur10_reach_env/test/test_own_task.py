@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from rl_training.policy import read_policy, write_policy
-from ur10_reach_env import Task, load_policy
+from ur10_reach_env import Goal, Task, load_policy, term
 from ur10_reach_env.envs.policy import SHIPPED
 from ur10_reach_env.judging.evaluation import evaluate_policy
 from ur10_reach_env.robots.model import load_robot
@@ -55,6 +55,36 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
         ("def admits(self, target): return target[:, 0] > 9", "draws did not give a target"),
         ("observation = (term('m')(lambda now: now.distance),)", "must have shape (n, k)"),
         ("observation = (lambda now: now.error,)", "each of its entries a Term"),
+        ("def sucess(self, now): return now.distance < 1", "nothing uses its 'sucess'; did you mean 'success'"),
+        ("def is_success(self, now): return now.distance < 1", "did you mean 'success'"),
+        ("def get_reward(self, step): return step.after.distance", "did you mean 'reward'"),
+        ("rewards = {rewards.nearing: 1}", "did you mean 'reward_terms'"),
+        ("observations = observations.POSITION", "did you mean 'observation'"),
+        ("observation = (term('mm')(lambda now: 1000 * now.error),)", "the observation '<lambda>' reaches"),
+        ("observation = (term('m')(lambda now: np.sqrt(-now.arm.velocity)),)", "the observation '<lambda>' is NaN"),
+        (
+            "def goal(self, time): return Goal(self.drawn['target'], np.tile(np.eye(3), (self.count, 1, 1)))",
+            "add observations.ORIENTATION",
+        ),
+        (
+            "def goal(self, time): return Goal(self.drawn['target'], None, self.drawn['target'])",
+            "add observations.target_motion",
+        ),
+        (
+            "def goal(self, time): return Goal(self.drawn['target'] * np.where(time > 5, np.nan, 1)[:, None])",
+            "position is not finite",
+        ),
+        ("reward_terms = [rewards.nearing]", "reward_terms must be a dict"),
+        ("reward_terms = {lambda step: 0: 1, lambda step: 1: 1}", "two reward terms are called 'lambda'"),
+        ("def remember(self, before, now): return {'last': now.distance}", "initial_memory does not have"),
+        (
+            "initial_memory = {'last': 0}\n    def remember(self, before, now): return {'last': now.error}",
+            "the memory's 'last'",
+        ),
+        ("def failure(self, now): return now.distance", "failure must be true or false"),
+        ("metrics_over_episode = {'speed': 'max'}", "unknown metric 'speed'"),
+        ("metrics_over_episode = {'speed': 'median'}", "choose from mean, sum, max, min"),
+        ("training = {'in_training': {'treshold': 0.1}}", "did you mean 'threshold'"),
         ("bodies = Body('ball', 'sphere', 0.1)", "bodies must be a tuple"),
         ("bodies = (Body('part', 'sphere', 0.1, kind='moving'),)", "the goal's place for 'part'"),
         ("bodies = (Body('crate', 'box', (9, 9, 9)),)", "does not fit"),
@@ -84,6 +114,37 @@ def test_a_mistake_in_the_file_is_one_line_before_anything_trains(body, cause, c
 def test_so_is_a_task_that_cannot_be_found_or_done_in_its_cell(task, cell, cause, capsys):
     Path("cell.json").write_text(json.dumps(cell, default=np.ndarray.tolist))
     assert cause in refusal(["train", task, "--config", "cell.json"], capsys)
+
+
+def test_helpers_with_near_names_and_own_terms_that_show_the_goal_are_no_mistakes():
+    @term("mm/s", lambda _: (-900, 900))
+    def velocity(now):
+        return 1000 * now.goal.velocity
+
+    class Fine(Task):
+        START = (0, -1.6, 1.6, -1.5, -1.5, 0)
+        start, observation = START, (velocity,)
+
+        def goal_velocity(self):
+            return self.drawn["target"] / 10
+
+        def goal(self, time):
+            return Goal(self.drawn["target"], None, self.goal_velocity())
+
+    assert np.abs(gymnasium.make("UR10Task-v0", task=Fine).reset(seed=0)[0]).max() > 15
+
+
+def test_a_nan_that_comes_only_later_is_named_then():
+    @term("m")
+    def slack(now):
+        return np.where(now.arm.position[:, :1] < 2, 1, np.nan)
+
+    env = gymnasium.make(
+        "UR10Task-v0", task=type("Late", (Task,), {"observation": (*Task.observation, slack)}), history=2
+    )
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="the observation 'slack' is NaN"):
+        env.reset(options={"joints": (2.5, -1.7, 1.7, -1.57, -1.57, 0)})
 
 
 def test_a_file_may_import_its_neighbour_and_a_module_may_hold_the_class():
@@ -139,9 +200,10 @@ def test_a_study_finds_the_file_beside_it_and_keeps_the_tasks_observation_and_re
     assert study.run_trial(trial)[0]["all_steps"] == 5
 
 
-def test_the_tutorial_quotes_the_example_as_it_is():
+def test_the_tutorial_quotes_the_examples_as_they_are():
     quoted = re.findall(r"^```py\n(.*?)^```", (EXAMPLE.parents[1] / "docs/own-task.md").read_text(), re.S | re.M)
-    assert quoted and all("".join(part.split()) in "".join(EXAMPLE.read_text().split()) for part in quoted)
+    examples = "".join((EXAMPLE.read_text() + EXAMPLE.with_name("waypoints.py").read_text()).split())
+    assert quoted and all("".join(part.split()) in examples for part in quoted)
 
 
 def test_the_example_is_short_and_learns():

@@ -22,7 +22,8 @@ from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS, 
 EXAMPLE = str(Path(__file__).parents[3] / "examples/own_task.py")
 OURS = {name: {"task": name} for name in TASKS}
 OURS |= {f"{name}-trial": {"task": name, "mode": "evaluation"} for name, task in TASKS.items() if task in TRIALS}
-CASES = OURS | {"example": {"task": EXAMPLE}}
+CASES = OURS | {"example": {"task": EXAMPLE}, "history": {"task": "pose", "history": 3}}
+CASES |= {"memory": {"task": EXAMPLE.replace("own_task", "waypoints")}}
 CASES |= {f"{name}-published": {"task": name, "preset": "published"} for name in ("reach", "reach-eval", "catch")}
 PERTURBED = {"delay": (0, 0.1), "target_noise": 0.01, "joint_noise": 0.01, "speed_limit": (0.5, 1)}
 PERTURBED |= {"payload": (0, 3), "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2), "random_torque": 0.1}
@@ -95,7 +96,7 @@ def test_it_observes_inside_its_space_and_no_term_is_constant(case):
     results = roll(env, 40, seed=0)
     assert all(observation in env.observation_space and np.isfinite(paid).all() for observation, paid, *_ in results)
     interface, spread = env.episodes.interface, np.ptp(np.concatenate([each[0] for each in results]), axis=0)
-    parts = np.split(spread, np.cumsum(interface.widths)[:-1])
+    parts = np.split(spread[-sum(interface.widths) :], np.cumsum(interface.widths)[:-1])
     assert [term.name for term, part in zip(interface.terms, parts, strict=True) if not part.any()] == []
 
 
@@ -126,8 +127,10 @@ def test_reset_takes_the_target_and_its_orientation_or_says_that_it_cannot(case)
             env.reset(options={"target": target})
         return
     _, info = env.reset(seed=0, options={"target": target})
-    np.testing.assert_allclose(info["target"], target)
-    assert info["distance"] == pytest.approx(np.linalg.norm(info["ee_position"] - target))
+    np.testing.assert_allclose(
+        env.unwrapped.episodes.task.drawn["target"][0] if case is CASES["memory"] else info["target"], target
+    )
+    assert info["distance"] == pytest.approx(np.linalg.norm(info["ee_position"] - info["target"]))
     if takes(case, "angle_threshold"):
         _, info = env.reset(options={"orientation": orientation})
         assert abs(info["target_orientation"] @ orientation) == pytest.approx(1)

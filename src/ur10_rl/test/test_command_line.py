@@ -50,7 +50,7 @@ def test_a_training_keeps_internals_the_guard_and_the_readers_out_of_the_way(nam
         main(list(args))
         return set(re.findall(r"--[\w-]+", "".join(capsys.readouterr())))
 
-    others = {"--max-tool-speed", "--controller-topic", "--columns", "--robot-yaw", "--rehearsal"}
+    others = {"--max-tool-speed", "--controller-topic", "--columns", "--robot-yaw", "--surrogate"}
     assert not (others | {"--train-retry", "--bound-penalty"}) & shown(name, "--help")
     assert {"--train-retry", "--bound-penalty"} == (others | {"--train-retry", "--bound-penalty"}) & shown(
         name, "--help-all"

@@ -10,10 +10,10 @@ from pydantic import Field
 from rl_base.ros.node import without_unset
 from rl_base.settings import Settings
 from ur10_reach_env.catching.evaluation import catch_settings
+from ur10_reach_env.mdp.balls.cup import RESTITUTION
+from ur10_reach_env.mdp.balls.settings import catching_area
 from ur10_reach_env.ros.deployment import SIMULATOR, deploy
 from ur10_reach_env.ros.master import robot_description
-from ur10_reach_env.tasks.catch import catching_area
-from ur10_reach_env.tasks.cup import RESTITUTION
 
 OF_THE_AGENT = ("policy", "config", "robot", "task", "mounting_height", "max_tool_speed", "joint_prefix")
 PLANE_TOLERANCE_M = 0.1

@@ -26,7 +26,6 @@ from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.deployment import AGENT, agent_deployment, stated
 from ur10_reach_env.ros.messages import body_marker, publish_cell
 from ur10_reach_env.ros.ownership import refuse_if_owned
-from ur10_reach_env.tasks.cup import CupCatch
 
 POURING_S = 0.2
 IDLE_S = 0.02
@@ -47,8 +46,8 @@ class AgentNode:
         self._one_homing, self._detour = threading.Lock(), threading.Event()
         self._inbox = Inbox(agent, arm, self._pursuit)
         rospy.Service("arm/detour", Trigger, self._on_detour)
-        if isinstance(task := agent.task, CupCatch):
-            rospy.Service("arm/empty", Trigger, partial(self._on_home, partial(self._empty, task)))
+        if (tipped := getattr(agent.task, "tipped_pose", None)) is not None:
+            rospy.Service("arm/empty", Trigger, partial(self._on_home, partial(self._empty, tipped)))
         rospy.Service("arm/home", Trigger, partial(self._on_home, self._return))
 
     def run(self) -> None:
@@ -89,21 +88,21 @@ class AgentNode:
         """Runs one cycle and tells so, unless the arm has arrived, is stuck or refuses a detour."""
         arm, pursuit = self._arm, self._pursuit
         errand.began = arm.time if errand.began is None else errand.began
-        goal = errand.goal(arm.time - errand.began)
+        goal = pursuit.goal(partial(errand.goal, arm.time - errand.began), errand.episode)
         goal = goal._replace(spheres=arm.obstacles.spheres() if self._agent.heeds_spheres else None)
+        before = pursuit.now
         try:
             if goal.waiting is None or not goal.waiting[0]:
                 arm.guard.check_target(goal.position[0], None if goal.rotation is None else goal.rotation[0])
+            command = pursuit.cycle(arm.time, goal, errand.gesture)
         except ValueError as error:
             self._inbox.give_up(errand, str(error))
             return True
-        before = pursuit.now
-        command = pursuit.cycle(arm.time, goal, errand.gesture)
         if command:
             arm.hold("")
             with suppress(ArmStoppedError):  # The arm reports why.
                 arm.step(command, meanwhile=self._tell)
-        elif pursuit.now is not before:
+        elif pursuit.now is not before or pursuit.outcome == "failed":
             self._tell()
         return bool(command)
 
@@ -114,9 +113,11 @@ class AgentNode:
     def _tell(self) -> None:
         now, approach, arm = self._pursuit.now, self._pursuit.approach, self._arm
         distance, angle = (float(now.distance[0]), float(now.angle[0])) if now else (math.nan, math.nan)
-        reached = bool(approach and approach.is_there)
+        reached = self._pursuit.has_arrived
         if refusal := self._pursuit.leash.refusal:
             arm.hold(refusal)
+        elif self._pursuit.outcome == "failed":
+            arm.hold("the task has failed: send the target again to start anew")
         elif approach and approach.outcome == "stuck":
             cause = arm.guard.obstacle or "the policy finds no way from this pose; call arm/home"
             turn = f" and {math.degrees(angle):.1f} degrees" if angle else ""
@@ -133,11 +134,11 @@ class AgentNode:
         task = self._agent.task
         self._arm.reset(ARM, task.start_pose[None], task.homing_acceleration)
 
-    def _empty(self, task: CupCatch) -> None:
+    def _empty(self, tipped: Array) -> None:
         self._return()
-        self._arm.reset(ARM, task.tipped_pose[None])
+        self._arm.reset(ARM, tipped[None])
         rospy.sleep(POURING_S)
-        self._arm.reset(ARM, task.start_pose[None])
+        self._arm.reset(ARM, self._agent.task.start_pose[None])
         self._inbox.errand = None  # A tracker may have taken the falling ball for a throw.
 
     def _go_home(self, motion: Callable[[], None], done: Future[None]) -> None:

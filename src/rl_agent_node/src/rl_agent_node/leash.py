@@ -104,8 +104,10 @@ class Leash:
         unwound = joints - 2 * np.pi * np.sign(joints) * _near_an_end(now, joints)
         if (unwound == joints).all() or ((unwound < limits.lower) | (limits.upper < unwound)).any():
             return None
-        then, fresh = _following(now, Reference.at_rest(unwound[None])), Leash(self._agent, self._acceleration)
-        return unwound if fresh.admits(then, self._agent.command(then), self._gesture, sets_off=True) else None
+        then, agent = _following(now, Reference.at_rest(unwound[None])), copy.copy(self._agent)
+        agent.forget_history()
+        admitted = Leash(agent, self._acceleration).admits(then, agent.command(then), self._gesture, sets_off=True)
+        return unwound if admitted else None
 
     def _use_leave(self, now: Situation) -> None:
         """Once the detour has begun, the arm is free until it is near its target again."""
@@ -123,13 +125,14 @@ class Leash:
             self._start = None
 
     def _foresee(self, now: Situation, command: Reference) -> str:
+        agent = copy.copy(self._agent)
         for _ in range(FORESEEN_CYCLES):
             if strain := self._strain(now, command):
                 return strain
             now = _following(now, command)
             if _dodges(now) or (now.remaining[0] < ARRIVED_M and np.abs(command.velocity).max() < ARRIVED_RAD_S):
                 break
-            command = self._agent.command(now)
+            command = agent.command(now)
         return ""
 
     def _strain(self, now: Situation, command: Reference) -> str:
@@ -159,7 +162,7 @@ def _reference(now: Situation) -> Reference:
 def _following(now: Situation, command: Reference) -> Situation:
     """With an arm that has followed exactly, and a target that stays where it is."""
     arm = now.arm._replace(position=command.position, velocity=command.velocity, reference=command)
-    return Situation(now.plant, arm, now.goal._replace(velocity=None))
+    return Situation(now.plant, arm, now.goal._replace(velocity=None), now.memory)
 
 
 def _stop_at(now: Situation, joints: Array) -> Stop:

@@ -1,5 +1,6 @@
 """The node's cycle on a simulated arm, without ROS and as fast as that simulates. It is for tests and benchmarks."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,15 @@ class LockstepNode:
 
     def cycle(self, goal: Goal, oriented: bool = True) -> bool:
         """Tells whether the arm is still on its way, or braking."""
-        self._arm.heed(goal.spheres)
-        command = self.pursuit.cycle(self.time, goal, self.send(goal, oriented))
-        return bool(self._step(command.velocity[0] if command else np.zeros(6)).velocity.any() or command)
+        return self._run(goal, self.send(goal, oriented))
+
+    def play(self, target: Array, episode: int = 0, seconds: float = 60) -> None:
+        """The task's own goals for this target, until the arm rests."""
+        began, gesture = self.time, self.send(Goal(target[None]))
+        while self.time < began + seconds:
+            goal = self.pursuit.goal(partial(self.agent.goal, target, None, self.time - began), episode)
+            if not self._run(goal, gesture):
+                break
 
     def detour(self) -> bool:
         """As arm/detour. It returns once a joint is unwound, and tells whether a detour had been refused."""
@@ -69,6 +76,11 @@ class LockstepNode:
         end = self.time + seconds
         while self.cycle(goal, oriented) and self.time < end:
             pass
+
+    def _run(self, goal: Goal, gesture: Gesture) -> bool:
+        self._arm.heed(goal.spheres)
+        command = self.pursuit.cycle(self.time, goal, gesture)
+        return bool(self._step(command.velocity[0] if command else np.zeros(6)).velocity.any() or command)
 
     def _step(self, velocity: Array) -> Reference:
         self.states.append(state := self._arm.step(Reference(self.states[-1].position, velocity[None])))

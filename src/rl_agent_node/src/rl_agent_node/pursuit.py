@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Literal
 
-from rl_agent_node.agent import Agent
+from rl_agent_node.agent import ARM, Agent
 from rl_agent_node.approach import Approach
 from rl_agent_node.leash import Leash
 from rl_agent_node.places import target_place, tool_place
@@ -23,10 +24,33 @@ class Pursuit:
         self.approach: Approach | None = None
         self.now: Situation | None = None
         """At the last cycle that was run."""
+        self.outcome: Literal["", "unfinished", "done", "failed"] = ""
+        """Of the episode of a task that has a memory or can fail."""
+        self._episode: int | None = None
+        self._before: Situation | None = None
+        """Where the last cycle began, if it had a command."""
+
+    @property
+    def has_arrived(self) -> bool:
+        return bool(self.approach and self.approach.is_there) and self.outcome in ("", "done")
 
     def stop(self) -> None:
-        self.approach = self.now = None
+        self.approach = self.now = self._episode = self._before = None
+        self.outcome = ""
         self.leash.interrupt()
+
+    def goal(self, wanted: Callable[[], Goal], episode: int) -> Goal:
+        """For the next cycle, once the task has taken note of the last. Another `episode` clears the memory."""
+        task = self._agent.task
+        if not self._agent.takes_note:
+            return wanted()
+        if episode != self._episode:
+            task.forget(ARM)
+            self._episode, self._before, self.approach, self.outcome = episode, None, None, "unfinished"
+        if self._before and (self.outcome == "unfinished" or (self.outcome == "done" and not task.stops_at_success())):
+            task.update(self._before, now := Situation(task.plant, self._measure(), wanted(), task.memory))
+            self.outcome = "failed" if now.failed[0] else "done" if task.success(now)[0] else "unfinished"
+        return wanted()
 
     def take_detour(self, reset: Callable[[Array], object]) -> None:
         """Unwinds the arm by a `reset` to (6,) joints, where that is enough and can be done. Else the policy may go."""
@@ -40,19 +64,26 @@ class Pursuit:
         self.leash.give_leave()
 
     def cycle(self, time: float, goal: Goal, gesture: Gesture) -> Reference | None:
-        """None once the arm has arrived, is stuck or refuses a detour, until the goal moves or a sphere comes."""
+        """None once the arm has arrived, is stuck or refuses a detour, until the goal moves or a sphere comes.
+
+        After a failure it is None for the rest of the episode.
+        """
+        self._before = None
+        if self.outcome == "failed":
+            return None
         approach, under_way = self.approach, bool(self.approach and self.approach.outcome == "moving")
         if approach and self.now and not under_way:
             standing = self.now.toward(goal)
             if approach.serves(target_place(standing)) and not _is_crowded(standing):
                 return None
-        self.now = now = Situation(self._agent.task.plant, self._measure(), goal)
+        self.now = now = Situation(self._agent.task.plant, self._measure(), goal, self._agent.task.memory)
         target = target_place(now)
         if not under_way:
             self._agent.begin(now.arm.position)
         if not (approach and under_way and approach.serves(target)):
             self.approach = approach = Approach(target)
-        moves = goal.velocity is not None and bool(goal.velocity.any())
+        # A memory may want the tool to stay for a while, so the cycles must go on.
+        moves = self.outcome == "unfinished" or (goal.velocity is not None and bool(goal.velocity.any()))
         approach.follow(time, tool_place(now, now.tool_pose[0]), target, moves, _is_crowded(now))
         if approach.outcome == "reached":
             self.leash.arrive()
@@ -62,6 +93,7 @@ class Pursuit:
         if self._agent.takes_targets and not self.leash.admits(now, command, gesture, not under_way):
             self.approach = None
             return None
+        self._before = now
         return command
 
 

@@ -5,10 +5,11 @@ import gymnasium
 from ur10_reach_env import rewards
 from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.envs.saving import save_policy
-from ur10_reach_env.mdp import observations, regions
-from ur10_reach_env.mdp.observations import term
+from ur10_reach_env.mdp import observations, regions, resets
+from ur10_reach_env.mdp.settings import TaskSettings
 from ur10_reach_env.mdp.situation import Goal, Situation, Step
 from ur10_reach_env.mdp.task import Task
+from ur10_reach_env.mdp.terms import term
 from ur10_reach_env.scene.scene import Body
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
 
@@ -18,9 +19,11 @@ __all__ = [
     "Situation",
     "Step",
     "Task",
+    "TaskSettings",
     "load_policy",
     "observations",
     "regions",
+    "resets",
     "rewards",
     "save_policy",
     "term",

@@ -1,5 +1,3 @@
-"""The parts of a reward of one's own."""
+"""The terms of a reward of one's own."""
 
-from ur10_reach_env.mdp.rewards import COLLISION_COST, approach, crowding, gain, progress
-
-__all__ = ["COLLISION_COST", "approach", "crowding", "gain", "progress"]
+from ur10_reach_env.mdp.rewards import *  # noqa: F403

@@ -12,9 +12,17 @@ from ur10_rl.parser import Aside
 Options = options_for(*env.PARTS, *PARTS, without=["task"])
 
 _OF_RECORDINGS = (*(field.name for field in fields(Reading)), "robot_position", "robot_yaw")
-_SET_OTHERWISE = ("rehearsal", "retry", "base_height")
-"""By the training itself, by --train-retry, and by --mounting-height."""
-_FINE_POINTS = ("start_turn", "start_anywhere", "moving_share", "aim", "bound_penalty", "checkpoint_seconds")
+_SET_OTHERWISE = ("surrogate", "train_surrogate", "retry", "base_height", "driven_joints")
+"""By the training itself, by --train-retry, by --mounting-height, and by the task."""
+_FINE_POINTS = (
+    "start_turn",
+    "start_anywhere",
+    "moving_share",
+    "aim",
+    "slow_radius",
+    "bound_penalty",
+    "checkpoint_seconds",
+)
 
 ASIDE = Aside(
     rare=(*TrainingEpisodes.model_fields, *_FINE_POINTS),

@@ -8,7 +8,6 @@ import numpy as np
 from rl_base.tables import TextTable
 from rl_training.trials.folder import Json
 from ur10_reach_env.envs.checks import checked_task
-from ur10_reach_env.mdp.rewards import named_reward
 from ur10_reach_env.training.recipes import Recipe
 from ur10_studies.budgets import SMOKE_EPISODES, evaluation_seconds, training_seconds, within
 from ur10_studies.definition import RANDOM, Definition, settings_under
@@ -32,8 +31,7 @@ class DeclaredStudy:
         for agent in definition.agents:
             settings, tests = definition.settings_of(agent), list(definition.tests_of(agent).values())
             for env in (settings_under(settings, test) for test in ({}, *tests)):
-                named_reward(env.task)  # A mistake is found now, and not after a training.
-                checked_task(env.kind, env.task, env.scene)
+                checked_task(env.kind, env.task, env.scene)  # A mistake is found now, and not after a training.
             if settings.get("algo") != RANDOM:
                 settings = within(budget, settings)
                 Recipe.resolve(settings)

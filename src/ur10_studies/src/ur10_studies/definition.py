@@ -11,8 +11,7 @@ from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.envs.policy import FIXED
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.mdp.published import TASKS as PUBLISHED_TASKS
-from ur10_reach_env.training.config import OF_TRAINING
-from ur10_reach_env.training.recipes import Recipe
+from ur10_reach_env.training.recipes import Recipe, of_training_alone
 from ur10_studies.metrics import metrics
 
 FORMAT = 1
@@ -75,7 +74,8 @@ class Definition(Tests):
         is_his = (self.settings | own).get("task", "reach") in PUBLISHED_TASKS
         shared = {"preset": "published" if is_his else "default"} | self.settings
         if (shared | own).get("algo") == RANDOM:
-            shared = {key: value for key, value in shared.items() if key == "algo" or key not in OF_TRAINING}
+            idle = of_training_alone(shared | own) - {"algo"}
+            shared = {key: value for key, value in shared.items() if key not in idle}
         return shared | own
 
     def tests_of(self, agent: str) -> dict[str, dict[str, Any]]:
@@ -138,7 +138,8 @@ class Progress(Settings):
 
 def settings_under(settings: dict[str, Any], test: dict[str, Any]) -> EnvSettings:
     """The agent's task and arm, without what only disturbs its training, under the test's changes."""
-    kept = {key: value for key, value in settings.items() if key not in (*OF_TRAINING, *Perturbations.model_fields)}
+    others = {*of_training_alone(settings), *Perturbations.model_fields}
+    kept = {key: value for key, value in settings.items() if key not in others}
     return EnvSettings.parse(kept | {key: value for key, value in test.items() if key != "progress"})
 
 

@@ -1,5 +1,6 @@
 """The topics that send the arm somewhere. The latest message counts."""
 
+import itertools
 import math
 import threading
 import time
@@ -12,17 +13,15 @@ from geometry_msgs.msg import PointStamped, PoseStamped
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from ball_trajectory.ros.state import from_message
-from rl_agent_node.agent import Agent
+from rl_agent_node.agent import Agent, BallGoal
 from rl_agent_node.incoming import expiry_of
 from rl_agent_node.places import place_of
 from rl_agent_node.pursuit import Pursuit
 from rl_agent_node.targets import DRAG_S, Gesture, Gestures, TargetStream
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.mdp.situation import Goal
-from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.master import living_publishers
-from ur10_reach_env.tasks.cup import CupCatch
 
 INTERCEPT_LIFE_S = 0.5
 """How long after the ball's arrival its intercept is still a target."""
@@ -42,6 +41,8 @@ class Errand:
     gesture: Gesture = field(default_factory=Gesture)
     came: float = field(default_factory=rospy.get_time)
     began: float | None = None
+    episode: int = field(default_factory=itertools.count().__next__)
+    """A task's memory lasts while this stays the same."""
 
 
 class Inbox:
@@ -57,8 +58,10 @@ class Inbox:
             rospy.Subscriber("ball/intercept", PointStamped, self._on_intercept, queue_size=1, tcp_nodelay=True)
             for topic, kind in (("target", PointStamped), ("target_pose", PoseStamped)):
                 _await_latched(rospy.Subscriber(topic, kind, self._on_target, queue_size=1, tcp_nodelay=True))
-        if isinstance(task := agent.task, CupCatch):
-            rospy.Subscriber("ball/state", MultiDOFJointTrajectory, self._on_ball, task, queue_size=1, tcp_nodelay=True)
+        if goal_for := agent.goal_for_ball:
+            rospy.Subscriber(
+                "ball/state", MultiDOFJointTrajectory, self._on_ball, goal_for, queue_size=1, tcp_nodelay=True
+            )
         self._is_new = False
 
     def give_up(self, errand: Errand, reason: str) -> None:
@@ -90,16 +93,14 @@ class Inbox:
                 return target.goal(self._agent, rospy.get_time(), lead, elapsed)
 
             gesture = Gesture(self._gestures.number, rotation is not None)
-            return Errand(goal, arm.stops, gesture=gesture, began=self._began_for(now, place))
+            new, last = Errand(goal, arm.stops, gesture=gesture), self.errand
+            is_same, self._last_place = np.array_equal(place, self._last_place), place
+            if goes_on and isinstance(last, Errand) and last.stops == arm.stops and now - last.came <= DRAG_S:
+                # A stream must not start the episode anew each time, nor a repeated target the task's own motion.
+                new.episode, new.began = last.episode, last.began if is_same else None
+            return new
 
         self._take(errand)
-
-    def _began_for(self, now: float, place: Array) -> float | None:
-        """A target that is repeated must not start the task's own motion anew each time."""
-        last, is_same, self._last_place = self.errand, np.array_equal(place, self._last_place), place
-        if is_same and isinstance(last, Errand) and last.stops == self._arm.stops and now - last.came <= DRAG_S:
-            return last.began
-        return None
 
     def _on_intercept(self, message: PointStamped) -> None:
         def errand() -> Errand:
@@ -114,7 +115,7 @@ class Inbox:
 
         self._take(errand)
 
-    def _on_ball(self, message: MultiDOFJointTrajectory, task: CupCatch) -> None:
+    def _on_ball(self, message: MultiDOFJointTrajectory, goal_for: BallGoal) -> None:
         if message.header.frame_id != self._arm.frames.frame:
             rospy.logwarn_throttle(5, f"ball/state is refused, as it is not in {self._arm.frames.frame}")
             return
@@ -123,9 +124,9 @@ class Inbox:
         def goal(_: float) -> Goal:
             """For the start of the next cycle, as the arm's state is. 20 ms off would be 6 cm at the cup."""
             lead = self._arm.guard.settings.command_lead - CONTROL_PERIOD_S / 2
-            return task.goal_for(estimate, np.array([rospy.get_time() + lead - stamp]))
+            return goal_for(estimate, np.array([rospy.get_time() + lead - stamp]))
 
-        if (left := expiry_of(task, estimate, now - stamp, self._pursuit.now)) is not None:
+        if (left := expiry_of(goal_for, estimate, now - stamp, self._pursuit.now)) is not None:
             self._take(lambda: Errand(goal, self._arm.stops, now + left))
 
     def _take(self, errand: Callable[[], Errand]) -> None:

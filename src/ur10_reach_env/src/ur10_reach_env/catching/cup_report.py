@@ -13,7 +13,7 @@ from ur10_reach_env.catching.summary import Summary
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.mdp.balls.keeping import BOUNCE_S, KEEP_S, Fate
-from ur10_reach_env.tasks.catch import catching_area
+from ur10_reach_env.mdp.balls.settings import catching_area
 
 BOUNCED_THROWS = 200
 LISTED_MISSES = 50

@@ -10,8 +10,8 @@ from ur10_reach_env.catching.evaluation import require_catcher
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.mdp.balls.settings import catching_area
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.tasks.catch import catching_area
 
 SPACING_M = 0.0915
 """Gives 300 targets, as many as Pereira's grid has."""

@@ -17,7 +17,7 @@ from ur10_reach_env.catching.summary import Summary, overview
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.mdp.balls.scoring import Outcome
-from ur10_reach_env.tasks.catch import catching_area
+from ur10_reach_env.mdp.balls.settings import catching_area
 
 
 def write_report(path: Path, policy: Policy, settings: EnvSettings, table: Table, summary: Summary) -> None:

@@ -1,5 +1,6 @@
 """What `info["outcome"]` means."""
 
+from ur10_reach_env.mdp.balls.keeping import Fate
 from ur10_reach_env.mdp.balls.scoring import Outcome
 
-__all__ = ["Outcome"]
+__all__ = ["Fate", "Outcome"]

@@ -4,46 +4,88 @@ from functools import lru_cache
 
 import numpy as np
 
-from ur10_reach_env.arms.base import ArmState
+from rl_base.settings import unknown
+from ur10_reach_env.arms.base import ArmState, Ball
+from ur10_reach_env.envs.metrics import Metrics
+from ur10_reach_env.envs.spelling import refuse_misspelt
+from ur10_reach_env.mdp import observations
 from ur10_reach_env.mdp.interface import Interface
-from ur10_reach_env.mdp.rewards import Reward
-from ur10_reach_env.mdp.settings import TaskSettings
+from ur10_reach_env.mdp.settings import Parameters, TaskSettings
 from ur10_reach_env.mdp.situation import Goal, Situation, Step
-from ur10_reach_env.mdp.task import Task
-from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.mdp.task import Task, reward_of
+from ur10_reach_env.mdp.terms import Reward, is_ours
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.tasks.registry import blaming, is_ours
+from ur10_reach_env.tasks.registry import blaming
 
 ARMS = 7
 """A count that no other axis has, so that a mixed-up shape shows."""
+MOMENTS = 8
+FAR_BEYOND = 3 * observations.BOUND
+TO_SHOW = {"rotation": "observations.ORIENTATION", "velocity": "observations.target_motion"}
 
 
 def checked_task(kind: type[Task], settings: TaskSettings, scene: Scene, count: int = 1) -> tuple[Task, Interface]:
     """One of our own tasks is tried only once in a scene, and only for the widths of its observation."""
     if is_ours(kind):
-        alike = {"reward": None, "hold": False, "aim": settings.aim if scene.tool_offset.any() else "tip"}
-        interface = _interface(kind, settings.model_copy(update=alike), scene)  # type: ignore[arg-type]
-        return kind(settings, scene, count), interface
-    with blaming(kind.__name__):
-        trial = kind(settings, scene, ARMS)
-        now = first_moment(trial)
-        interface = Interface(trial, now)
-        _require_shape("success", success := trial.success(now), ())
-        if success.dtype != bool:
-            raise ValueError(f"success must be true or false for each arm, not {success.dtype}")
-        checked_reward(trial.reward, Step(now, np.zeros((ARMS, trial.joints)), now, np.zeros(ARMS, dtype=bool)))
-        for name, values in trial.metrics(now).items():
-            _require_shape(f"the metric '{name}'", values, np.shape(values)[1:])
+        alike = {"task": "", "reward": None, "hold": False}
+        interface = _interface(kind, settings.model_copy(update=alike).model_dump_json(), scene)  # type: ignore[arg-type]
         task = kind(settings, scene, count)
-        task.start_pose = trial.start_pose
-        return task, interface
+    else:
+        with blaming(kind.__name__):
+            interface, task = _tried(trial := kind(settings, scene, ARMS)), kind(settings, scene, count)
+            task.start_pose = trial.start_pose
+    known = parameters_of(task, interface)
+    if settings.reward is not None:  # A run's config, which has those of the task's own terms, may get another reward.
+        known = Reward(task.reward_terms, {}).parameters | known
+    for name, given in settings.parameters.items():
+        if name not in known:
+            raise unknown("term with parameters", name, known)
+        for parameter in given.keys() - known[name].keys():
+            raise unknown(f"parameter of {name}", parameter, known[name])
+    return task, interface
+
+
+def parameters_of(task: Task, interface: Interface) -> Parameters:
+    """Those in force, of each term that has any."""
+    observed, paid = interface.parameters, reward_of(task).parameters
+    return {name: each for name in observed | paid if (each := observed.get(name, {}) | paid.get(name, {}))}
 
 
 @lru_cache(maxsize=16)
-def _interface(kind: type[Task], settings: TaskSettings, scene: Scene) -> Interface:
-    trial = kind(settings, scene, ARMS)
+def _interface(kind: type[Task], settings: str, scene: Scene) -> Interface:
+    trial = kind(kind.Settings.model_validate_json(settings), scene, ARMS)
     return Interface(trial, first_moment(trial))
+
+
+def _tried(task: Task) -> Interface:
+    """Where the settings name the observation, as a policy's do, the user's choices are not questioned."""
+    if is_new := task.settings.observation is None:
+        refuse_misspelt(type(task))
+    now, rng, reward, metrics = first_moment(task), np.random.default_rng(0), reward_of(task), Metrics(task)
+    interface = Interface(task, now)
+    if is_new and (parts := interface.unseen):
+        raise ValueError(f"its goal has a {parts[0]} that no term shows: add {TO_SHOW[parts[0]]} to its observation")
+    for steps, time in enumerate(np.linspace(0, task.settings.max_steps * task.plant.limits.period, MOMENTS), 1):
+        before, action = now, rng.uniform(-1, 1, (ARMS, task.plant.joints))
+        now = _moment(task, interface.command(before, action), time)
+        for name, values in task.remember(before, now).items():
+            _require_entry(task, name, values)
+        _require_flags("failure", task.failure(now))
+        task.update(before, now)
+        _require_flags("success", success := task.success(now))
+        reward(Step(before, action, now, success))
+        for name, values in task.metrics(now).items():
+            _require_shape(f"the metric '{name}'", values, np.shape(values)[1:])
+        metrics.add(now, np.full(ARMS, steps))
+        for term in interface.own_terms:
+            largest = np.abs(interface.values(term, now)).max(initial=0)
+            if is_new and not term.bounds and largest > FAR_BEYOND:
+                raise ValueError(
+                    f"the observation '{term.name}' reaches {largest:.3g}, and the policy sees it clipped to "
+                    f"±{observations.BOUND:g}: scale it to about ±1, or give the term its bounds"
+                )
+    return interface
 
 
 def metric_names(task: Task) -> list[str]:
@@ -53,34 +95,43 @@ def metric_names(task: Task) -> list[str]:
     return [name for name, values in task.metrics(first_moment(task)).items() if values.ndim == 1]
 
 
-def checked_reward(reward: Reward, step: Step) -> Array:
-    values = np.array(reward(step), dtype=float)
-    if values.shape != step.success.shape:
-        raise ValueError(
-            f"a reward must give one finite number for each arm: shape {step.success.shape}, not {values.shape}"
-        )
-    if np.count_nonzero(np.isfinite(values)) < len(values):
-        raise ValueError("a reward must give one finite number for each arm, not NaN or infinity")
-    return values
-
-
 def first_moment(task: Task) -> Situation:
     """Arms at the start of their first episodes, with no simulator."""
     rng, ids, joints = np.random.default_rng(0), np.arange(ARMS), np.tile(task.start_pose, (ARMS, 1))
     task.seed(rng)
     task.resample(ids, {})
     task.begin(ids, joints, rng)
-    if not isinstance(goal := task.goal(np.zeros(ARMS)), Goal):
+    return _moment(task, Reference.at_rest(joints), 0)
+
+
+def _moment(task: Task, reference: Reference, time: float) -> Situation:
+    """With arms that follow exactly, and a ball that touches nothing."""
+    if not isinstance(goal := task.goal(np.full(ARMS, float(time))), Goal):
         raise ValueError(f"goal must give a Goal, not a {type(goal).__name__}")
     for name, shape in {"position": (3,), "rotation": (3, 3), "velocity": (3,)}.items():
-        if getattr(goal, name) is not None:
-            _require_shape(f"the goal's {name}", getattr(goal, name), shape)
+        if (values := getattr(goal, name)) is not None:
+            _require_shape(f"the goal's {name}", values, shape)
+            if not np.isfinite(values).all():
+                raise ValueError(f"the goal's {name} is not finite")
     for name in goal.bodies.keys() | {body.name for body in task.bodies if body.kind == "moving"}:
         if name not in task.scene.markers:
             raise ValueError(f"the goal places '{name}', which is no moving body of the task")
         _require_shape(f"the goal's place for '{name}'", goal.bodies.get(name), (3,))
     calm = np.zeros(ARMS, dtype=bool)
-    return Situation(task.plant, ArmState(joints, joints * 0, Reference.at_rest(joints), calm, calm), goal)
+    ball = None if goal.flight is None else Ball(goal.flight[:, 0], goal.flight[:, 1], calm)
+    return Situation(task.plant, ArmState(*reference, reference, calm, calm, ball), goal, task.memory)
+
+
+def _require_entry(task: Task, name: str, values: np.ndarray) -> None:
+    if name not in task.memory:
+        raise ValueError(f"remember gives '{name}', which initial_memory does not have")
+    _require_shape(f"the memory's '{name}'", values, task.memory[name].shape[1:])
+
+
+def _require_flags(what: str, values: np.ndarray) -> None:
+    _require_shape(what, values, ())
+    if values.dtype != bool:
+        raise ValueError(f"{what} must be true or false for each arm, not {values.dtype}")
 
 
 def _require_shape(what: str, values: object, each: tuple[int, ...]) -> None:

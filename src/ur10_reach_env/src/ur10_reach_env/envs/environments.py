@@ -12,16 +12,15 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ur10_reach_env.envs.episodes import Episodes, checked_action
 from ur10_reach_env.envs.rendering import HEIGHT, RENDER_MODES, WIDTH, View
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.mdp.interface import Observation
 from ur10_reach_env.mdp.situation import Flags
-from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.robots.joints import Array
 
-Observation = NDArray[np.float32]
 Info = dict[str, Any]
 
 
@@ -94,10 +93,7 @@ class UR10Env(_Environment, gymnasium.Env):
             checked_action(action, self.episodes.action_space.shape)[None]
         )
         observation, info = self._result()
-        task = self.episodes.task
-        if type(task).judge is Task.judge and not (task.stops_at_success() or terminated or truncated):
-            # A TimeLimit may end the episode here, and does not tell it so.
-            info["is_success"] = task.judge(self.episodes.now, np.ones(1, dtype=bool)).success.item()
+        info["is_success"] = self.episodes.at_goal.item()  # A TimeLimit may end the episode here, and does not say so.
         return observation, reward.item(), terminated.item(), truncated.item(), info
 
     def _result(self) -> tuple[Observation, Info]:
@@ -153,7 +149,7 @@ class UR10VectorEnv(_Environment, VectorEnv):
 
     def step(self, actions: ArrayLike) -> tuple[Observation, Array, Flags, Flags, Info]:
         reward, terminated, truncated = self.episodes.step(
-            checked_action(actions, (self.num_envs, self.episodes.task.joints))
+            checked_action(actions, (self.num_envs, self.episodes.task.plant.joints))
         )
         final = {}
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:

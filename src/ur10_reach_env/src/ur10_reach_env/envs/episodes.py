@@ -1,29 +1,27 @@
 """A task running on n arms. Both Gymnasium environments are thin layers over this."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rl_base.settings import unknown
 from ur10_reach_env.arms.base import Arm, ArmState
 from ur10_reach_env.arms.perturbed import PerturbedArm
 from ur10_reach_env.envs.arms import make_arm
-from ur10_reach_env.envs.checks import checked_reward, checked_task
-from ur10_reach_env.envs.retries import Retries
+from ur10_reach_env.envs.checks import checked_task
+from ur10_reach_env.envs.curriculum import Curriculum
+from ur10_reach_env.envs.metrics import Metrics
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.mdp.goal_configurations import renewed
-from ur10_reach_env.mdp.reachability import CLEARANCE_M, free_poses
-from ur10_reach_env.mdp.rewards import named_reward
-from ur10_reach_env.mdp.sampler import Rows, Sampler, checked_rows
-from ur10_reach_env.mdp.situation import Ends, Flags, Situation, Step
+from ur10_reach_env.mdp.interface import Observation
+from ur10_reach_env.mdp.sampler import Rows, checked_rows, with_rows
+from ur10_reach_env.mdp.situation import Flags, GoalConfigurations, Ids, Situation, Step
+from ur10_reach_env.mdp.task import reward_of
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import first_contact, is_free
-from ur10_reach_env.scene.scene import Scene
 
 MAX_ARMS = 16_384
 
@@ -39,19 +37,18 @@ class Episodes:
             raise ValueError(f"the number of arms must be between 1 and {MAX_ARMS}, not {count}")
         self.settings, self.count = settings, count
         self.task, self.interface = checked_task(settings.kind, settings.task, settings.scene, count)
-        reward = named_reward(settings.task)
         self.observation_space = Box(self.interface.low, self.interface.high)
-        self.action_space = Box(-1, 1, (self.task.joints,))
+        self.action_space = Box(-1, 1, (self.task.plant.joints,))
         self.steps = np.zeros(count, dtype=int)
         """Of each arm's episode so far."""
-        self.spread = 1.0
-        """Share of `start_turn` and `start_anywhere` that is in force. A training's warm-up lowers it."""
+        self.at_goal = np.zeros(count, dtype=bool)
+        """Whether that episode is a success if it ends now."""
         self._success = np.zeros(count, dtype=bool)
         self._started = False
-        self._ends: Ends | None = None
-        self._observation: NDArray[np.float32] | None = None
+        self._configurations: Rows = {}
+        self._observation: Observation | None = None
+        self._history = self.interface.history_after(np.zeros((count, len(self.interface.low)), dtype=np.float32))
         self._task_rng = self._rng = np.random.default_rng()
-        self._anywhere = Sampler(partial(_free_starts, settings.scene), "a pose in which the arm is free")
         self.arm: Arm = make_arm(settings.arm, settings.scene, count, self.task.plant.limits.period, self.task)
         if self.arm.real and (settings.perturbations.perturbed or not settings.arm.allow_exploration):
             self.arm.close()
@@ -60,8 +57,10 @@ class Episodes:
             settings.perturbations.refuse()
         if self.arm.kinematics is not self.task.plant.kinematics:  # A real arm knows its calibration.
             self.task = settings.make_task(count, self.arm.kinematics)
-        self._retries = Retries(self.task, self._rng)
-        self._reward = reward or self.task.reward
+        self.curriculum, self._metrics, self._reward = Curriculum(self.task), Metrics(self.task), reward_of(self.task)
+        self.reward_keys = [f"reward_{name}" for name in self._reward.names]
+        """Under these, `info` has what each term paid in the last step."""
+        self._paid = np.zeros((len(self.reward_keys), count))
         self._has_view = type(self.arm).show is not Arm.show
         perturbed = settings.perturbations.perturbed
         self._perturbed = PerturbedArm(self.arm, settings.perturbations, self.task.plant.limits) if perturbed else None
@@ -72,88 +71,87 @@ class Episodes:
         if rng is not self._task_rng:
             self._task_rng, self._rng, self._started = rng, rng.spawn(1)[0], False
             self.task.seed(rng)
-            self._anywhere.seed(self._rng)
-            self._retries = Retries(self.task, self._rng)
+            self.curriculum.seed(self._rng)
             if self._perturbed:
                 self._perturbed.seed(rng)
 
-    def reset(self, ids: NDArray[np.intp], options: Mapping[str, Any] | None = None) -> None:
-        options = options or {}
-        for key in options.keys() - set(self.task.reset_options):
-            raise unknown("reset option", key, self.task.reset_options)
-        if not self._started and len(ids) < self.count:
+    def reset(self, ids: Ids, options: Mapping[str, Any] | None = None) -> None:
+        task, options, last = self.task, options or {}, self.now if self._started else None
+        for key in options.keys() - set(task.reset_options):
+            raise unknown("reset option", key, task.reset_options)
+        if not last and len(ids) < self.count:
             raise ResetNeeded("the first reset, and one with a seed, must reset all arms")
-        joints = self._given_starts(options["joints"])[ids] if "joints" in options else self._starts(ids)
-        retrying = self.settings.task.retry and not options
-        if retrying and self._started:
-            self._retries.note(ids, self.now, self._success)
-        self.task.resample(ids, options)
+        joints = (
+            self._given_starts(options["joints"])[ids] if "joints" in options else self.curriculum.starts(ids, last)
+        )
+        retrying = task.settings.retry and not options
+        if retrying and last:
+            self.curriculum.note(ids, last, self._success)
+        task.resample(ids, options)
         if retrying:
-            joints = self._retries.mix_in(ids, joints)
-        self.task.begin(ids, joints, self._rng)
-        if len(ids) and (ends := self.task.ends(ids, joints)):
-            self._ends = renewed(self._ends, self.count, ids, ends)
-        self.steps[ids], self._success[ids] = 0, False
-        seen = self._observation if self._started and len(ids) < self.count else None
-        if self._has_view and "target" in self.task.drawn:  # A robot server gets it only with a command.
-            self.arm.show("target", self.task.drawn["target"])
-        self._update(self.arm.reset(ids, joints))
+            joints = self.curriculum.with_retries(ids, joints)
+        task.begin(ids, joints, self._rng)
+        if len(ids) and (goals := task.configurations(ids, joints)):
+            self._configurations = with_rows(self._configurations, self.count, ids, goals._asdict())
+        self.steps[ids] = self._success[ids] = self.at_goal[ids] = self._paid[:, ids] = self._history[ids] = 0
+        seen = self._observation if last and len(ids) < self.count else None
+        if self._has_view and "target" in task.drawn:  # A robot server gets it only with a command.
+            self.arm.show("target", task.drawn["target"])
+        self._present(self._situation(self.arm.reset(ids, joints)))
         self._started = True
         if seen is not None and len(ids):  # The other arms see what they saw.
             self._observation = seen.copy()
-            self._observation[ids] = self.interface.observe(self.measured.rows(ids))
+            self._observation[ids] = self.interface.checked(self.interface.observe(self.measured.rows(ids)))
 
     def step(self, action: Array) -> tuple[Array, Flags, Flags]:
         """Rewards, and which episodes are terminated and which truncated, for (n, joints) checked actions."""
         if not self._started:
             raise ResetNeeded("call reset() before step()")
-        before = self.now
+        task, before = self.task, self.now
+        if self._history.size:
+            self._history = self.interface.history_after(self.observe())
         arm = self.arm.step(self.interface.command(self.measured, action))
         self.steps += 1
-        self._update(arm)
-        self._success, terminated, truncated = self.task.judge(self.now, self.steps >= self.settings.task.max_steps)
-        step = Step(before, action, self.now, self._success)
-        return checked_reward(self._reward, step), terminated, truncated
+        after = now = self._situation(arm)
+        if task.memory or task.can_fail:
+            task.update(before, after)
+        if task.memory:  # The step is judged by the goal that it was taken for, but the memory may have moved that on.
+            now = self._situation(arm, after.frames)
+            now.failed = after.failed
+        self.at_goal, terminated, truncated = task.judge(after, self.steps >= task.settings.max_steps)
+        self._success = self.at_goal & (terminated | truncated)
+        self._paid = self._reward(Step(before, action, after, self._success))
+        self._metrics.add(after, self.steps)
+        self._present(now)
+        return self._paid.sum(axis=0), terminated, truncated
 
-    def observe(self) -> NDArray[np.float32]:
+    def observe(self) -> Observation:
         if self._observation is None:
-            self._observation = self.interface.observe(self.measured)
+            self._observation = self.interface.checked(self.interface.observe(self.measured, self._history))
         return self._observation.copy()
 
-    def info(self) -> dict[str, np.ndarray]:
+    def info(self) -> Rows:
         now = self.now
         info = {
-            "joint_positions": now.arm.position.copy(),
-            "joint_velocities": now.arm.velocity.copy(),
-            "ee_position": now.tool_position.copy(),
-            "ee_orientation": now.tool_orientation.copy(),
-            "target": now.target.copy(),
-            "distance": now.distance.copy(),
-            "is_success": self._success.copy(),
-            "collision": now.collision.copy(),
-            "dropped": now.arm.lost.copy(),
+            "joint_positions": now.arm.position,
+            "joint_velocities": now.arm.velocity,
+            "ee_position": now.tool_position,
+            "ee_orientation": now.tool_orientation,
+            "target": now.target,
+            "distance": now.distance,
+            "is_success": self._success,
+            "collision": now.collision,
+            "dropped": now.arm.lost,
         }
+        if self.task.can_fail:
+            info["failed"] = now.failed
         if now.goal.rotation is not None:
-            info |= {"target_orientation": now.target_orientation.copy(), "angle": now.angle.copy()}
+            info |= {"target_orientation": now.target_orientation, "angle": now.angle}
         if now.goal.velocity is not None:
-            info["target_velocity"] = now.goal.velocity.copy()
-        info |= {f"{name}_position": place.copy() for name, place in now.goal.bodies.items()}
-        return info | dict(self.task.metrics(now))
-
-    def _starts(self, ids: NDArray[np.intp]) -> Array:
-        settings, scene, rng = self.settings.task, self.task.scene, self._rng
-        joints = np.tile(self.task.start_pose, (len(ids), 1))
-        if settings.start_turn:
-            turned = joints[:, 0] + self.spread * rng.uniform(-settings.start_turn, settings.start_turn, len(ids))
-            joints[:, 0] = np.clip(turned, scene.lower[0], scene.upper[0])
-            if scene.obstacles:
-                joints[~is_free(scene, joints, CLEARANCE_M)] = self.task.start_pose
-        if settings.start_anywhere and (anywhere := rng.random(len(ids)) < self.spread * settings.start_anywhere).any():
-            joints[anywhere] = self._anywhere.take(anywhere.sum())["joints"]
-        if settings.chain and self._started:
-            stay = (rng.random(len(ids)) < settings.chain) & ~self.now.collision[ids]
-            joints[stay] = self.now.arm.position[ids[stay]]
-        return joints
+            info["target_velocity"] = now.goal.velocity
+        info |= {f"{name}_position": place for name, place in now.goal.bodies.items()}
+        info |= zip(self.reward_keys, self._paid, strict=True)
+        return {key: values.copy() for key, values in (info | self._metrics.at(now, self.steps)).items()}
 
     def _given_starts(self, given: ArrayLike) -> Array:
         scene = self.task.scene
@@ -163,34 +161,32 @@ class Episodes:
             raise ValueError(f"the arm cannot start at {pose.round(3).tolist()}: {first_contact(scene, pose)}")
         return joints
 
-    def _update(self, arm: ArmState) -> None:
-        plant = self.task.plant
-        goal = self.task.goal(self.steps * plant.limits.period)
-        if self._ends:
-            goal = goal._replace(ends=self._ends)
+    def _situation(self, arm: ArmState, frames: Array | None = None) -> Situation:
+        goal = self.task.goal(self.steps * self.task.plant.limits.period)
+        if self._configurations:
+            goal = goal._replace(configurations=GoalConfigurations(**self._configurations))
         if goal.flight is not None and arm.ball:
-            self.arm.throw(goal.flight)
             ball = np.where(arm.ball.touched[:, None], arm.ball.position, goal.flight[:, 0])
             goal = goal._replace(bodies={**goal.bodies, "ball": ball})
+        return Situation(self.task.plant, arm, goal, self.task.memory, frames)
+
+    def _present(self, now: Situation) -> None:
+        """Tells the arm of the goal, and makes of the truth what its sensors give."""
+        arm, goal = now.arm, now.goal
+        if goal.flight is not None and arm.ball:
+            self.arm.throw(goal.flight)
         self.arm.aim(goal.position)
         if self._has_view:
             for name, place in {"target": goal.position, **self.task.shown(goal)}.items():
                 self.arm.show(name, place)
-        self.now = self.measured = Situation(plant, arm, goal)
-        if (seen := self.task.seen(goal, self._rng)) is not goal:
-            self.measured = self.now.toward(seen)
+        seen = self.task.seen(goal, self._rng)
         self.arm.heed(seen.spheres)
-        if self._perturbed:  # The tool's place follows from the noisy joints, as it would on a robot.
-            joint_noise, target_noise = self._perturbed.noise
-            if target_noise is not None:
-                self.measured = self.now.toward(seen._replace(position=goal.position + target_noise))
-            if joint_noise is not None:
-                self.measured = Situation(plant, arm._replace(position=arm.position + joint_noise), self.measured.goal)
-        self._observation = None
-
-
-def _free_starts(scene: Scene, rng: np.random.Generator, count: int) -> Rows:
-    return {"joints": free_poses(scene, rng, count)}
+        joint_noise, target_noise = self._perturbed.noise if self._perturbed else (None, None)
+        if target_noise is not None:
+            seen = seen._replace(position=goal.position + target_noise)
+        self.now, self.measured, self._observation = now, now if seen is goal else now.toward(seen), None
+        if joint_noise is not None:  # The tool's place follows from the noisy joints, as it would on a robot.
+            self.measured = Situation(now.plant, arm._replace(position=arm.position + joint_noise), seen, now.memory)
 
 
 def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> Array:

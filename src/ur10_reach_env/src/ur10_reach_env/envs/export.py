@@ -33,10 +33,12 @@ MEANINGS = {
     "target": "Of the tip, as x, y, z in base_link, in m.",
     "target_orientation": "Of tool0 in base_link, as a unit quaternion x, y, z, w.",
     "target_velocity": "In base_link, in m/s. Zeros for a target that stands.",
+    "history": "The last cycle's next_history. At the start, zeros.",
+    "next_history": "The observations that the next cycle is to see beside its own.",
     "next_positions": "Where the joints are to be one cycle on, in rad.",
     "next_velocities": "How fast they are to turn then, in rad/s.",
 }
-OUTPUTS = ("next_positions", "next_velocities")
+OUTPUTS = ("next_positions", "next_velocities", "next_history")
 OPTIONAL = ("target_orientation", "target_velocity")
 LARGEST_INPUT = 100
 UNIT_TOLERANCE = 0.01
@@ -53,7 +55,7 @@ def export_policy(policy: Policy, path: str | Path, **overrides: Any) -> onnx.Mo
     settings = EnvSettings.parse(policy.env_settings(**overrides))
     task, interface = checked_task(settings.kind, settings.task, settings.scene, ARMS)
     example = first_moment(task)
-    if more := _other_inputs(example.goal):
+    if more := [*_other_inputs(example.goal), *(f"the memory {name}" for name in task.memory)]:
         raise ValueError(
             f"the task {settings.name} cannot be exported: an export's inputs are the joints and the target, and this "
             f"task also has {', '.join(more)}"
@@ -67,7 +69,7 @@ def export_policy(policy: Policy, path: str | Path, **overrides: Any) -> onnx.Mo
         raise ValueError(f"the observation of {settings.name} cannot be exported: {error}") from error
     unused = set(OPTIONAL) - graph.needs(following)
     following = _or_braking(following, task.plant.limits, {name: inputs[name] for name in inputs if name not in unused})
-    outputs = {name: (value, MEANINGS[name]) for name, value in zip(OUTPUTS, following, strict=True)}
+    outputs = {name: (value, MEANINGS[name]) for name, value in zip(OUTPUTS, following, strict=False)}
     model = graph.model(settings.name, outputs)
     model.producer_name, model.producer_version = "ur10-rl", version("ur10-rl")
     model.doc_string = f"{PURPOSE} {BRAKES} {NO_GUARD}"
@@ -85,15 +87,18 @@ def _other_inputs(goal: Goal) -> list[str]:
     return [name for names in named for name in names]
 
 
-def _cycle(policy: Policy, plant: Plant, interface: Interface, inputs: Inputs) -> Reference:
+def _cycle(policy: Policy, plant: Plant, interface: Interface, inputs: Inputs) -> list[np.ndarray]:
+    """The `OUTPUTS`, of which a policy without a history lacks the last."""
     reference, calm = Reference(inputs["reference_positions"], inputs["reference_velocities"]), np.zeros(1, dtype=bool)
     arm = ArmState(inputs["joint_positions"], inputs["joint_velocities"], reference, calm, calm)
     rotation = rotation_of(inputs["target_orientation"]) if "target_orientation" in inputs else None
     now = Situation(plant, arm, Goal(inputs["target"], rotation, inputs.get("target_velocity")))
-    return interface.command(now, policy.network.forward(interface.observe(now)).astype(np.float64))
+    observation = interface.observe(now, inputs.get("history"))
+    command = interface.command(now, policy.network.forward(observation).astype(np.float64))
+    return [*command, interface.history_after(observation)] if "history" in inputs else [*command]
 
 
-def _or_braking(following: Reference, limits: Limits, inputs: Inputs) -> Reference:
+def _or_braking(following: list[Array], limits: Limits, inputs: Inputs) -> list[Array]:
     """A file cannot raise an error, so an arm whose inputs make no sense brakes."""
     sound = _plausible(np.concatenate([*inputs.values(), *following], axis=1)).min(axis=1, keepdims=True) > 0
     if "target_orientation" in inputs:
@@ -101,10 +106,8 @@ def _or_braking(following: Reference, limits: Limits, inputs: Inputs) -> Referen
     position = _first_plausible(inputs["reference_positions"], inputs["joint_positions"], otherwise=np.nan)
     velocity = _first_plausible(inputs["reference_velocities"], inputs["joint_velocities"], otherwise=0)
     braking = limits.advance(Reference(position, velocity), np.zeros(6))
-    return Reference(
-        np.where(sound, following.position, braking.position),
-        np.where(sound, following.velocity, np.where(_plausible(position), braking.velocity, 0)),
-    )
+    otherwise: list[Any] = [braking.position, np.where(_plausible(position), braking.velocity, 0), 0]
+    return [np.where(sound, *pair) for pair in zip(following, otherwise, strict=False)]
 
 
 def _plausible(values: Array) -> Flags:
@@ -116,7 +119,7 @@ def _first_plausible(first: Array, second: Array, otherwise: float) -> Array:
     return np.where(_plausible(first), first, np.where(_plausible(second), second, otherwise))
 
 
-def inputs_of(now: Situation) -> dict[str, Array]:
+def inputs_of(now: Situation) -> dict[str, np.ndarray]:
     """What an export takes for this situation."""
     arm, goal = now.arm, now.goal
     return {
@@ -130,7 +133,7 @@ def inputs_of(now: Situation) -> dict[str, Array]:
     }
 
 
-def _samples(example: Situation, interface: Interface) -> dict[str, Array]:
+def _samples(example: Situation, interface: Interface) -> dict[str, np.ndarray]:
     """Of each input that the task can give: arms on the move near their start, with targets of the task's."""
     rng, speed = np.random.default_rng(0), example.plant.limits.speed
     joints, velocities = example.arm.position + rng.normal(0, 0.2, (ARMS, 6)), rng.uniform(-speed, speed, (ARMS, 6))
@@ -139,14 +142,16 @@ def _samples(example: Situation, interface: Interface) -> dict[str, Array]:
     samples = inputs_of(Situation(example.plant, arm, example.goal._replace(velocity=rng.normal(0, 0.1, (ARMS, 3)))))
     if example.goal.velocity is None and target_motion not in interface.terms:
         del samples["target_velocity"]
+    if interface.steps > 1:  # Some arms are at their start.
+        samples["history"] = interface.history_after(interface.observe(example)) * (np.arange(ARMS) % 2)[:, None]
     return samples
 
 
-def _check(content: bytes, cycle: Callable[[Inputs], Reference], samples: Inputs) -> None:
+def _check(content: bytes, cycle: Callable[[Inputs], list[Array]], samples: Inputs) -> None:
     """A user's term may hold what a trace takes for a constant, such as noise or a memory."""
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
     found = session.run(None, {port.name: samples[port.name].astype(np.float32) for port in session.get_inputs()})
-    if not np.allclose(found, cycle(samples), rtol=0, atol=TOLERANCE_RAD_S):
+    if not np.allclose(np.hstack(found), np.hstack(cycle(samples)), rtol=0, atol=TOLERANCE_RAD_S):
         raise ValueError("the export does not act as the policy does: its observation must depend on its inputs alone")
 
 

@@ -13,31 +13,38 @@ from numpy.typing import ArrayLike, NDArray
 
 from rl_training.policy import Network, read_policy
 from rl_training.run import Run
-from ur10_reach_env.envs.checks import checked_task
+from ur10_reach_env.envs.checks import checked_task, parameters_of
 from ur10_reach_env.envs.migration import migrated
 from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
 from ur10_reach_env.mdp.interface import Interface
-from ur10_reach_env.mdp.rewards import is_own
+from ur10_reach_env.mdp.settings import INTERFACE, Parameters, is_own, overlaid
 from ur10_reach_env.mdp.task import Task
+from ur10_reach_env.mdp.terms import is_ours
 from ur10_reach_env.robots.model import refuse_unsupported
 from ur10_reach_env.scene.cell import Cell, CellBody
-from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS, find_task, is_ours, name_of
+from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS, find_task, name_of
 
 SHIPPED = Path(__file__).parents[1] / "policies"
-FIXED = ("preset", "target_frame", "robot", "action")
+FIXED = ("preset", "target_frame", "robot", "action", "history", "slow_radius", "driven_joints")
 """With another of these, a policy would see or do something else than it has learnt."""
+PORTABLE = INTERFACE | {"action_cycle_rate", "speed_scale", "max_acceleration"}
+"""What a policy takes along to another task, beside its cell."""
 
 
 class Policy:
     """A callable from an observation, or a batch of them, to the action."""
 
-    def __init__(self, network: Network, trained: EnvSettings, training: Mapping[str, Any] = {}) -> None:
+    def __init__(
+        self, network: Network, trained: EnvSettings, training: Mapping[str, Any] = {}, origin: str | None = None
+    ) -> None:
         self.network = network
         self.trained = trained
         """Its task and cell."""
         self.settings = trained.task
         self.training = training
         """How it was trained, as far as its file says: `algo`, `steps`, `imitation`, `reward` and more."""
+        self.origin = origin
+        """The task that it was trained on, if it has been put `on` another."""
 
     def __call__(self, observation: ArrayLike) -> NDArray[np.float32]:
         return self.network(observation)
@@ -47,19 +54,31 @@ class Policy:
         """For one arm, as it was trained."""
         return self.trained.make_task()
 
+    def on(self, task: str | Path | type) -> "Policy":
+        """The same network for another task, whose goal it must be able to see. It keeps its cell, rate and speed."""
+        if name_of(find_task(task)) == self.trained.name:
+            return self
+        values = dict(self.settings) | dict(self.trained.cell)
+        return _on_another_task(self.network, values, self.training, self.origin or self.trained.name, task)
+
     def env_settings(self, **overrides: Any) -> dict[str, Any]:
-        """The settings that it was trained on with `overrides`, unless these change what it sees or is for."""
+        """The settings that it was trained on with `overrides`, unless these change what it sees or does."""
         own: dict[str, Any] = dict(self.settings) | dict(self.trained.cell)
         given = with_mounting_height(overrides)
-        if (task := name_of(find_task(given.pop("task", self.trained.kind)))) != self.trained.name:
-            raise ValueError(f"this policy was trained for the task '{self.trained.name}', not '{task}'")
+        if (policy := self.on(given.pop("task", self.trained.kind))) is not self:
+            return policy.env_settings(**given)
         refuse_unsupported(given.get("robot"))
         for key in FIXED:
-            if given.get(key, own[key]) != own[key]:
+            if not np.array_equal(given.get(key, own[key]), own[key]):
                 raise ValueError(f"this policy was trained for the {key} '{own[key]}', not '{given[key]}'")
         if tuple(given.pop("observation", None) or own["observation"] or ()) != (own["observation"] or ()):
             raise ValueError("this policy was trained with another observation")
-        values = own | given | self._tool(given)
+        observed = observed_parameters(own)
+        if observed_parameters(overlaid(own, {"parameters": given.get("parameters", {})})) != observed:
+            raise ValueError("this policy was trained with other parameters of its observation")
+        if given.get("reward", own["reward"]) != own["reward"]:
+            own["parameters"] = observed
+        values = overlaid(own, given) | self._tool(given)
         values["allow_exploration"] = True  # A trained policy does not explore.
         if values.get("sim") == "ros_control":  # The guard keeps clear of the obstacles of both cells.
             values["boxes"] = tuple(dict.fromkeys(map(tuple, (*values["boxes"], *self.trained.cell.boxes))))
@@ -100,15 +119,24 @@ class Policy:
         """The environment that it was trained for, without the perturbations of its training."""
         if (limit := overrides.pop("max_episode_steps", None)) not in (None, -1):
             overrides["max_steps"] = limit
-        return gymnasium.make(self._environment, **self.env_settings(**overrides))
+        settings = self.env_settings(**overrides)
+        return gymnasium.make(_environment(settings), **settings)
 
     def make_vec(self, num_envs: int, **overrides: Any) -> VectorEnv:
         """The same as a vector environment."""
-        return gymnasium.make_vec(self._environment, num_envs, **self.env_settings(**overrides))
+        settings = self.env_settings(**overrides)
+        return gymnasium.make_vec(_environment(settings), num_envs, **settings)
 
-    @property
-    def _environment(self) -> str:
-        return ENVIRONMENTS[self.trained.name] if is_ours(self.trained.kind) else OWN_ENVIRONMENT
+
+def _environment(settings: Mapping[str, Any]) -> str:
+    kind = find_task(settings["task"])
+    return ENVIRONMENTS.get(name_of(kind), OWN_ENVIRONMENT) if is_ours(kind) else OWN_ENVIRONMENT
+
+
+def observed_parameters(settings: Mapping[str, Any]) -> Parameters:
+    """Without those of the reward."""
+    stored = settings.get("parameters", {})
+    return {name: each for name, each in stored.items() if name in (settings.get("observation") or ())}
 
 
 def _lacking(bodies: Sequence[CellBody], wanted: Sequence[CellBody]) -> list[CellBody]:
@@ -131,6 +159,7 @@ def describe(settings: EnvSettings, interface: Interface, training: Mapping[str,
         "task": settings.name,
         "own_task": not is_ours(settings.kind),
         "observation": [term.name for term in interface.terms],
+        "parameters": parameters_of(settings.make_task(), interface),
         "terms": [
             {"name": term.name, "unit": term.unit, "size": size}
             for term, size in zip(interface.terms, interface.widths, strict=True)
@@ -142,31 +171,66 @@ def describe(settings: EnvSettings, interface: Interface, training: Mapping[str,
 def load_policy(name_or_path: str | Path, task: str | Path | type | None = None, robot: str | None = None) -> Policy:
     """A shipped policy by its name and `robot`, a run folder's policy, or a policy file.
 
-    Loading a file never imports code that it names. So a policy for a task of one's own needs that `task`.
+    Loading a file never imports code that it names. So a policy for a task of one's own needs that `task`. Any other
+    `task` puts the policy `on` that.
     """
     path = _find(name_or_path, robot)
     network, about = read_policy(Run(path).policy if path.is_dir() else path)
-    values = migrated(about)
+    values = dict(about)
     name, is_own_task, training = values.get("task"), values.pop("own_task", False), values.pop("training", {})
     values.pop("terms", None)
-    if task is not None:
-        if (given := name_of(find_task(task))) != name:
-            raise ValueError(f"{path} was trained for the task '{name}', not '{given}'")
+    if isinstance(values.get("kinematics"), str) or not isinstance(training, dict):
+        raise ValueError(f"{path} is damaged: its header is not as a training writes it")
+    if task is not None and name_of(find_task(task)) == name:
         values["task"] = str(task) if isinstance(task, Path) else task
+    elif is_own_task and task is not None:
+        return _on_another_task(network, values, training, str(name), task)
     elif is_own_task:
         raise ValueError(f"{path} is for a task of your own, {name}: name its file or class as the task (--task)")
     elif not isinstance(name, str) or name not in TASKS:
         raise ValueError(f"{path} is a policy for {name or 'another environment'}, not for a UR10 task")
+    values = migrated(values, find_task(values["task"]))
     if is_own(values.get("reward")):
         del values["reward"]
-    if isinstance(values.get("kinematics"), str) or not isinstance(training, dict):
-        raise ValueError(f"{path} is damaged: its header is not as a training writes it")
-    settings = EnvSettings.parse(values)
-    built, interface = checked_task(settings.kind, settings.task, settings.scene)
-    if (network.inputs, network.outputs) != (len(interface.low), built.joints):
+    settings, interface = _as_far_as_known(values)
+    if (network.inputs, network.outputs) != (len(interface.low), settings.joints):
         cause = "is from before a change to its task" if is_own_task else "is damaged"
         raise ValueError(f"{path} {cause}: its network does not fit the observation and action of {settings.name}")
-    return Policy(network, settings, training)
+    policy = Policy(network, settings, training)
+    return policy if task is None else policy.on(task)
+
+
+def _as_far_as_known(values: Mapping[str, Any]) -> tuple[EnvSettings, Interface]:
+    """A user's task may have lost a term or a parameter since the training."""
+    settings = EnvSettings.parse(values)
+    task, interface = checked_task(settings.kind, settings.task.replace(parameters={}), settings.scene)
+    known, stored = parameters_of(task, interface), settings.task.parameters
+    kept = {
+        name: {key: stored[name][key] for key in known[name] if key in stored[name]} for name in known if name in stored
+    }
+    return settings.replace(parameters=kept), interface
+
+
+def _on_another_task(
+    network: Network, values: Mapping[str, Any], training: Mapping[str, Any], origin: str, task: str | Path | type
+) -> Policy:
+    kind, usual = find_task(task), dict(Cell())
+    kept = {key: value for key, value in Cell.among(values.items()) if value != usual[key]}
+    kept |= {key: value for key, value in values.items() if key in PORTABLE}
+    kept |= {"task": str(task) if isinstance(task, Path) else task, "driven_joints": network.outputs}
+    try:
+        settings, interface = _as_far_as_known(kept | {"parameters": observed_parameters(values)})
+        if "rotation" in interface.unseen:
+            raise ValueError("it does not see the goal's orientation")
+        if interface.is_oriented and network.outputs < kind.joints:
+            raise ValueError("it does not drive wrist 3")
+        if network.inputs != len(interface.low):
+            raise ValueError("its terms have other sizes there")
+    except ValueError as error:
+        raise ValueError(
+            f"this policy was trained for the task '{origin}', and cannot do '{name_of(kind)}': {error}"
+        ) from None
+    return Policy(network, settings, training, origin)
 
 
 def _find(name_or_path: str | Path, robot: str | None) -> Path:

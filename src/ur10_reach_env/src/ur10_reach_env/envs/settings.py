@@ -120,6 +120,11 @@ class EnvSettings:
         """The task's."""
         return name_of(self.kind)
 
+    @property
+    def joints(self) -> int:
+        """How many the policy drives."""
+        return self.task.driven_joints or self.kind.joints
+
     @cached_property
     def scene(self) -> Scene:
         """A real arm stands on a table unless its cell says otherwise. A simulated one stands where the task has it."""

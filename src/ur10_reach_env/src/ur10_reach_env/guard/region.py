@@ -35,11 +35,9 @@ class Region(NamedTuple):
         """For a policy that was trained on targets like these, (n, 3), and on (m, 3, 3) orientations like these."""
         x, y, z = targets.T
         farthest = np.linalg.norm(targets, axis=1).max()
-        tilts = () if rotations is None else (_tilt(rotation, up) + FURTHER_TILT_RAD for rotation in rotations)
+        tilt = math.pi if rotations is None else _tilt(rotations, up).max() + FURTHER_TILT_RAD
         box = None if all_round else np.array([targets.min(axis=0) - BESIDE, targets.max(axis=0) + BESIDE])
-        return cls(
-            farthest + OUTWARD, np.hypot(x, y).min() - INWARD, z.max() + UPWARD, max(tilts, default=math.pi), box, up
-        )
+        return cls(farthest + OUTWARD, np.hypot(x, y).min() - INWARD, z.max() + UPWARD, tilt, box, up)
 
     def objection(self, target: Array, rotation: Array | None = None) -> str:
         """Empty for a target inside."""
@@ -62,5 +60,5 @@ class Region(NamedTuple):
         return target * (trained / distance) if trained < distance <= trained + most else target
 
 
-def _tilt(rotation: Array, up: Array) -> float:
-    return math.acos(np.clip(-rotation[:, 2] @ up, -1, 1))
+def _tilt(rotation: Array, up: Array) -> Array:
+    return np.arccos(np.clip(-rotation[..., 2] @ up, -1, 1))

@@ -8,14 +8,14 @@ import numpy as np
 
 from rl_training.evaluation import Table
 from rl_training.statistics import paired_means, paired_shares
-from ur10_reach_env.envs.policy import Policy
+from ur10_reach_env.envs.policy import PORTABLE, Policy
 from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
 from ur10_reach_env.judging.baselines import Baseline
 from ur10_reach_env.judging.evaluation import BASELINES, FORMAT, actor, evaluate
+from ur10_reach_env.mdp.settings import overlaid
 
 MAX_CONTENDERS = 12
-OWN = {"preset", "observation", "action", "aim", "target_frame", "action_cycle_rate", "speed_scale", "max_acceleration"}
-OWN |= {"reward", "joint_penalty", "log_coefficient", "max_steps"}
+OWN = PORTABLE | {"reward", "collision_cost", "joint_penalty", "log_coefficient", "max_steps"}
 """What each policy keeps. The rest of the task, and the cell, are the first policy's."""
 
 
@@ -38,9 +38,9 @@ def contenders(names: Sequence[str | Path], seed: int = 0, **overrides: Any) -> 
 def _beside(first: Contender, name: str | Path, seed: int, given: dict[str, Any]) -> Contender:
     task, cell = first.settings.task, first.settings.cell
     shared = {key: value for key, value in (*task, *cell) if name in BASELINES or key not in OWN}
-    shared |= {"hold": task.held, "observation": None}
+    shared |= {"hold": task.held}
     try:
-        act, settings = actor(name, seed, **shared | given)
+        act, settings = actor(name, seed, **overlaid(shared, given))
     except ValueError as error:
         raise ValueError(f"{name} cannot run in the task and cell of {first.name}: {error}") from None
     if settings.task.aim != task.aim and first.settings.scene.tool_offset.any():

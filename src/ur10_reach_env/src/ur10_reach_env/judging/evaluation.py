@@ -16,10 +16,12 @@ from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.baselines import Baseline, Ik, Jacobian, Random
 from ur10_reach_env.judging.lead_in import LeadIn
 from ur10_reach_env.judging.motion import MotionMeter, motion_quality
-from ur10_reach_env.mdp.task import rule_of
+from ur10_reach_env.mdp.task import reward_of, rule_of
 
 FORMAT = 1
 OUTCOMES = ("success", "collision", "timeout")
+ALL_OUTCOMES = ("success", "collision", "failed", "timeout")
+"""Of a task that can fail."""
 BASELINES: dict[str, Callable[[int], Baseline]] = {
     "random": Random,
     "ik": lambda _: Ik(),
@@ -68,6 +70,7 @@ def how_trained(policy: Policy) -> str:
     source = f"{facts['reward']} as its reward" if facts["reward"] else "the task's reward"
     source = f"{source} and by imitation" if facts["imitation"] else f"{source}, without imitation"
     start = f", starting from {facts['init']}" if facts["init"] else ""
+    start += f", for the task {policy.origin}" if policy.origin else ""
     return f"{str(facts['algo']).upper()}, up to {facts.get('steps', 0):,} steps, from {source}{start}"
 
 
@@ -80,12 +83,20 @@ def play(act: Act, settings: EnvSettings, episodes: int, seed: int = 0, metered:
         if isinstance(act, Baseline):
             act.episodes = env.episodes
         task, led_in = env.episodes.task, LeadIn(MotionMeter(env) if metered else env, env.episodes)
-        return run_episodes(led_in, act, task.distinct(episodes), task.unseen_seed + seed, skipped=led_in.count)
+        return run_episodes(
+            led_in, act, task.distinct(episodes), task.unseen_seed + seed, led_in.count, env.episodes.reward_keys
+        )
 
 
 def outcomes(table: Table) -> dict[str, np.ndarray]:
-    success, collision = table["is_success"], table["collision"]
-    return dict(zip(OUTCOMES, (success, collision, ~(success | collision)), strict=True))
+    masks = {"success": table["is_success"], "collision": table["collision"]}
+    masks |= {"failed": table["failed"]} if "failed" in table else {}
+    return masks | {"timeout": ~np.any(list(masks.values()), axis=0)}
+
+
+def reward_terms(table: Table, settings: EnvSettings) -> dict[str, float]:
+    """What each adds to the mean return."""
+    return {name: float(table[f"reward_{name}"].mean()) for name in reward_of(settings.make_task()).names}
 
 
 def summarize(table: Table, settings: EnvSettings) -> dict[str, Any]:
@@ -112,6 +123,7 @@ def summarize(table: Table, settings: EnvSettings) -> dict[str, Any]:
         "mean_final_distance": by_outcome["all"]["mean_final_distance"],
         "median_final_distance": float(np.median(table["distance"])),
         "by_outcome": by_outcome,
+        "reward_terms": reward_terms(table, settings),
         "metrics": {name: mean for name, mean in means.items() if np.isfinite(mean)},
     }
 

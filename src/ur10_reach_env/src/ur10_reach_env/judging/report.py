@@ -1,6 +1,6 @@
 """A run's report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.rendering import HEIGHT, WIDTH
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.comparison import Contender
-from ur10_reach_env.judging.evaluation import OUTCOMES, how_trained, outcomes
-from ur10_reach_env.judging.tables import Summary, by_outcome, motion, overview
+from ur10_reach_env.judging.evaluation import ALL_OUTCOMES, how_trained, outcomes
+from ur10_reach_env.judging.tables import Summary, by_outcome, motion, overview, reward_terms
 from ur10_reach_env.judging.video import film
 
-COLOURS = {"success": "#3a9e6e", "collision": "#d1382f", "timeout": "#e9a23b"}
+COLOURS = {"success": "#3a9e6e", "collision": "#d1382f", "failed": "#8e5bb5", "timeout": "#e9a23b"}
 ANIMATED_SECONDS_EACH = 5
 ANIMATION_RATE = 12.5
 MAPPED_SUCCESSES = 5000
@@ -34,6 +34,7 @@ def write_report(run: Run, policy: Policy, summaries: Sequence[Summary], table: 
             "Motion": [motion(summaries), *map(by_outcome, summaries)],
             "Where it fails": [failure_map(table, policy.settings.held)],
             "Learning": [effort, learning_curves(history), _outcome_shares(history)],
+            "Reward": [reward_terms(summaries), *_reward_curves(history)],
             "Settings": [TextTable("", ["name", "value"], [[key, str(value)] for key, value in settings.items()])],
         },
     )
@@ -41,11 +42,23 @@ def write_report(run: Run, policy: Policy, summaries: Sequence[Summary], table: 
 
 def _outcome_shares(history: Sequence[Row]) -> Picture:
     figure, (panel,) = panels(1, height=2.8)
-    shares = [[100 * row[f"{name}_rate"] for row in history] for name in OUTCOMES]
-    panel.stackplot([row["steps"] for row in history], shares, labels=OUTCOMES, colors=COLOURS.values())
+    names = [name for name in ALL_OUTCOMES if f"{name}_rate" in history[-1]]
+    shares = np.nan_to_num([[100 * row[f"{name}_rate"] for row in history] for name in names])
+    panel.stackplot([row["steps"] for row in history], shares, labels=names, colors=[COLOURS[name] for name in names])
     panel.set(xlabel="training steps", ylabel="episodes (%)", xmargin=0, ymargin=0)
     figure.legend(loc="outside right upper", frameon=False)
     return Picture.of_figure("Shares of the outcomes over training.", figure)
+
+
+def _reward_curves(history: Sequence[Row]) -> Iterator[Picture]:
+    if keys := [key for key in history[-1] if key.startswith("reward_")]:
+        figure, (panel,) = panels(1, height=3.2)
+        for key in keys:
+            panel.plot(*([row[each] for row in history] for each in ("steps", key)), label=key.removeprefix("reward_"))
+        panel.set(xlabel="training steps", ylabel="sum over an episode", xmargin=0)
+        panel.set_yscale("symlog", linthresh=1)
+        figure.legend(loc="outside right upper", frameon=False)
+        yield Picture.of_figure("What each term of the reward paid, over training.", figure)
 
 
 def failure_map(table: Table, held: bool) -> Picture:

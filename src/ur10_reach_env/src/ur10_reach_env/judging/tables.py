@@ -6,7 +6,7 @@ from typing import Any
 
 from rl_base.tables import TextTable, share
 from rl_training.statistics import Estimate
-from ur10_reach_env.judging.evaluation import OUTCOMES
+from ur10_reach_env.judging.evaluation import ALL_OUTCOMES
 
 Summary = dict[str, Any]
 
@@ -39,7 +39,11 @@ def overview(summaries: Sequence[Summary]) -> TextTable:
     columns = [
         {
             "episodes": f"{summary['episodes']:,}",
-            **{name: share(summary[f"{name}_rate"], summary[f"{name}_ci"]) for name in OUTCOMES},
+            **{
+                name: share(summary[f"{name}_rate"], summary[f"{name}_ci"])
+                for name in ALL_OUTCOMES
+                if f"{name}_rate" in summary
+            },
             "steps to success": "-" if summary["mean_steps"] is None else f"{summary['mean_steps']:.1f}",
             **{name: f"{mean:.4g}" for name, mean in summary.get("metrics", {}).items()},
         }
@@ -94,11 +98,18 @@ def by_outcome(summary: Summary) -> TextTable:
     return TextTable(f"By outcome on {summary['sim']}: mean ± standard deviation", header, rows)
 
 
+def reward_terms(summaries: Sequence[Summary]) -> TextTable:
+    columns = [{name: f"{mean:z.3f}" for name, mean in each.get("reward_terms", {}).items()} for each in summaries]
+    return _side_by_side("The mean return, by the terms of the reward", summaries, columns)
+
+
 def print_summary(*summaries: Summary) -> None:
     overview(summaries).print()
     if any(summary.get("motion") for summary in summaries):
         motion(summaries).print()
     by_outcome(summaries[0]).print()
+    if len(summaries[0].get("reward_terms", ())) > 1:
+        reward_terms(summaries).print()
     print(f"The policy: {summaries[0].get('trained', 'its training is not on record')}.")
 
 

@@ -1,4 +1,4 @@
-"""Straight lines on which spheres cross an arm's way."""
+"""Straight lines on which spheres cross an arm's path."""
 
 from typing import Annotated
 
@@ -18,8 +18,8 @@ DICE = 10
 REROLL = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29])
 """Added to the dice, modulo 1, for another try. So an episode's lines do not depend on the other arms'."""
 MAX_TRIES = 200
-WAY = np.linspace(0, 1, 8)
-"""The shares of the straight joint move at which the arm's way is crossed."""
+PATH = np.linspace(0, 1, 8)
+"""The shares of the straight joint move at which the arm's path is crossed."""
 CROSSING_S = (1, 6)
 LAST_S = np.array([8.5, 9.25, 10])
 """By then the spheres have left the arm's last pose, or no controller could end on its target."""
@@ -35,7 +35,7 @@ class CrossingSettings(Settings):
     sphere_speed: Annotated[Range, between(0, 2)] = (0.15, 0.4)
     """In m/s: a value, or the bounds between which each sphere draws one."""
     sphere_scatter: float = Field(0.3, ge=0, le=1)
-    """A sphere aims at a point of the arm's way, and is off by up to this much on each axis, in m for a UR10."""
+    """A sphere aims at a point of the arm's path, and is off by up to this much on each axis, in m for a UR10."""
 
 
 def crossing(plant: Plant, settings: CrossingSettings, start: Array, goal: Goal, radius: Array, dice: Array) -> Array:
@@ -48,21 +48,20 @@ def crossing(plant: Plant, settings: CrossingSettings, start: Array, goal: Goal,
     if not radius.size:
         return lines
     end = nearest_free(plant, goal.position, goal.rotation, start, clearance=0)
-    poses = start + WAY[:, None, None] * np.nan_to_num(end - start)
-    beads = plant.collision_spheres.centres(plant.kinematics.frames(poses.reshape(-1, 6))).reshape(
-        3, -1, len(WAY), len(start)
-    )
-    outer = np.flatnonzero(plant.collision_spheres.part > 1)  # The upper arm is mostly too near the axis.
+    poses = start + PATH[:, None, None] * np.nan_to_num(end - start)
+    own = plant.collision_spheres
+    centres = own.centres(plant.kinematics.frames(poses.reshape(-1, 6))).reshape(3, -1, len(PATH), len(start))
+    outer = np.flatnonzero(own.part > 1)  # The upper arm is mostly too near the axis.
     arm, sphere = np.indices(radius.shape).reshape(2, -1)
     for attempt in range(MAX_TRIES):
         (where, when), aside, rest = np.split(((dice[arm, sphere] + attempt * REROLL) % 1).T, [2, 5])
         size = radius[arm, sphere]
-        point = beads[:, outer[(where * len(outer)).astype(int)], (when * len(WAY)).astype(int), arm]
+        point = centres[:, outer[(where * len(outer)).astype(int)], (when * len(PATH)).astype(int), arm]
         point = point + (2 * aside - 1) * settings.sphere_scatter * plant.size
         origin, velocity = _through(plant, point, size, settings.sphere_speed, *rest)
         late = origin[:, None] + LAST_S[:, None] * velocity[:, None]
-        first = plant.collision_spheres.gaps(beads[:, :, 0, arm], Solids(origin[:, None, None])).size
-        last = plant.collision_spheres.gaps(beads[:, :, -1, arm], Solids(late[:, :, None])).size
+        first = own.gaps(centres[:, :, 0, arm], Solids(origin[:, None, None])).size
+        last = own.gaps(centres[:, :, -1, arm], Solids(late[:, :, None])).size
         fits = np.concatenate([first, last]).min(axis=(0, 1)) >= ROOM_M + size
         lines[arm[fits], sphere[fits]] = np.stack([origin.T, velocity.T], axis=1)[fits]
         if not len(arm := arm[~fits]):

@@ -2,54 +2,30 @@
 
 The arm sees its target from its own turning base, so what it learns in one direction holds in all. Errors and speeds
 are seen in proportion to what is left to do, so the last millimetre looks like the last centimetre. Lengths are in
-proportion to the robot's reach. Nothing here solves inverse kinematics.
+proportion to the robot's reach. Only `configuration_errors` solves inverse kinematics.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
-from ur10_reach_env.mdp.plant import Plant
-from ur10_reach_env.mdp.situation import FELT_M, FORESIGHT_S, METRES_PER_RADIAN, Situation
-from ur10_reach_env.robots.geometry import TINY, cross, length, polar, turned, wrapped
+from ur10_reach_env.mdp.goal_configurations import ELBOW_UP, usual_wrist
+from ur10_reach_env.mdp.situation import CLOSE_M, FELT_M, FINEST_M, FORESIGHT_S, METRES_PER_RADIAN, Situation
+from ur10_reach_env.mdp.terms import Term, term
+from ur10_reach_env.robots.geometry import TINY, cross, length, open_turn, polar, turned, wrapped
+from ur10_reach_env.robots.inverse import nominal_solutions
 from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.scene.solids import Gaps
 
 BOUND = 5.0
-FINEST_M = 0.001
-"""Below this distance, speeds are magnified no further."""
-CLOSE_M = 0.01
-"""The gap behind a moving target is measured by this."""
 LEAD_S = 0.05
 """The command delay that is observed as 1 at the allowed speed."""
-ROOM_FELT_M = 0.2
 SPHERE_FELT_M = 0.3
 # From the joints to the pitch of upper arm, forearm and wrist, and to the angles of wrist 1 and wrist 2.
 _LINK_ANGLES = np.array(
     [[0, 0, 0, 0, 0], [1.0, 1, 1, 0, 0], [0, 1, 1, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 1], [0] * 5]
 )
-
-
-@dataclass(frozen=True)
-class Term:
-    name: str
-    unit: str
-    observe: Callable[[Situation], Array]
-    bounds: Callable[[Plant], tuple] | None = None
-    """Its lowest and highest values, if not ±5. What lies beyond is clipped."""
-
-    def __post_init__(self) -> None:
-        vars(self)["__module__"] = self.observe.__module__
-
-    def __reduce__(self) -> str:
-        """It has taken its function's place in the module, so it is pickled by name, as a function is."""
-        return self.observe.__qualname__
-
-
-def term(unit: str, bounds: Callable[[Plant], tuple] | None = None) -> Callable[[Callable[[Situation], Array]], Term]:
-    """Makes a term of a function, under the function's name."""
-    return lambda observe: Term(observe.__name__, unit, observe, bounds)
 
 
 @term("reach")
@@ -67,11 +43,11 @@ def bearings(now: Situation) -> Array:
 
 
 @term("share of what is left")
-def way(now: Situation) -> Array:
-    """The way to the target as the turning base sees it, and how each joint's motion would shorten it."""
+def position_error(now: Situation) -> Array:
+    """The error along its arc as the turning base sees it, and the Jacobian's transpose times that."""
     share = now.arc_error / (now.scale + TINY)
-    pulls = np.vecdot(now.jacobian[: now.plant.joints], share).T * (2 / now.plant.size)
-    return np.concatenate([turned(share, -now.arm.position[:, :1]), pulls], axis=1)
+    projected = np.vecdot(now.jacobian[: now.plant.joints], share).T * (2 / now.plant.size)
+    return np.concatenate([turned(share, -now.arm.position[:, :1]), projected], axis=1)
 
 
 @term("reach, and its logarithm")
@@ -82,12 +58,12 @@ def remaining(now: Situation) -> Array:
 
 
 @term("share of what is left")
-def turn(now: Situation) -> Array:
-    """How each joint's motion would swing the tool's axis to the goal's, that swing from the base, and the twist."""
+def orientation_error(now: Situation) -> Array:
+    """The Jacobian's transpose times the swing of the tool's z axis, that swing as the base sees it, and the twist."""
     weight = 2 * METRES_PER_RADIAN * now.plant.size / (now.scale + TINY)
     swing = now.swing * weight
-    pulls = np.vecdot(now.axes[:5], swing).T
-    return np.concatenate([pulls, turned(swing, -now.arm.position[:, :1]), now.twist * weight], axis=1)
+    projected = np.vecdot(now.axes[:5], swing).T
+    return np.concatenate([projected, turned(swing, -now.arm.position[:, :1]), now.twist * weight], axis=1)
 
 
 @term("unit vectors, rad")
@@ -100,25 +76,40 @@ def orientations(now: Situation) -> Array:
 
 
 @term("share of what is left")
-def wrist_way(now: Situation) -> Array:
-    """The wrist's own way: outward, along the arc and upward; and how shoulder, elbow and wrist 1 would shorten it."""
+def wrist_error(now: Situation) -> Array:
+    """The wrist's own: outward, along the arc and upward; and its share along the Jacobian of joints 2 to 4."""
     own, wanted = now.wrists
     (radius, bearing), (far_radius, far_bearing) = polar(own), polar(wanted)
     arc = np.sqrt(radius * far_radius) * (now.base_turn + wrapped(far_bearing - bearing - now.base_turn))
     share = np.concatenate([far_radius - radius, arc, wanted[:, 2:] - own[:, 2:]], axis=1) * (1.5 / (now.scale + TINY))
-    levers = cross(now.axes[1:4], own - now.frames[1:4, :, :3, 3])
-    return np.concatenate([share, (np.vecdot(levers, turned(share, bearing)) / (length(levers) + TINY)).T], axis=1)
+    jacobian = cross(now.axes[1:4], own - now.frames[1:4, :, :3, 3])
+    return np.concatenate([share, (np.vecdot(jacobian, turned(share, bearing)) / (length(jacobian) + TINY)).T], axis=1)
+
+
+@term("rad")
+def configuration_errors(now: Situation) -> Array:
+    """For each of the goal's four configurations with the elbow up, free or not: five joints' errors, and the bend."""
+    assert now.goal.rotation is not None
+    plant, own = now.plant, now.arm.position[:, None]
+    flange = now.sought - np.vecdot(now.goal.rotation, plant.tip)
+    poses = np.concatenate([now.goal.rotation, flange[..., None]], axis=2)
+    goals, found = nominal_solutions(plant.scene.robot.lengths, poses, ELBOW_UP)
+    error, usual = goals - own, usual_wrist(plant.scene)[0]
+    base = open_turn(error[..., 0], own[..., 0], plant.limits.lower[0], plant.limits.upper[0])
+    wrist_1 = usual + wrapped(goals[..., 3] - usual) - own[..., 3]
+    columns = [base, wrapped(error[..., 1]), error[..., 2], wrist_1, error[..., 4], np.abs(goals[..., 2]) + 0.5]
+    return np.concatenate([each * found for each in columns], axis=1) / 1.5
 
 
 @term("share of what is left")
-def target_motion(now: Situation) -> Array:
-    """How each joint's motion would follow the target's, make up for the speed that is lacking, and close the gap."""
+def target_motion(now: Situation, *, close: float = CLOSE_M) -> Array:
+    """The target's velocity, and the Jacobian's transpose times it, times what the tip lacks of it, and the gap."""
     velocity = now.arc_error * 0 if now.goal.velocity is None else now.goal.velocity
-    weight, levers = now.plant.look_ahead / (now.scale + FINEST_M), now.jacobian[:5] * (2 / now.plant.size)
+    weight, jacobian = now.plant.look_ahead / (now.scale + FINEST_M), now.jacobian[:5] * (2 / now.plant.size)
     own, lacking = velocity * weight, (velocity - now.tool_velocity) * weight
-    gap = now.arc_error * (length(own) / (now.remaining + CLOSE_M))[:, None]
-    pulls = [np.vecdot(levers, each).T for each in (own, lacking, gap)]
-    return np.concatenate([turned(own, -now.arm.position[:, :1]), *pulls], axis=1)
+    gap = now.arc_error * (length(own) / (now.remaining + close))[:, None]
+    projected = [np.vecdot(jacobian, each).T for each in (own, lacking, gap)]
+    return np.concatenate([turned(own, -now.arm.position[:, :1]), *projected], axis=1)
 
 
 @term("sines and cosines, rad")
@@ -158,12 +149,11 @@ def joint_room(now: Situation) -> Array:
 
 
 @term("share of the allowed speed")
-def command(now: Situation) -> Array:
+def command(now: Situation, *, lead_s: float = LEAD_S) -> Array:
     """The commanded joint speeds, and how far the command leads the measured joints."""
     (position, velocity), driven = now.arm.reference, slice(now.plant.joints)
-    speed = now.plant.allowed_speed(now.scale + FINEST_M)
-    lead = (position - now.arm.position)[:, driven] / (speed * LEAD_S)
-    return np.concatenate([velocity[:, driven] / speed, lead], axis=1)
+    lead = (position - now.arm.position)[:, driven] / (now.speed_unit * lead_s)
+    return np.concatenate([velocity[:, driven] / now.speed_unit, lead], axis=1)
 
 
 @term("reach")
@@ -173,20 +163,21 @@ def whereabouts(now: Situation) -> Array:
     return np.concatenate([points * (2 / now.plant.size), np.sin(base), np.cos(base)], axis=1)
 
 
-@term("share of 15 cm")
-def boxes(now: Situation) -> Array:
-    """How near each link is to a box, and how each joint's motion would take the arm away from them."""
-    return repelled(now, now.near_gaps, FELT_M * now.plant.size)
+@term("share of `felt`")
+def boxes(now: Situation, *, felt: float = FELT_M) -> Array:
+    """How near each link is to a fixed obstacle, and the Jacobian's transpose times their repulsion."""
+    return repelled(now, now.gaps_within(felt * now.plant.size), felt * now.plant.size)
 
 
-@term("share of 7 cm")
-def boxes_close(now: Situation) -> Array:
-    """The same for the last centimetres. The beads stand out, so a gap counts as 2 cm more."""
-    return repelled(now, now.near_gaps._replace(size=now.near_gaps.size + 0.02), 0.07)
+@term("share of `felt`")
+def boxes_close(now: Situation, *, felt: float = 0.07, spare: float = 0.02) -> Array:
+    """The same for the last centimetres. The collision spheres stand out, so a gap counts as `spare` more."""
+    gaps = now.gaps_within(felt - spare)
+    return repelled(now, gaps._replace(size=gaps.size + spare), felt)
 
 
-@term("share of 20 cm, reach")
-def wrist_room(now: Situation) -> Array:
+@term("share of `felt`, reach")
+def wrist_room(now: Situation, *, felt: float = 0.2) -> Array:
     """How near a box is to 18 points around and behind the wrist's place at the target; that place, and its lean."""
     assert now.goal.rotation is not None
     size, (*_, aside, ahead, _) = now.plant.size, now.plant.scene.robot.lengths
@@ -203,41 +194,41 @@ def wrist_room(now: Situation) -> Array:
             points += [*(beside + share * (0.85 * up - beside) for share in (0, 0.2, 0.4)), near]
         points.append((out * radius + up) / 2 - side * offset)
     probes = np.stack(points).transpose(2, 0, 1).astype(np.float32)
-    gaps = now.plant.obstacles.near(probes, ROOM_FELT_M * size).size.min(axis=0)
+    gaps = now.plant.obstacles.near(probes, felt * size).size.min(axis=0)
     place = np.concatenate([radius, wrist[:, 2:]], axis=1) * (4 / size) - 2
-    return np.concatenate([3 * np.maximum(1 - gaps.T / (ROOM_FELT_M * size), 0), place, 2 * pointing[:, :2]], axis=1)
+    return np.concatenate([3 * np.maximum(1 - gaps.T / (felt * size), 0), place, 2 * pointing[:, :2]], axis=1)
 
 
-@term("share of 30 cm")
-def spheres(now: Situation) -> Array:
-    """How near each link is to a sphere, and how each joint's motion would take the arm away from them."""
-    return repelled(now, now.sphere_gaps, SPHERE_FELT_M)
+@term("share of `felt`")
+def spheres(now: Situation, *, felt: float = SPHERE_FELT_M) -> Array:
+    """As `boxes`, for the moving spheres."""
+    return repelled(now, now.sphere_gaps, felt)
 
 
-@term("share of 30 cm")
-def sphere_paths(now: Situation) -> Array:
+@term("share of `felt`")
+def sphere_paths(now: Situation, *, felt: float = SPHERE_FELT_M) -> Array:
     """The same for the paths that they are about to take. What comes later counts less."""
     gaps, seconds = now.passing
-    return repelled(now, gaps._replace(size=gaps.size + seconds * (SPHERE_FELT_M / 2 / FORESIGHT_S)), SPHERE_FELT_M)
+    return repelled(now, gaps._replace(size=gaps.size + seconds * (felt / 2 / FORESIGHT_S)), felt)
 
 
-@term("share of 10 cm")
-def spheres_close(now: Situation) -> Array:
+@term("share of `felt`")
+def spheres_close(now: Situation, *, felt: float = 0.1) -> Array:
     """As `spheres`, for the last centimetres."""
-    return repelled(now, now.sphere_gaps, 0.1)
+    return repelled(now, now.sphere_gaps, felt)
 
 
 def repelled(now: Situation, gaps: Gaps, felt: float) -> Array:
-    """Each link's nearness to obstacles that are `felt` from that far, and the joints' pulls away from them."""
+    """Each link's nearness to obstacles that are `felt` from that far, and the torques of their repulsion."""
     nearness = np.maximum(1 - gaps.size / felt, 0)
     forces = (gaps.direction * (nearness * nearness)).sum(axis=1)
     return np.concatenate(
-        [-2 * now.plant.collision_spheres.least(-nearness.max(axis=0)), joint_pulls(now, forces)], axis=1
+        [-2 * now.plant.collision_spheres.least(-nearness.max(axis=0)), joint_torques(now, forces)], axis=1
     )
 
 
-def joint_pulls(now: Situation, forces: Array) -> Array:
-    """The Jacobian's transpose times (3, b, n) forces on the beads, softly bounded, for the first five joints."""
+def joint_torques(now: Situation, forces: Array) -> Array:
+    """The Jacobian's transpose times (3, b, n) forces on the collision spheres, softly bounded, for five joints."""
     (x, y, z), (fx, fy, fz) = now.collision_centres, forces
     carried = (np.arange(5)[:, None] <= now.plant.collision_spheres.part).astype(np.float32)
     moments = np.stack([y * fz - z * fy, z * fx - x * fz, x * fy - y * fx])
@@ -246,16 +237,20 @@ def joint_pulls(now: Situation, forces: Array) -> Array:
     return np.arcsinh(torque.T * (2 / now.plant.size))
 
 
-POSITION = (places, bearings, way, remaining, posture, heights, folding, joint_room, command)
+POSITION = (places, bearings, position_error, remaining, posture, heights, folding, joint_room, command)
 """What an arm needs to bring its tip to a point."""
-ORIENTATION = (turn, orientations, wrist_way)
+ORIENTATION = (orientation_error, orientations, wrist_error)
 CELL = (whereabouts, boxes, boxes_close)
 """Every task's policy sees these too, where the scene has boxes."""
 SPHERES = (spheres, sphere_paths, spheres_close)
 """Their size is the same for any number of spheres."""
-ALL = (*POSITION, *ORIENTATION, target_motion, *CELL, wrist_room, *SPHERES)
+ALL = (*POSITION, *ORIENTATION, target_motion, *CELL, wrist_room, configuration_errors, *SPHERES)
 
 
-def for_boxes(terms: Sequence[Term]) -> tuple[Term, ...]:
-    """What a policy with these terms lacks among boxes. One that sees an orientation also gets `wrist_room`."""
-    return tuple(each for each in (*CELL, *(wrist_room,) * (turn in terms)) if each not in terms)
+def for_scene(terms: Sequence[Term], scene: Scene) -> tuple[Term, ...]:
+    """What a policy with these terms lacks among obstacles, and on a tilted base, where its wrist is often singular."""
+    wanted = [*CELL] if scene.obstacles else []
+    if orientation_error in terms:
+        wanted += [wrist_room] if scene.obstacles else []
+        wanted += [] if scene.mounting.upright else [configuration_errors]
+    return tuple(each for each in wanted if each not in terms)

@@ -1,10 +1,11 @@
-"""What stays the same from step to step: the scene, and how a policy drives the arm in it."""
+"""The system under control, which stays the same from step to step: the arm in its scene, with its limits."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from ur10_reach_env.mdp.settings import TaskSettings
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Limits
@@ -18,18 +19,29 @@ LOOK_AHEAD_RAD = 0.27
 
 @dataclass(frozen=True)
 class Plant:
+    settings: TaskSettings
     scene: Scene
     kinematics: Kinematics
     """The scene's, or those that a real arm reports."""
-    limits: Limits
     joints: int
     """How many the policy drives, from the base on."""
-    tip: Array
-    """The point that it aims, in tool0."""
     range: float
     """The farthest target from the base, in m. For one beyond, it heads for the point at this distance."""
-    slow_radius: Array
-    """Nearer than this to the target, in m, each driven joint's allowed speed shrinks in proportion."""
+
+    @cached_property
+    def limits(self) -> Limits:
+        settings, scene = self.settings, self.scene
+        speed = scene.robot.speed * settings.speed_scale
+        return Limits(speed, settings.max_acceleration, 1 / settings.action_cycle_rate, scene.lower, scene.upper)
+
+    @cached_property
+    def tip(self) -> Array:
+        """The point that the policy aims, in tool0."""
+        return self.scene.tool_offset * (self.settings.aim == "tip")
+
+    @cached_property
+    def _slow_radius(self) -> Array:
+        return np.array(self.settings.slow_radius[: self.joints]) * self.size
 
     @cached_property
     def size(self) -> float:
@@ -68,4 +80,4 @@ class Plant:
 
     def allowed_speed(self, scale: Array) -> Array:
         """What an action of 1 asks of each driven joint at an (n, 1) `Situation.scale`, in rad/s."""
-        return np.minimum(scale / self.slow_radius, 1) * self.limits.speed[: self.joints]
+        return np.minimum(scale / self._slow_radius, 1) * self.limits.speed[: self.joints]

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ur10_reach_env.mdp.observations import term
 from ur10_reach_env.mdp.plant import Plant
+from ur10_reach_env.mdp.settings import WITHOUT_THRESHOLD, TaskSettings
 from ur10_reach_env.mdp.situation import Situation, Step
+from ur10_reach_env.mdp.terms import RewardTerms, term
 from ur10_reach_env.robots.joints import JOINT_RANGE, Array
 
 TASKS = ("reach", "reach-eval", "catch")
-SUCCESS_BONUS = 100
-COLLISION_COST = 400
 LOG_OFFSET_M = 0.1
 DEFAULTS: dict[str, Any] = {"action": "goals", "reward": "normal", "max_steps": 300}
 
@@ -62,10 +61,33 @@ OBSERVATION = {
 }
 
 
-def reward(step: Step, log: float = 0, joint: float = 0, bonus: float = SUCCESS_BONUS) -> Array:
-    distance = step.after.distance
+def distance(step: Step) -> Array:
+    return step.after.distance
+
+
+def log_distance(step: Step) -> Array:
+    return np.log(step.after.distance + LOG_OFFSET_M)
+
+
+def time(step: Step) -> Array:
+    return np.ones(len(step.success))
+
+
+def joint_gap(step: Step) -> Array:
+    return np.abs(joint_angles.observe(step.after) - step.action).sum(axis=1)
+
+
+def success(step: Step) -> Array:
+    return step.success.astype(float)
+
+
+def collision(step: Step) -> Array:
+    return step.after.collision.astype(float)
+
+
+def rewards(settings: TaskSettings) -> dict[str, RewardTerms]:
+    normal: RewardTerms = {distance: -1, success: 100, collision: -400}
     # Equation 4.2 prints "+ 1", but its text has the reward turn positive at 1/e - 0.1 m, which takes "- 1".
-    paid = -log * np.log(distance + LOG_OFFSET_M) - 1 if log else -distance
-    if joint:
-        paid -= joint * np.abs(joint_angles.observe(step.after) - step.action).sum(axis=1)
-    return paid + bonus * step.success - COLLISION_COST * step.after.collision
+    endless: RewardTerms = {log_distance: -settings.log_coefficient, time: -1, collision: -400}
+    log, joint = endless | {success: 100}, {joint_gap: -settings.joint_penalty}
+    return {"normal": normal, "joint": normal | joint, "log": log, WITHOUT_THRESHOLD: endless, "joint-log": log | joint}

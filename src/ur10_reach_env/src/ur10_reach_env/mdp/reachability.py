@@ -1,4 +1,4 @@
-"""Joint positions for targets and for starts. Drawing episodes and the `ik` baseline use these; no policy does."""
+"""Joint positions that attain targets. Drawing episodes and the `ik` baseline use these; no policy does."""
 
 import numpy as np
 
@@ -6,16 +6,13 @@ from ur10_reach_env.mdp.plant import Plant
 from ur10_reach_env.robots.geometry import rotation_of
 from ur10_reach_env.robots.inverse import solve
 from ur10_reach_env.robots.joints import Array
-from ur10_reach_env.scene.contacts import first_contact, is_free
+from ur10_reach_env.scene.contacts import is_free
 from ur10_reach_env.scene.scene import Scene
 
 CLEARANCE_M = 0.02
 """A target counts if some joint position attains it with this much room."""
 ORIENTATIONS = rotation_of(np.random.default_rng(0).normal(size=(48, 4)))
 """Those that are tried for a target that has none."""
-START_CANDIDATES = 4096
-START_CLEARANCES_M = (0.1, 0.05, CLEARANCE_M)
-LIMIT_MARGIN_RAD = 0.05
 HANGING_RAD = 0.75 * np.pi
 
 
@@ -65,39 +62,7 @@ def _first_free(scene: Scene, joints: Array, rank: Array, clearance: float) -> A
     return chosen
 
 
-def free_poses(scene: Scene, rng: np.random.Generator, count: int) -> Array:
-    """Up to `count`, uniform within the joints' range."""
-    joints = rng.uniform(scene.lower + LIMIT_MARGIN_RAD, scene.upper - LIMIT_MARGIN_RAD, (count, 6))
-    return joints[is_free(scene, joints, CLEARANCE_M)]
-
-
 def wrist_lean(scene: Scene) -> tuple[float, bool]:
     """What keeps a tool pointing down when the base is tilted: a turn of wrist 1, and whether wrist 2 turns over."""
     tilt = scene.mounting.tilt
     return (np.pi - tilt, True) if tilt > HANGING_RAD else (-tilt, False)
-
-
-def as_mounted(scene: Scene, upright: Array) -> Array:
-    """A pose of an upright arm, turned to the base's lower side and with its tool pointing as before in the room."""
-    lean, flipped = wrist_lean(scene)
-    return upright + np.array([scene.mounting.downhill, 0, 0, lean, np.pi * flipped, 0])
-
-
-def fitting_start(scene: Scene, wanted: Array) -> Array:
-    """The cell's start pose if it has one; else `wanted` if that fits; else the nearest pose with room around it."""
-    if scene.cell.start_pose is not None:
-        pose = np.array(scene.cell.start_pose)
-        if contact := first_contact(scene, pose):
-            raise ValueError(f"at start_pose {pose.tolist()} the arm touches itself or its cell: {contact}")
-        return pose
-    lower, upper = scene.lower + LIMIT_MARGIN_RAD, scene.upper - LIMIT_MARGIN_RAD
-    if ((lower <= wanted) & (wanted <= upper)).all() and is_free(scene, wanted[None], CLEARANCE_M)[0]:
-        return wanted
-    spread = np.linspace(0.1, 2, START_CANDIDATES)[:, None] * [1, 1, 1, 1, 0.5, 0]
-    poses = np.clip(wanted + np.random.default_rng(0).normal(0, spread), lower, upper).round(2)
-    poses = poses[np.argsort(np.linalg.norm(poses - wanted, axis=1))]
-    for clearance in START_CLEARANCES_M:
-        if (free := is_free(scene, poses, clearance)).any():
-            return poses[free.argmax()]
-    contact = first_contact(scene, poses[0]) or "it has under 2 cm of room"
-    raise ValueError(f"the {scene.robot.title} does not fit in this cell in any pose that was tried: {contact}")

@@ -1,4 +1,4 @@
-"""Where an episode's draws come from: a stock that is filled ahead, or the options of `reset`."""
+"""Where an episode's draws come from: a sampler that draws ahead, or the options of `reset`."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -47,6 +47,15 @@ class Sampler:
 
 def _length(rows: Rows) -> int:
     return max((len(each) for each in rows.values() if each.ndim), default=0)
+
+
+def with_rows(table: Mapping[str, np.ndarray], count: int, ids: np.ndarray, rows: Mapping[str, np.ndarray]) -> Rows:
+    """A table of `count` rows with those at `ids` replaced. It is a copy, as earlier situations hold the old one."""
+    result = dict(table)
+    for name, values in rows.items():
+        result[name] = table[name].copy() if name in table else np.resize(values, (count, *values.shape[1:]))
+        result[name][ids] = values
+    return result
 
 
 def checked_options(options: Mapping[str, Any], count: int) -> Rows:

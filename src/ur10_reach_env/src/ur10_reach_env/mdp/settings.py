@@ -1,6 +1,6 @@
 """What can be set about any task. A task with settings of its own extends these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, model_validator
@@ -10,11 +10,32 @@ from rl_base.settings import Settings
 PresetName = Literal["default", "published"]
 WITHOUT_THRESHOLD = "log-no-threshold"
 """Under this reward no episode ends by reaching its target."""
+COLLISION_COST = 10
+INTERFACE = {"preset", "observation", "history", "parameters", "target_frame"}
+INTERFACE |= {"action", "slow_radius", "driven_joints", "aim"}
+"""The settings that decide what a network's inputs and outputs mean."""
+
+Parameters = dict[str, dict[str, int | float]]
+_Radius = Annotated[float, Field(gt=0, le=2)]
 
 
 def code_name(value: Any) -> str:
     """What stands in a file for a function or a class."""
     return value if isinstance(value, str) else f"{value.__module__}:{getattr(value, '__qualname__', '?')}"
+
+
+def is_own(reward: object) -> bool:
+    """Whether a `reward` setting is the user's code."""
+    return ":" in reward if isinstance(reward, str) else reward is not None
+
+
+def overlaid(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Each over those before it, key by key, and so also the dicts inside them."""
+    result: dict[str, Any] = {}
+    for key, value in (item for layer in layers for item in layer.items()):
+        both = isinstance(value, dict) and isinstance(result.get(key), dict)
+        result[key] = overlaid(result[key], value) if both else value
+    return result
 
 
 class TaskSettings(Settings):
@@ -46,14 +67,24 @@ class TaskSettings(Settings):
     """Share of the episodes that repeat one that failed. It is for training, as it biases a success rate."""
     observation: tuple[str, ...] | None = Field(None, min_length=1, max_length=64)
     """The names of the terms that the policy sees."""
+    history: int = Field(1, ge=1, le=32)
+    """The policy sees this many steps, the latest among them."""
+    parameters: Parameters = {}
+    """Of observation and reward terms, by name, as in '{unrest: {weight: -0.03}, boxes: {felt: 0.2}}'."""
     action: Literal["speeds", "velocities", "goals", "speeds-1"] = "speeds"
     """Joint speeds that shrink near the target, joint speeds that do not, Pereira's joint goals, or as in version 1."""
+    slow_radius: tuple[_Radius, _Radius, _Radius, _Radius, _Radius, _Radius] = (0.1, 0.1, 0.1, 0.1, 0.1, 0.1)
+    """Nearer than this to the target, each joint's allowed speed shrinks in proportion, in m for a UR10."""
+    driven_joints: int | None = Field(None, ge=5, le=6)
+    """How many joints the policy drives, in place of the task's number."""
     aim: Literal["tip", "tool0"] = "tip"
     """What is brought to the target: the tool's tip, or the flange."""
     target_frame: Literal["end-effector", "base"] = "end-effector"
     """The frame in which the published preset observes its target."""
     reward: Annotated[str | Callable[..., Any] | None, PlainSerializer(lambda f: f and code_name(f))] = None
     """In place of the task's: approach, progress, normal, joint, log, log-no-threshold, joint-log, module:function."""
+    collision_cost: float = Field(COLLISION_COST, ge=0)
+    """What a collision or a failure costs, in every reward but Pereira's."""
     joint_penalty: float = Field(1, ge=0)
     """The coefficient in the joint and joint-log rewards."""
     log_coefficient: float = Field(1, gt=0)

@@ -15,9 +15,17 @@ from ur10_reach_env.scene.distances import Spheres
 from ur10_reach_env.scene.solids import Gaps, Solids
 
 Flags = NDArray[np.bool_]
+Ids = NDArray[np.intp]
+"""Of some of the arms, ascending."""
 
 METRES_PER_RADIAN = 0.2
 """How much an error of orientation counts on a UR10."""
+FINEST_M = 0.001
+"""Below this distance, speeds are magnified no further."""
+FINEST_GAIN_M = 0.003
+"""Halving the distance pays alike down to about here."""
+CLOSE_M = 0.01
+"""The gap behind a moving target is measured by this."""
 FELT_M = 0.15
 """An obstacle is felt from this distance on, by a UR10."""
 FORESIGHT_S = 1.5
@@ -25,11 +33,11 @@ FORESIGHT_S = 1.5
 ALERT_M, ALERT_S = 0.04, 0.4
 """A sphere alerts an arm that it will miss by less than this length, and what it travels in this time."""
 WRIST_SPARE_RAD = 1.5
-"""Wrist 1 wants this much more room for each metre of the way, as shoulder and elbow are still to turn."""
+"""Wrist 1 wants this much more room for each metre that is left, as shoulder and elbow are still to turn."""
 
 
-class Ends(NamedTuple):
-    """The k joint positions that attain each of n poses. See `tasks.ends`."""
+class GoalConfigurations(NamedTuple):
+    """The k joint positions that attain each of n poses."""
 
     pose: Array
     """The tip's position and the rotation's nine numbers, (n, 12)."""
@@ -58,26 +66,31 @@ class Goal(NamedTuple):
     """Moving obstacles, where there are any."""
     flight: Array | None = None
     """The free ball's position and velocity while nothing has touched it, (n, 2, 3). See `Arm.throw`."""
-    ends: Ends | None = None
-    """An environment adds `Task.ends` for the reward. A running policy does not have them."""
+    configurations: GoalConfigurations | None = None
+    """An environment adds them for `rewards.nearing_configuration`. A running policy does not have them."""
 
 
 class Situation:
     """The arms and their goal at one moment. Each quantity is computed when it is first asked for."""
 
-    def __init__(self, plant: Plant, arm: ArmState, goal: Goal, frames: Array | None = None) -> None:
+    def __init__(
+        self, plant: Plant, arm: ArmState, goal: Goal, memory: Mapping[str, Any] = {}, frames: Array | None = None
+    ) -> None:
         self.plant, self.arm, self.goal = plant, arm, goal
         self.target = goal.position
         """(n, 3)."""
+        self.memory = memory
+        """The task's."""
         if frames is not None:
             self.frames = frames
 
     def toward(self, goal: Goal) -> Self:
         """The same arms with another goal."""
-        return type(self)(self.plant, self.arm, goal, self.frames)
+        return type(self)(self.plant, self.arm, goal, self.memory, self.frames)
 
-    def rows(self, ids: NDArray[np.intp]) -> Self:
-        return type(self)(self.plant, _rows(self.arm, ids), _rows(self.goal, ids), self.frames[:, ids])
+    def rows(self, ids: Ids) -> Self:
+        arm, goal, memory = (_rows(each, ids) for each in (self.arm, self.goal, self.memory))
+        return type(self)(self.plant, arm, goal, memory, self.frames[:, ids])
 
     @cached_property
     def frames(self) -> Array:
@@ -152,7 +165,7 @@ class Situation:
     def swing(self) -> Array:
         """What would point the tool's z axis as the goal's, as a rotation vector, (n, 3).
 
-        Like `way`, it goes along an arc: round wrist 1's axis, in the direction that its range leaves open.
+        Like `arc_error`, it goes along an arc: round wrist 1's axis, in the direction that its range leaves open.
         """
         assert self.goal.rotation is not None
         pole, own, wanted = self.axes[3], self.axes[5], self.goal.rotation[:, :, 2]
@@ -184,7 +197,7 @@ class Situation:
 
     @cached_property
     def remaining(self) -> Array:
-        """How much is left to do, as one length: the way, and the swing and twist where they matter. (n,)."""
+        """What is left to do, as one length: the error along its arc, and the swing and twist where they matter."""
         if self.goal.rotation is None:
             return length(self.arc_error)
         return length(self.arc_error) + METRES_PER_RADIAN * self.plant.size * np.hypot(
@@ -200,13 +213,24 @@ class Situation:
         ]
 
     @cached_property
+    def speed_unit(self) -> Array:
+        """The allowed speed of each driven joint, but never 0, (n, joints). Speeds are seen as shares of it."""
+        return self.plant.allowed_speed(self.scale + FINEST_M)
+
+    @cached_property
+    def elbow_drop(self) -> Array:
+        """How far the elbow hangs below the line from shoulder to wrist, in m for a UR10, (n,)."""
+        shoulder, elbow, wrist = self.frames[1:4, :, 2, 3]
+        return np.maximum((shoulder + wrist) / 2 - elbow, 0) / self.plant.size
+
+    @cached_property
     def axes(self) -> Array:
-        """Of the joints: the rotational half of the Jacobian, (6, n, 3)."""
+        """Of the joints, which are the angular Jacobian, (6, n, 3)."""
         return self.frames[:, :, :3, 2]
 
     @cached_property
     def jacobian(self) -> Array:
-        """How the tip moves with each joint, in m/rad: the Jacobian's other half, (6, n, 3)."""
+        """The linear Jacobian: how the tip moves with each joint, in m/rad, (6, n, 3)."""
         return cross(self.axes, self.tool_position - self.frames[:, :, :3, 3])
 
     @cached_property
@@ -216,7 +240,7 @@ class Situation:
 
     @cached_property
     def collision_centres(self) -> Array:
-        """The centres of `plant.collision_spheres`, (3, b, n)."""
+        """The centres of the arm's collision spheres, (3, b, n)."""
         return self.plant.collision_spheres.centres(self.frames)
 
     @cached_property
@@ -225,9 +249,12 @@ class Situation:
         return self.plant.collision_spheres.gaps(self.collision_centres, self.plant.obstacles)
 
     @cached_property
-    def near_gaps(self) -> Gaps:
-        """The same to those that are felt, in any order. Among many obstacles, that is far quicker."""
+    def _near_gaps(self) -> Gaps:
         return self.plant.collision_spheres.gaps(self.collision_centres, self.plant.obstacles, FELT_M * self.plant.size)
+
+    def gaps_within(self, distance: float) -> Gaps:
+        """The same to at least those that are so near, in any order. Among many obstacles, that is far quicker."""
+        return self._near_gaps if distance <= FELT_M * self.plant.size else self.box_gaps
 
     @cached_property
     def spheres(self) -> Spheres:
@@ -267,6 +294,11 @@ class Situation:
         solids = Solids.of(bodies)._replace(middle=middles)
         return touched | (self.plant.collision_spheres.gaps(self.collision_centres, solids).size.min(axis=(0, 1)) < 0)
 
+    @cached_property
+    def failed(self) -> Flags:
+        """Whether the task's `failure` holds, (n,)."""
+        return np.zeros(len(self.target), dtype=bool)
+
 
 class Step(NamedTuple):
     """One action cycle of n arms: the argument of a reward, which gives (n,) numbers for it."""
@@ -281,7 +313,7 @@ class Step(NamedTuple):
     """Whether the episode ends here as a success, (n,)."""
 
 
-def _rows(value: Any, ids: NDArray[np.intp]) -> Any:
+def _rows(value: Any, ids: Ids) -> Any:
     if isinstance(value, tuple):
         return type(value)(*(_rows(each, ids) for each in value))
     if isinstance(value, Mapping):

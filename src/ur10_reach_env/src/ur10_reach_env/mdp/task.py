@@ -1,24 +1,25 @@
 """What a task is. Ours and the user's fill in the same class."""
 
 import math
+import pkgutil
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ur10_reach_env.mdp import observations, regions
+from rl_base.settings import unknown
+from ur10_reach_env.mdp import observations, published, regions, rewards
+from ur10_reach_env.mdp.goal_configurations import goal_configurations
 from ur10_reach_env.mdp.plant import Plant
-from ur10_reach_env.mdp.published import DEFAULTS as PUBLISHED
-from ur10_reach_env.mdp.reachability import as_mounted, attainable, fitting_start
-from ur10_reach_env.mdp.rewards import approach
-from ur10_reach_env.mdp.sampler import Rows, Sampler, checked_options
-from ur10_reach_env.mdp.settings import TaskSettings
-from ur10_reach_env.mdp.situation import Ends, Flags, Goal, Situation, Step
+from ur10_reach_env.mdp.reachability import attainable
+from ur10_reach_env.mdp.resets import as_mounted, fitting_start
+from ur10_reach_env.mdp.sampler import Rows, Sampler, checked_options, with_rows
+from ur10_reach_env.mdp.settings import TaskSettings, overlaid
+from ur10_reach_env.mdp.situation import Flags, Goal, GoalConfigurations, Ids, Situation, Step
+from ur10_reach_env.mdp.terms import Reward, RewardTerms, Term
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
-from ur10_reach_env.robots.motion import Limits
 from ur10_reach_env.scene.scene import Body, Scene
 
 UNSEEN_SEED = 2**31
@@ -27,6 +28,7 @@ UNSEEN_SEED = 2**31
 
 class Verdict(NamedTuple):
     success: Flags
+    """Whether the episode is one if it ends here."""
     terminated: Flags
     truncated: Flags
 
@@ -34,45 +36,51 @@ class Verdict(NamedTuple):
 class Task:
     """A task for `count` arms. As it stands, it brings the tip to a point; a subclass changes what it needs to.
 
-    Arrays have a row for each arm, lengths are in m, and positions in `base_link`. A subclass's dicts of settings go
-    over those that it inherits, key by key.
+    Arrays have a row for each arm, lengths are in m, and positions in `base_link`. A subclass's dicts go over those
+    that it inherits, key by key, except for `reward_terms`.
     """
+
+    observation: ClassVar[Sequence[Term]] = observations.POSITION
+    """The terms that the policy sees. Fixed obstacles add `CELL`. Beside `ORIENTATION` they add `wrist_room`,
+    and a tilted base adds `configuration_errors`."""
+    reward_terms: ClassVar[RewardTerms] = rewards.APPROACH
+    """Functions of a `Step`, each with its weight. Each is logged under its name."""
+    initial_memory: ClassVar[dict[str, Any]] = {}
+    """What `memory` holds for one arm when its episode starts."""
+    metrics_over_episode: ClassVar[dict[str, str]] = {}
+    """For those `metrics` that are not to be the last step's value: "mean", "sum", "max" or "min"."""
+    bodies: ClassVar[Sequence[Body]] = ()
+    """What the task adds to the cell, each a `Body`."""
+    start: ClassVar[Sequence[float]] = (0, -1.7, 1.7, -1.57, -1.57, 0)
+    """Where the cell gives no `start_pose`. If it does not fit, the nearest pose that does is taken.
+    It is for an upright arm: a tilted one turns its base and its wrist, so that the tool points the same way."""
+    joints: ClassVar[int] = 5
+    """How many the policy drives. Wrist 3 only spins the flange."""
+    episode_s: ClassVar[float] = 10
+    """Gives `max_steps`, at any rate."""
+    mounting_height: ClassVar[float] = 0
+    """Where the cell gives none."""
+    needs_upright: ClassVar[bool] = False
+    """Whether it refuses a tilted base."""
 
     Settings: ClassVar[type[TaskSettings]] = TaskSettings
     """A subclass adds settings, which `--config` and `gymnasium.make` then take, and `self.settings` holds."""
     defaults: ClassVar[dict[str, Any]] = {"action_cycle_rate": 25, "speed_scale": 0.5}
     """Of any setting of an environment or a cell. What the user gives overrides them."""
     training: ClassVar[dict[str, Any]] = {"algo": "ppo"}
-    """Of its training's settings, under the default preset."""
+    """Of its training's settings, under the default preset. Under `in_training` are the task's settings that hold
+    only for the episodes that it learns from."""
     training_among_obstacles: ClassVar[dict[str, Any]] = {}
     """These go over the same class's `training` where the scene has boxes or fixed bodies."""
-    trained_as_given: ClassVar[Sequence[str]] = ()
-    """Where the user gives one of these settings, it holds in training too, in place of its `train_` default."""
-    in_training: ClassVar[dict[str, Any]] = {}
-    """Settings that hold for the episodes that a training learns from, and for no others."""
-    live: ClassVar[dict[str, Any]] = {}
-    """Settings that hold in rl_agent_node. They switch off what only stands in for the news on its topics."""
-    episode_s: ClassVar[float] = 10
-    """Gives `max_steps`, at any rate."""
     horizon_s: ClassVar[float] = 1.6
     """How far ahead the learner looks at full speed. It gives the discount, at any speed and rate."""
-    mounting_height: ClassVar[float] = 0
-    """Where the cell gives none."""
-    needs_upright: ClassVar[bool] = False
-    """Whether it refuses a tilted base."""
-    start: ClassVar[Sequence[float]] = (0, -1.7, 1.7, -1.57, -1.57, 0)
-    """Where the cell gives no `start_pose`. If it does not fit, the nearest pose that does is taken.
-    It is for an upright arm: a tilted one turns its base and its wrist, so that the tool points the same way."""
+    live: ClassVar[dict[str, Any]] = {}
+    """Settings that hold in rl_agent_node. They switch off what only stands in for the news on its topics."""
+
+    trained_as_given: ClassVar[Sequence[str]] = ()
+    """The settings of one of our tasks that hold in training too, if the user gives them. In a user's task all do."""
     homing_acceleration: ClassVar[float] = math.inf
-    """The most with which rl_agent_node goes back there, in rad/s², if less than the guard allows."""
-    bodies: ClassVar[Sequence[Body]] = ()
-    """What the task adds to the cell, each a `Body`."""
-    joints: ClassVar[int] = 5
-    """How many the policy drives. Wrist 3 only spins the flange."""
-    slow_radius: ClassVar[Sequence[float]] = (0.1,) * 6
-    """See `Plant`; for a UR10."""
-    observation: ClassVar[Sequence[observations.Term]] = observations.POSITION
-    """The terms that the policy sees. Boxes or fixed bodies add `CELL`, and `wrist_room` beside `ORIENTATION`."""
+    """The most with which rl_agent_node goes back to the start, in rad/s², if less than the guard allows."""
     reset_options: ClassVar[Sequence[str]] = ("target", "orientation", "joints")
     without_effect: ClassVar[Sequence[str]] = ()
     """The settings that it pays no heed to."""
@@ -81,10 +89,13 @@ class Task:
     """Whether its pictures need room for a ball's flight."""
 
     def __init_subclass__(cls) -> None:
-        for name, kind in (("bodies", Body), ("observation", observations.Term)):
+        for name, kind in (("bodies", Body), ("observation", Term)):
             given = getattr(cls, name)
             if not isinstance(given, Sequence) or not all(isinstance(each, kind) for each in given):
                 raise ValueError(f"{name} must be a tuple, and each of its entries a {kind.__name__}")
+        terms = cls.reward_terms.items() if isinstance(cls.reward_terms, Mapping) else ()
+        if not terms or not all(callable(each) and isinstance(weight, int | float) for each, weight in terms):
+            raise ValueError("reward_terms must be a dict that gives a weight to each of some functions of a Step")
         if np.shape(cls.start) != (6,) or cls.joints not in (5, 6):
             raise ValueError("start must be six angles, and joints 5 or 6")
 
@@ -92,14 +103,13 @@ class Task:
         self.settings, self.scene, self.count = settings, scene, count
         self.size = scene.robot.size
         """Of the robot, over a UR10's."""
-        speed, period = scene.robot.speed * settings.speed_scale, 1 / settings.action_cycle_rate
-        limits = Limits(speed, settings.max_acceleration, period, scene.lower, scene.upper)
-        tip = scene.tool_offset * (settings.aim == "tip")
-        slow_radius = np.array(self.slow_radius[: self.joints]) * self.size
-        kinematics = kinematics or scene.robot.kinematics
-        self.plant = Plant(scene, kinematics, limits, self.joints, tip, self.range(), slow_radius)
+        driven = settings.driven_joints or self.joints
+        self.plant = Plant(settings, scene, kinematics or scene.robot.kinematics, driven, self.range())
         self.drawn: Rows = {}
         """What `draw` gave for the episodes under way."""
+        self.memory: Rows = {}
+        """What `remember` has noted in them. A `Situation` has it too."""
+        self._initial_memory = {name: np.array([value]) for name, value in merged(type(self), "initial_memory").items()}
         self._sampler = Sampler(
             self.draw, "a target that the arm can reach: check target_region, boxes and joint_limits"
         )
@@ -120,20 +130,32 @@ class Task:
         return {"target": target[self.admits(target)]}
 
     def goal(self, time: Array) -> Goal:
-        """At (n,) seconds into the episodes, from `self.drawn`."""
+        """At (n,) seconds into the episodes, from `self.drawn` and `self.memory`."""
         return Goal(self.drawn["target"], self.drawn.get("rotation"))
 
+    def remember(self, before: Situation, now: Situation) -> Mapping[str, np.ndarray]:
+        """The entries of the memory that have changed in the cycle from `before` to `now`, as new arrays."""
+        return {}
+
     def reward(self, step: Step) -> Array:
-        """For one action cycle, (n,)."""
-        return approach(step)
+        """For one action cycle, (n,): the sum of `reward_terms`. One of your own is logged as the one term `reward`."""
+        return rewards.total(self.reward_terms, step)
 
     def success(self, now: Situation) -> Flags:
         """Which arms have done what the task asks, (n,)."""
         return now.distance <= self.settings.threshold
 
+    def failure(self, now: Situation) -> Flags:
+        """Which arms have done what ends their episode without success, beside a collision, (n,)."""
+        return np.zeros(len(now.target), dtype=bool)
+
     def metrics(self, now: Situation) -> Mapping[str, np.ndarray]:
-        """Further entries of `info`. An evaluation gives the mean of each number's last value."""
+        """Further entries of `info`. An evaluation gives the mean over the episodes of each number's last value."""
         return {}
+
+    def rule(self) -> str:
+        """What a success is, in words. Without its own, a task with its own `success` is said to be decided by it."""
+        return f"{'ending' if self.settings.held else 'coming'} within {self.settings.threshold:g} m"
 
     # What few tasks change.
 
@@ -145,33 +167,8 @@ class Task:
         """Which targets count."""
         return attainable(self.plant, target, rotation)
 
-    def rule(self) -> str:
-        """What a success is, in words. Without its own, a task with its own `success` is said to be decided by it."""
-        return f"{'ending' if self.settings.held else 'coming'} within {self.settings.threshold:g} m"
-
-    def seed(self, rng: np.random.Generator) -> None:
-        """Starts anew. The episodes that follow depend on this generator alone, not on the number of arms."""
-        self._sampler.seed(rng)
-
-    def resample(self, ids: NDArray[np.intp], options: Mapping[str, Any]) -> None:
-        """Gives these arms their next episodes, with what the options of `reset` fix."""
-        given = {name: rows[ids] for name, rows in checked_options(options, self.count).items()}
-        rows = self._sampler.take(len(ids))
-        if "rotation" in given and "rotation" not in rows:
-            raise ValueError("this task's targets have no orientation")
-        for name, values in (rows | given).items():
-            column = (
-                self.drawn[name].copy() if name in self.drawn else np.resize(values, (self.count, *values.shape[1:]))
-            )
-            column[ids] = values
-            self.drawn[name] = column
-
-    def begin(self, ids: NDArray[np.intp], joints: Array, rng: np.random.Generator) -> None:
+    def begin(self, ids: Ids, joints: Array, rng: np.random.Generator) -> None:
         """Told of the (len(ids), 6) joints at which these arms start, for what has to be drawn to fit them."""
-
-    def ends(self, ids: NDArray[np.intp], joints: Array) -> Ends | None:
-        """Where these arms' joints may end, from such a start. A reward finds them in its step's goal."""
-        return None
 
     def seen(self, goal: Goal, rng: np.random.Generator) -> Goal:
         """The goal as a simulated arm's sensors give it to the policy."""
@@ -180,14 +177,6 @@ class Task:
     def shown(self, goal: Goal) -> Mapping[str, Array]:
         """Where pictures and Gazebo show the bodies that are not fixed, each (n, 3)."""
         return goal.bodies
-
-    def judge(self, now: Situation, out_of_time: Flags) -> Verdict:
-        """After each step."""
-        collision, lost = now.collision, now.arm.lost
-        inside = self.success(now) & ~(collision | lost)
-        success = inside & (out_of_time | self.stops_at_success())
-        terminated = collision | (success & self.stops_at_success())
-        return Verdict(success, terminated, (out_of_time | lost) & ~terminated)
 
     def stops_at_success(self) -> Flags | bool:
         return not self.settings.held
@@ -203,11 +192,51 @@ class Task:
     @classmethod
     def fill_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         """The user's settings over the task's and the preset's."""
-        filled = merged(cls, "defaults") | (PUBLISHED if values.get("preset") == "published" else {}) | dict(values)
+        preset = published.DEFAULTS if values.get("preset") == "published" else {}
+        filled = overlaid(merged(cls, "defaults"), preset, values)
         if "max_steps" not in filled:
             rate = TaskSettings.among([("max_steps", 1), *filled.items()]).action_cycle_rate
             filled["max_steps"] = max(round(cls.episode_s * rate), 1)
         return filled
+
+    # What runs the episodes, in a simulator and in rl_agent_node.
+
+    def seed(self, rng: np.random.Generator) -> None:
+        """Starts anew. The episodes that follow depend on this generator alone, not on the number of arms."""
+        self._sampler.seed(rng)
+
+    def resample(self, ids: Ids, options: Mapping[str, Any]) -> None:
+        """Gives these arms their next episodes, with what the options of `reset` fix."""
+        given = {name: rows[ids] for name, rows in checked_options(options, self.count).items()}
+        rows = self._sampler.take(len(ids))
+        if "rotation" in given and "rotation" not in rows:
+            raise ValueError("this task's targets have no orientation")
+        self.drawn = with_rows(self.drawn, self.count, ids, rows | given)
+        self.forget(ids)
+
+    def forget(self, ids: Ids) -> None:
+        self.memory = with_rows(self.memory, self.count, ids, self._initial_memory)
+
+    def update(self, before: Situation, now: Situation) -> None:
+        """After each cycle: completes `now` with the memory, and with the failures."""
+        self.memory = now.memory = {**self.memory, **self.remember(before, now)}
+        now.failed = self.failure(now) & ~(now.collision | now.arm.lost)
+
+    def judge(self, now: Situation, out_of_time: Flags) -> Verdict:
+        spoilt = now.collision | now.failed
+        success = self.success(now) & ~(spoilt | now.arm.lost)
+        terminated = spoilt | (success & self.stops_at_success())
+        return Verdict(success, terminated, (out_of_time | now.arm.lost) & ~terminated)
+
+    def configurations(self, ids: Ids, joints: Array) -> GoalConfigurations | None:
+        """Of these arms' targets, from such a start, if its reward has a use for them."""
+        if rewards.nearing_configuration not in self.reward_terms or "rotation" not in self.drawn:
+            return None
+        return goal_configurations(self.plant, self.drawn["target"][ids], self.drawn["rotation"][ids], joints)
+
+    @property
+    def can_fail(self) -> bool:
+        return type(self).failure is not Task.failure
 
     # What follows from the scene.
 
@@ -224,18 +253,33 @@ class Task:
     def start_pose(self) -> Array:
         return fitting_start(self.scene, as_mounted(self.scene, np.array(self.start, dtype=float)))
 
-    @property
-    def is_bare(self) -> bool:
-        """Whether the cell puts nothing in the way that the task's own room does not have."""
-        cell = self.scene.cell
-        crowded = self.scene.obstacles or self.scene.tool or cell.joint_limits or cell.target_region
-        return not crowded and self.scene.mounting.upright and self.scene.mounting_height >= self.mounting_height
+
+def merged(kind: type[Task], name: str) -> dict[str, Any]:
+    """The task's dict of that name, over its bases'."""
+    return overlaid(*(vars(base).get(name, {}) for base in reversed(kind.__mro__)))
 
 
-def merged(kind: type[Task], *names: str) -> dict[str, Any]:
-    """The task's dicts of these names as one. A class's later one goes over its earlier, and all over its bases'."""
-    layers = (vars(base).get(name, {}) for base in reversed(kind.__mro__) for name in names)
-    return {key: value for layer in layers for key, value in layer.items()}
+def reward_of(task: Task) -> Reward:
+    """The one that its settings name, or else its own."""
+    if task.settings.reward is not None:
+        terms = named_reward(task.settings)
+    else:
+        terms = task.reward_terms if type(task).reward is Task.reward else {task.reward: 1}
+    return Reward(terms, task.settings.parameters)
+
+
+def named_reward(settings: Any) -> RewardTerms:
+    if not isinstance(name := settings.reward, str):
+        return {name: 1}
+    if ":" in name:
+        try:
+            return {pkgutil.resolve_name(name): 1}
+        except (ImportError, AttributeError) as error:
+            raise ValueError(f"cannot import the reward '{name}' ({error}); is its module on PYTHONPATH?") from None
+    known = {"approach": rewards.APPROACH, "progress": rewards.PROGRESS} | published.rewards(settings)
+    if name not in known:
+        raise unknown("reward", name, known)
+    return known[name]
 
 
 def rule_of(task: Task) -> str:

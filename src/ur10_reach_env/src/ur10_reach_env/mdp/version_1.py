@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ur10_reach_env.mdp.observations import FINEST_M, LEAD_S, term
-from ur10_reach_env.mdp.situation import Situation
+from ur10_reach_env.mdp.situation import FINEST_M, Situation
+from ur10_reach_env.mdp.terms import term
 from ur10_reach_env.robots.geometry import turned
 from ur10_reach_env.robots.joints import Array
 
 BASE_TURN_LIMIT = 5 * np.pi / 3
+LEAD_S = 0.05
 _CENTRING = np.array([1.5, 0, 1, 1])
 _FACING_AND_AWAY = np.array([0, np.pi])
 _LINK_ANGLES = np.array([[1.0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]])

@@ -1,4 +1,4 @@
-"""Inverse kinematics in closed form, for drawing targets and for the classical baseline. No policy uses it."""
+"""Inverse kinematics in closed form."""
 
 import numpy as np
 
@@ -21,39 +21,45 @@ def solve(robot: Robot, poses: Array) -> Array:
 
     With wrist 2 at 0 or π there are endless solutions. A branch then tries one, which may be out of reach.
     """
-    joints = _nominal(robot.lengths, HALF_TURN @ poses, 0 if robot.calibration is None else SLACK)
+    slack = 0 if robot.calibration is None else SLACK
+    joints, found = nominal_solutions(robot.lengths, poses[:, :3], slack=slack)
+    joints[~found] = np.nan
     if robot.calibration is not None:
-        found = ~np.isnan(joints).any(axis=-1)
         joints[found] = _refine(robot.kinematics, joints[found], poses[np.nonzero(found)[0]])
     joints[np.isnan(joints).any(axis=-1)] = np.nan
     return (joints + np.pi) % (2 * np.pi) - np.pi
 
 
-def _nominal(lengths: Array, poses: Array, slack: float) -> Array:
+def nominal_solutions(
+    lengths: Array, poses: Array, branches: np.ndarray | slice = np.s_[:], slack: float = 0
+) -> tuple[Array, np.ndarray]:
+    """The joints (n, branches, 6) of a flawless arm for the upper (n, 3, 4) of poses, and which of them attain it."""
     d1, a2, a3, d4, d5, d6 = lengths
-    x, y, z, flange = poses[:, :3].T[..., None]  # Each (3, n, 1).
+    shoulder_sign, wrist_sign, elbow_sign = SHOULDER[branches], WRIST[branches], ELBOW[branches]
+    x, y, z, flange = (poses * np.diag(HALF_TURN)[:3, None]).T[..., None]  # Each (3, n, 1).
     wrist = flange - d6 * z
     # The wrist lies d4 beside the upright plane in which shoulder and elbow turn.
     aside = d4 / np.maximum(np.hypot(wrist[0], wrist[1]), ROUNDING)
-    base = np.arctan2(wrist[1], wrist[0]) + np.pi / 2 + SHOULDER * _arccos(aside, slack)
+    base = np.arctan2(wrist[1], wrist[0]) + np.pi / 2 + shoulder_sign * _arccos(aside, slack)
     sine, cosine = np.sin(base), np.cos(base)
     across_x, across_y, across_z = (axis[0] * sine - axis[1] * cosine for axis in (x, y, z))
-    wrist_2 = WRIST * np.arctan2(np.hypot(across_x, across_y), across_z)
-    wrist_3 = np.arctan2(-WRIST * across_y, WRIST * across_x)
+    wrist_2 = wrist_sign * np.arctan2(np.hypot(across_x, across_y), across_z)
+    wrist_3 = np.arctan2(-wrist_sign * across_y, wrist_sign * across_x)
     # What is left is an arm of two links in that plane.
     axis_2 = -(x * np.sin(wrist_3) + y * np.cos(wrist_3))
     end = wrist - d5 * axis_2
     out, up = end[0] * cosine + end[1] * sine, end[2] - d1
-    elbow = ELBOW * _arccos((out**2 + up**2 - a2**2 - a3**2) / (2 * a2 * a3), slack)
+    stretch = (out**2 + up**2 - a2**2 - a3**2) / (2 * a2 * a3)
+    elbow = elbow_sign * _arccos(stretch, slack)
     shoulder = np.arctan2(up, out) - np.arctan2(a3 * np.sin(elbow), a2 + a3 * np.cos(elbow))
     wrist_1 = np.arctan2(axis_2[0] * cosine + axis_2[1] * sine, -axis_2[2]) - shoulder - elbow
-    return np.stack([base, shoulder, elbow, wrist_1, wrist_2, wrist_3], axis=-1)
+    found = np.maximum(np.abs(aside), np.abs(stretch)) <= 1 + slack + ROUNDING
+    return np.stack([base, shoulder, elbow, wrist_1, wrist_2, wrist_3], axis=-1), found
 
 
 def _arccos(cosine: Array, slack: float) -> Array:
     """With `slack` it keeps off the ends, which are singular poses from which Newton's method finds no way."""
-    angle = np.arccos(np.clip(cosine, slack / 2 - 1, 1 - slack / 2))
-    return np.where(np.abs(cosine) <= 1 + slack + ROUNDING, angle, np.nan)
+    return np.arccos(np.clip(cosine, slack / 2 - 1, 1 - slack / 2))
 
 
 def _refine(kinematics: Kinematics, joints: Array, poses: Array) -> Array:

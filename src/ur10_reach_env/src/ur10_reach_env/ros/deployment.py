@@ -48,6 +48,8 @@ def deploy(given: Mapping[str, Any], own: Collection[str] = (), urdf: str | None
     if "policy" in values:
         robot = values.get("robot") or (urdf and Description(urdf, values.get("joint_prefix", "")).robots[0].name)
         policy = load_policy(values["policy"], values.get("task"), robot)
+        if policy.origin:  # The guard could not tell where the policy has learnt to go.
+            raise ValueError(f"this policy was trained for the task '{policy.origin}', not '{policy.trained.name}'")
     kind = policy.trained.kind if policy else find_task(values.get("task", "reach"))
     taken = set(EnvSettings.keys(kind)) - NOT_FOR_A_NODE
     if strange := given.keys() - {*taken, *own, "config", "policy", "task"}:

@@ -9,7 +9,7 @@ import numpy as np
 from ur10_reach_env.arms.base import Arm
 from ur10_reach_env.arms.wire import ARM_SERVICE
 from ur10_reach_env.envs.arms import make_arm
-from ur10_reach_env.mdp.reachability import fitting_start
+from ur10_reach_env.mdp.resets import fitting_start
 from ur10_reach_env.server.arm_service import ArmService
 from ur10_reach_env.server.listener import Listener
 from ur10_reach_env.server.messages import ROBO_GYM_SERVICE

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from ur10_reach_env.mdp import observations
+from ur10_reach_env.mdp import observations, rewards
 from ur10_reach_env.mdp.crossings import DICE, CrossingSettings, crossing
 from ur10_reach_env.mdp.sampler import Rows
-from ur10_reach_env.mdp.situation import Goal, Situation, Step
+from ur10_reach_env.mdp.settings import overlaid
+from ur10_reach_env.mdp.situation import Goal, Ids, Situation
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.bodies import OUT_OF_SIGHT, Body
 from ur10_reach_env.scene.distances import MAX_SPHERES, VELOCITY_WINDOW_S, Spheres
@@ -17,10 +17,6 @@ from ur10_reach_env.tasks.pose import Pose, PoseSettings
 
 RADII_M = np.linspace(0.05, 0.12, MAX_SPHERES)
 """An episode takes some of these, as Gazebo cannot change a body's size."""
-MARGINS_M = np.array([0.1, 0.04])
-MARGIN_COSTS_PER_METRE_SECOND = np.array([40, 400])
-DODGING_COST = 15
-"""A collision costs this much more than in `pose`, or it would be cheaper than to leave the target."""
 
 
 class AvoidSettings(CrossingSettings, PoseSettings):
@@ -34,25 +30,21 @@ class AvoidSettings(CrossingSettings, PoseSettings):
 
 class Avoid(Pose):
     Settings = AvoidSettings
-    live = Pose.live | {"spheres": 0}
-    training = Pose.training_among_obstacles | {
-        "steps": 4_000_000,
-        "evaluations": 4,
-        "gae_lambda": 0.9,
-        "log_std_init": -1.1,
-        "train_hold": True,
-        "train_start_anywhere": 0.4,
-        "train_sphere_noise": 0.003,
-        "train_sphere_delay": 0.02,
-        "train_sphere_scatter": 0.1,
-    }
-    training_among_obstacles = {"train_start_anywhere": 0.05}
+    observation = (*Pose.observation, *observations.SPHERES)  # type: ignore[assignment]
+    reward_terms = Pose.reward_terms | {rewards.sphere_crowding: -40}
+    live = {"spheres": 0}
+    training = overlaid(
+        Pose.training_among_obstacles,
+        {"steps": 4_000_000, "evaluations": 4, "gae_lambda": 0.9, "log_std_init": -1.1},
+        {"in_training": {"hold": True, "start_anywhere": 0.4}},
+        {"in_training": {"sphere_noise": 0.003, "sphere_delay": 0.02, "sphere_scatter": 0.1}},
+    )
+    training_among_obstacles = {"in_training": {"start_anywhere": 0.05}}
     trained_as_given = ("sphere_scatter", "sphere_noise", "sphere_delay")
     bodies = tuple(
         Body(f"sphere {number}", "sphere", radius, OUT_OF_SIGHT, "drawn", (0.55, 0.3, 0.75, 1))
         for number, radius in enumerate(RADII_M, 1)
     )
-    observation = (*Pose.observation, *observations.SPHERES)  # type: ignore[assignment]
 
     def draw(self, rng: np.random.Generator, count: int) -> Rows:
         rows = super().draw(rng, count)
@@ -64,7 +56,7 @@ class Avoid(Pose):
             "lines": np.zeros((count, spheres, 2, 3)),
         }
 
-    def begin(self, ids: NDArray[np.intp], joints: Array, rng: np.random.Generator) -> None:
+    def begin(self, ids: Ids, joints: Array, rng: np.random.Generator) -> None:
         target, rotation, body, dice = (self.drawn[name][ids] for name in ("target", "rotation", "body", "dice"))
         self.drawn["lines"][ids] = crossing(
             self.plant, self.settings, joints, Goal(target, rotation), RADII_M[body], dice
@@ -90,13 +82,8 @@ class Avoid(Pose):
         places[self.drawn["body"], np.arange(self.count)[:, None]] = goal.spheres.position
         return {body.name: place for body, place in zip(Avoid.bodies, places, strict=True)} | dict(goal.bodies)
 
-    def reward(self, step: Step) -> Array:
-        depths = np.maximum(MARGINS_M - step.after.sphere_clearance[:, None], 0)
-        crowding = self.plant.limits.period * np.vecdot(depths, MARGIN_COSTS_PER_METRE_SECOND)
-        return super().reward(step) - DODGING_COST * step.after.collision - crowding
-
     def metrics(self, now: Situation) -> Mapping[str, np.ndarray]:
         assert now.goal.spheres is not None
-        position, velocity, radius = (each.copy() for each in now.goal.spheres)
+        position, velocity, radius = now.goal.spheres
         hit = now.sphere_clearance < 0
         return {"hit": hit, "sphere_positions": position, "sphere_velocities": velocity, "sphere_radii": radius}

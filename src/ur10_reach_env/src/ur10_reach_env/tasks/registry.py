@@ -64,10 +64,6 @@ def name_of(task: type[Task]) -> str:
     return next((name for name, known in TASKS.items() if task in (known, TRIALS.get(known))), task.__name__)
 
 
-def is_ours(task: type[Task]) -> bool:
-    return task in (*TASKS.values(), *TRIALS.values())
-
-
 def _from_file(path: Path) -> type[Task]:
     if not path.is_file():
         raise FileNotFoundError(f"the task file {path} does not exist")

@@ -7,15 +7,15 @@ from typing import Any, Literal, get_origin
 from rl_base.names import NAMES_OR_FILES, name_or_file
 from rl_base.settings import unknown
 from rl_training.run import read_config
-from ur10_reach_env.arms.perturbations import Perturbations
+from ur10_reach_env.envs.migration import renamed
 from ur10_reach_env.envs.settings import PARTS as ENV_PARTS
 from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.mdp.settings import overlaid
 from ur10_reach_env.tasks.registry import TRIALS, find_task
-from ur10_reach_env.training.recipes import PARTS
+from ur10_reach_env.training.recipes import PARTS, of_training_alone, training_keys
 
 OF_THE_GUARD = set(RealArmSettings.model_fields)
-OF_TRAINING = {key for part in PARTS for key in part.model_fields} - Perturbations.model_fields.keys()
 CHOICES = {
     key
     for part in (*ENV_PARTS, *PARTS)
@@ -32,9 +32,10 @@ def with_config(config: Path | None, given: Mapping[str, Any], training: bool = 
     stated = stated_in(config, given.get("task"))
     if Path(str(stated.get("task", ""))).name not in ("", Path(given.get("task", stated.get("task", ""))).name):
         raise ValueError(f"{config} is for the task '{stated['task']}', not '{given['task']}'")
-    guarded = (stated | dict(given)).get("sim") == "ros_control"
-    others = {"policy"} | (set() if guarded else OF_THE_GUARD) | (set() if training else OF_TRAINING)
-    return {key: value for key, value in stated.items() if key not in others} | with_mounting_height(given)
+    values = stated | dict(given)
+    others = {"policy"} | (set() if values.get("sim") == "ros_control" else OF_THE_GUARD)
+    others |= set() if training else of_training_alone(values)
+    return overlaid({key: value for key, value in stated.items() if key not in others}, with_mounting_height(given))
 
 
 def stated_in(config: Path, task: str | None = None, others: Iterable[str] = ()) -> dict[str, Any]:
@@ -42,7 +43,7 @@ def stated_in(config: Path, task: str | None = None, others: Iterable[str] = ())
 
     It may hold any setting of an environment, a training or the `task`, a node's `policy`, and `others`.
     """
-    if not (stated := with_mounting_height(read_config(config))):
+    if not (stated := with_mounting_height(renamed(read_config(config)))):
         raise ValueError(f"{config} is empty")
     if isinstance(stated.get("init"), str) and (beside := config.parent / Path(stated["init"]).expanduser()).exists():
         stated["init"] = str(beside)
@@ -50,8 +51,8 @@ def stated_in(config: Path, task: str | None = None, others: Iterable[str] = ())
         stated["kinematics"] = str(config.parent / Path(stated["kinematics"]).expanduser())
     stated = in_lower_case(stated)
     tasks = find_task(task or stated.get("task", "reach")), *TRIALS.values()
-    parts = *ENV_PARTS, *PARTS, *(each.Settings for each in tasks)
-    known = {"policy", *others, *(key for part in parts for key in part.model_fields)}
+    parts = *ENV_PARTS, *(each.Settings for each in tasks)
+    known = {"policy", *others, *training_keys(tasks[0]), *(key for part in parts for key in part.model_fields)}
     for key in stated:
         if key not in known:
             raise ValueError(f"{config}: {unknown('setting', key, known)}")

@@ -13,14 +13,15 @@ from rl_training.progress import Listener, Progress
 from rl_training.run import Row, Run
 from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.episodes import Episodes
-from ur10_reach_env.envs.migration import migrated
+from ur10_reach_env.envs.migration import migrated_run
 from ur10_reach_env.envs.policy import describe
 from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.judging.baselines import Ik
-from ur10_reach_env.judging.evaluation import outcomes, play
-from ur10_reach_env.mdp.task import merged
+from ur10_reach_env.judging.evaluation import outcomes, play, reward_terms
+from ur10_reach_env.mdp.settings import overlaid
+from ur10_reach_env.tasks.registry import find_task
 from ur10_reach_env.training.fine_tuning import inherited, starting_policy, widened
-from ur10_reach_env.training.recipes import Recipe, TrainingEpisodes
+from ur10_reach_env.training.recipes import Recipe, training_keys
 
 PERIODIC_SEED = 2**30
 """Of the evaluations on the way, apart from the small seeds of later ones."""
@@ -38,10 +39,9 @@ def train(out: str | Path, resume: bool = False, listener: Listener = lambda _: 
 
 def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Listener) -> Run:
     start = None if resume else starting_policy(settings)
-    recipe = resumed(run, settings) if resume else Recipe.resolve(inherited(start, settings))
+    recipe = resumed(run, settings) if resume else Recipe.resolve(settings, inherited(start, settings))
     learner = recipe.learner
-    practised = recipe.training_env().flat() | merged(recipe.env.kind, "in_training")
-    env = UR10VectorEnv(learner.num_envs, autoreset_mode="Disabled", **practised)
+    env = UR10VectorEnv(learner.num_envs, autoreset_mode="Disabled", **recipe.training_env().flat())
     with closing(env), run.claimed(resume):
         from rl_training.sb3.models import make_model
         from rl_training.sb3.training import Training
@@ -55,12 +55,12 @@ def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Li
         evaluate = partial(_evaluate, recipe, lambda: model.num_timesteps / learner.steps)
 
         def tell(progress: Progress) -> None:
-            env.episodes.spread = learner.warmth(progress.steps)
+            env.episodes.curriculum.spread = learner.warmth(progress.steps)
             listener(progress)
 
         training = Training(run, model, learner, evaluate, about, tell)
-        env.episodes.spread = learner.warmth(model.num_timesteps)
-        run.write_settings(config | {"observation": about["observation"]})
+        env.episodes.curriculum.spread = learner.warmth(model.num_timesteps)
+        run.write_settings(config | {key: about[key] for key in ("observation", "parameters")})
         run.evaluation.unlink(missing_ok=True)  # It is about the policy before this training.
         training.run()
     return run
@@ -68,19 +68,21 @@ def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Li
 
 def resumed(run: Run, settings: Mapping[str, Any]) -> Recipe:
     stored, given = run.read_settings(), with_mounting_height(settings)
-    if "observation" not in stored:  # Format version 1 had none of these.
-        since = dict.fromkeys(TrainingEpisodes.model_fields) | {"activation": None, "bound_penalty": 0, "warm_up": 0}
-        stored = since | migrated(stored)
-    before, recipe = (
-        Recipe.resolve(stored | {"task": given.get("task", stored["task"])}),
-        Recipe.resolve(stored | given),
-    )
+    kind = find_task(task := given.get("task", stored["task"]))
+    # What its config does not name held in training as in the evaluation.
+    stored = {
+        key: None for key in training_keys(kind) if key.removeprefix("train_") in kind.Settings.model_fields
+    } | migrated_run(stored, kind)
+    before, recipe = Recipe.resolve(stored | {"task": task}), Recipe.resolve(overlaid(stored, given))
     then, now = before.as_json(), recipe.as_json()
     then["task"], now["task"] = _short(stored["task"]), _short(now["task"])
     then["mounting_height"], now["mounting_height"] = (each.env.scene.mounting_height for each in (before, recipe))
-    for key in given.keys() - CHANGEABLE_ON_RESUME:
-        if now[key] != then.get(key):
-            raise ValueError(f"{run.folder} was started with {key} {then.get(key)}, and cannot go on with {now[key]}")
+    named = {*given, *(f"train_{key}" for key in given.get("in_training", ()))}
+    for key in named - CHANGEABLE_ON_RESUME:
+        if now.get(key) != then.get(key):
+            raise ValueError(
+                f"{run.folder} was started with {key} {then.get(key)}, and cannot go on with {now.get(key)}"
+            )
     return recipe
 
 
@@ -100,8 +102,8 @@ def _teacher(episodes: Episodes) -> Callable[[], np.ndarray]:
 
 def _evaluate(recipe: Recipe, progress: Callable[[], float], network: Network) -> Row:
     """Always on MuJoCo, so that the arm in training is left alone. An episode ends at its first success."""
-    settings = recipe.env.on_mujoco()
-    settings = settings.replace(hold=bool(recipe.episodes.train_hold))
+    hold = recipe.env.task.preset == "default" and recipe.training_env().task.hold
+    settings = recipe.env.on_mujoco().replace(hold=hold)
     episodes, untrained = recipe.learner.eval_episodes, not (progress() or recipe.procedure.init)
     table = play(network, settings, min(episodes, UNTRAINED_EPISODES) if untrained else episodes, PERIODIC_SEED)
     row = {f"{name}_rate": float(mask.mean()) for name, mask in outcomes(table).items()} | {
@@ -110,6 +112,7 @@ def _evaluate(recipe: Recipe, progress: Callable[[], float], network: Network) -
         "mean_length": float(table["steps"].mean()),
         "std_length": float(table["steps"].std()),
         "mean_final_distance": float(table["distance"].mean()),
+        **{f"reward_{name}": mean for name, mean in reward_terms(table, settings).items()},
     }
     if settings.task.preset == "published":  # Pereira's policy is the last one.
         return row

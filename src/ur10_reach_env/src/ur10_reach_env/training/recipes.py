@@ -1,53 +1,30 @@
-"""A training's settings: the preset's for the algorithm, then the task's, then the user's."""
+"""A training's settings: the preset's, then the task's, then the user's.
 
-import math
+The episodes that it learns from differ from those that it is judged on by one overlay of the task's settings,
+`in_training`. As an option and in a run's config, its entry X is written train_X. One that is None changes nothing.
+"""
+
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, create_model
 
-from rl_base.settings import Range, Settings
+from rl_base.settings import Settings
 from rl_training.learners import LEARNERS, Algo, LearnerSettings
-from ur10_reach_env.arms.perturbations import PHYSICAL, Perturbations
+from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.envs.settings import EnvSettings, refuse_unknown, with_mounting_height
 from ur10_reach_env.mdp.interface import terms_of
 from ur10_reach_env.mdp.observations import target_motion
-from ur10_reach_env.mdp.task import Task, merged
-from ur10_reach_env.tasks.registry import find_task, is_ours
+from ur10_reach_env.mdp.settings import INTERFACE, overlaid
+from ur10_reach_env.mdp.task import Task
+from ur10_reach_env.mdp.terms import is_ours
+from ur10_reach_env.tasks.avoid import Avoid
+from ur10_reach_env.tasks.cup import CupCatch
+from ur10_reach_env.tasks.registry import find_task
+from ur10_reach_env.training import presets
 
-
-class TrainingEpisodes(Settings):
-    """How the episodes that a policy learns from differ from those that it is judged on."""
-
-    train_threshold: float | None = Field(None, gt=0, le=1)
-    """The threshold in training, in m."""
-    train_angle_threshold: float | None = None
-    """The angle_threshold in training, in rad."""
-    train_max_steps: int | None = Field(None, ge=1, le=100_000)
-    """The time-out in training."""
-    train_hold: bool | None = None
-    """Whether training episodes run to their last step."""
-    train_chain: float | None = Field(None, ge=0, le=1)
-    """Share of the training episodes that start where the last one ended."""
-    train_start_turn: float | None = Field(None, ge=0, le=6)
-    """The other training episodes start with the base turned by up to this much, in rad."""
-    train_start_anywhere: float | None = Field(None, ge=0, le=1)
-    """Share of those that start in any free pose instead."""
-    train_retry: float | None = Field(None, ge=0, le=1)
-    """Share of the training episodes that repeat one that failed."""
-    train_target_speed: Range | None = None
-    """Of the training's moving targets, in m/s."""
-    train_moving_share: float | None = None
-    """Share of the training's targets that move."""
-    train_sphere_scatter: float | None = None
-    """The sphere_scatter in training, in m."""
-    train_sphere_noise: float | None = None
-    """The sphere_noise in training, in m."""
-    train_sphere_delay: float | None = None
-    """The sphere_delay in training, in s."""
-    train_action_cycle_rate: float | None = Field(None, ge=1, le=500)
-    """Actions a second in training. An action is a speed, so what is learnt at one rate holds at any higher one."""
+IN_TRAINING = "in_training"
 
 
 class Procedure(Settings):
@@ -59,48 +36,17 @@ class Procedure(Settings):
     """Episodes in the evaluation at the end."""
 
 
-# Tables 3.5 and 3.6, with the evaluations of section 3.3.3. The rest is the learners' defaults.
-_PUBLISHED = {"gamma": 0.995, "evaluations": 50, "eval_episodes": 10}
-PUBLISHED: dict[str, dict[str, Any]] = {
-    "td3": _PUBLISHED | {"batch_size": 128},
-    "sac": _PUBLISHED | {"batch_size": 128},
-    "ppo": _PUBLISHED | {"batch_size": 64, "learning_rate_decay": 1},
-}
-_DEFAULT = {"net_arch": (128, 128), "learning_rate_decay": 1, "evaluations": 10}
-_OFF_POLICY = _DEFAULT | {
-    "learning_rate": 2e-3,
-    "buffer_size": 300_000,
-    "learning_starts": 4096,
-    "train_freq": 256,
-    "gradient_steps": 4,
-    "tau": 0.02,
-}
-DEFAULT: dict[str, dict[str, Any]] = {
-    "td3": _OFF_POLICY | {"action_noise": 0.35, "target_policy_noise": 0.1, "bound_penalty": 0.003},
-    "sac": _OFF_POLICY | {"ent_coef_init": 0.02},
-    "ppo": _DEFAULT
-    | {
-        "activation": "silu",
-        "learning_rate": 1.5e-3,
-        "batch_size": 1024,
-        "n_steps": 12_288,
-        "n_epochs": 3,
-        "gae_lambda": 0.92,
-        "log_std_init": -0.7,
-        "bound_penalty": 0.003,
-    },
-}
-# Times at full speed, in s. A slower arm gets longer ones.
-TRAINING_EPISODE_S, STALLING_EPISODE_S = 4, 3
-"""Among obstacles, an episode that takes longer than the second is stuck, and teaches little more."""
-HORIZONS_PER_EPISODE, RETURNS_PER_HORIZON = 7.5, 10
-CAREFUL_HORIZON_S = 1.1
-"""A shorter one suits only a task's own reward, in an empty room with still targets."""
-FINE_THRESHOLD_M = 0.001
-MOVING_SHARE, STEPS_FOR_MOVING_TARGETS = 0.35, 3_500_000
-HARDENING = {"delay": (0, 0.05), "target_noise": 0.001, "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2)}
-"""What the default preset trains under, with a payload of up to `PAYLOAD_KG_PER_NM` of the shoulder's torque."""
-PAYLOAD_KG_PER_NM = 5 / 330
+def _option(name: str) -> Any:
+    kind: Any = (Avoid.Settings.model_fields | CupCatch.Settings.model_fields)[name].annotation
+    return kind | None, Field(None, description=f"The {name} in training.")
+
+
+_OPTIONS = ["action_cycle_rate", "threshold", "angle_threshold", "max_steps", "hold", "chain", "start_turn", "retry"]
+_OPTIONS += ["start_anywhere", "target_speed", "moving_share", *Avoid.trained_as_given, "surrogate"]
+TrainingEpisodes = create_model(
+    "TrainingEpisodes", __base__=Settings, **{f"train_{name}": _option(name) for name in _OPTIONS}
+)
+"""The entries of the overlay that the command line has an option for."""
 PARTS: tuple[type[Settings], ...] = (Procedure, TrainingEpisodes, Perturbations, *LEARNERS.values())
 """A training has these settings beside an environment's."""
 
@@ -109,112 +55,117 @@ PARTS: tuple[type[Settings], ...] = (Procedure, TrainingEpisodes, Perturbations,
 class Recipe:
     procedure: Procedure
     env: EnvSettings
-    """As the policy is judged: unperturbed."""
-    episodes: TrainingEpisodes
+    """As the policy is judged."""
+    in_training: dict[str, Any]
     perturbations: Perturbations
     learner: LearnerSettings
 
     @classmethod
-    def resolve(cls, settings: Mapping[str, Any]) -> Self:
-        given = {"task": "reach"} | with_mounting_height(settings)
-        kind = find_task(given["task"])
-        of_training = [key for part in PARTS for key in part.model_fields]
-        refuse_unknown(merged(kind, "training", "training_among_obstacles"), of_training, kind)
-        refuse_unknown(given, [*EnvSettings.keys(kind), *of_training], kind)
-        env = EnvSettings.parse({key: value for key, value in given.items() if key not in of_training})
-        own = _of_the_task(env) if env.task.preset == "default" else {}
-        if own and "algo" not in kind.training | given:  # Its settings may be meant for another than it inherits.
-            _refuse_foreign(
-                kind.training, Procedure.among(own.items()).algo, f": name the algo in {kind.__name__}.training"
-            )
-        if env.task.preset == "default" and _target_speed(env):  # TD3 does not learn to follow closely.
-            env, own = _seeing_motion(env), own | _unless_the_users(kind, {"algo": "ppo"})
-        procedure = Procedure.among((own | given).items())
-        learner = LEARNERS[procedure.algo]
-        _refuse_foreign(given.keys() & of_training, procedure.algo)
-        defaults = _defaults(env, procedure.algo, given) if env.task.preset == "default" else PUBLISHED[procedure.algo]
-        values = (defaults | given).items()
-        recipe = cls(procedure, env, TrainingEpisodes.among(values), Perturbations.among(values), learner.among(values))
-        if recipe.learner.imitation and env.task.action == "goals":
-            raise ValueError("imitation needs the default preset")
-        if recipe.learner.normalize_observations and procedure.init:
-            raise ValueError("init does not go with normalize_observations, as that policy has learnt from raw ones")
-        return recipe
+    def resolve(cls, settings: Mapping[str, Any], inherited: Mapping[str, Any] = {}) -> Self:
+        """What is `inherited` from a policy counts as given, but for the training's episodes."""
+        values = overlaid({"task": "reach"}, inherited, with_mounting_height(settings))
+        kind = find_task(values["task"])
+        refuse_unknown(values, [*EnvSettings.keys(kind), *training_keys(kind)], kind)
+        env = EnvSettings.parse({key: value for key, value in values.items() if key not in training_keys(kind)})
+        values = _nested(values, kind)
+        if env.task.preset == "default":
+            env = _seeing_motion(env)
+            values = _with_defaults(env, values, settings.keys())
+        procedure = Procedure.among(values.items())
+        _refuse_foreign(settings.keys() & training_keys(kind), procedure.algo)
+        if env.task.preset == "published":
+            values = presets.PUBLISHED[procedure.algo] | values
+        perturbations, learner = (part.among(values.items()) for part in (Perturbations, LEARNERS[procedure.algo]))
+        return cls(procedure, env, values[IN_TRAINING], perturbations, learner)  # type: ignore[arg-type]
 
-    def as_json(self) -> dict[str, Any]:
-        parts = (
-            self.procedure,
-            self.env.task,
-            self.env.arm,
-            self.env.cell,
-            self.episodes,
-            self.perturbations,
-            self.learner,
-        )
-        return {key: value for part in parts for key, value in part.model_dump(mode="json").items()}
+    def __post_init__(self) -> None:
+        if self.learner.imitation and self.env.task.action == "goals":
+            raise ValueError("imitation needs the default preset")
+        if self.learner.normalize_observations and self.procedure.init:
+            raise ValueError("init does not go with normalize_observations, as that policy has learnt from raw ones")
+        self.training_env()
 
     def training_env(self) -> EnvSettings:
-        changes = {key.removeprefix("train_"): value for key, value in self.episodes if value is not None}
-        return self.env.replace(**changes, **dict(self.perturbations))
+        changes = {key: value for key, value in self.in_training.items() if value is not None}
+        try:
+            env = self.env.replace(**changes)
+        except ValueError as error:
+            raise ValueError(f"in training, {error}") from None
+        return replace(env, perturbations=self.perturbations)
+
+    def as_json(self) -> dict[str, Any]:
+        trained = self.training_env().task.model_dump(mode="json")
+        overlay = {f"train_{key}": None if value is None else trained[key] for key, value in self.in_training.items()}
+        parts = self.procedure, self.env.task, self.env.arm, self.env.cell, self.perturbations, self.learner
+        return {key: value for part in parts for key, value in part.model_dump(mode="json").items()} | overlay
+
+    def differences(self) -> dict[str, tuple[Any, Any]]:
+        """Each setting that is not the same in training and in the evaluation, with both values."""
+        trained, judged = self.training_env().flat(), self.env.flat()
+        return {key: (value, judged[key]) for key, value in trained.items() if value != judged[key]}
+
+
+def training_keys(kind: type[Task]) -> list[str]:
+    overlay = (f"train_{name}" for name in _variable(kind))
+    return [IN_TRAINING, *overlay, *(key for part in PARTS for key in part.model_fields)]
+
+
+def of_training_alone(settings: Mapping[str, Any]) -> set[str]:
+    """The keys that no environment of their task takes."""
+    return set(training_keys(find_task(settings.get("task", "reach")))) - Perturbations.model_fields.keys()
+
+
+def _variable(kind: type[Task]) -> list[str]:
+    """The task's settings that may differ in training."""
+    return [name for name in kind.Settings.model_fields if name not in {"task", *INTERFACE}]
+
+
+def _nested(values: Mapping[str, Any], kind: type[Task]) -> dict[str, Any]:
+    """With its train_X under `in_training`."""
+    if not isinstance(overlay := values.get(IN_TRAINING, {}), dict):
+        raise ValueError(f"{IN_TRAINING} must be a dict of the task's settings, not {overlay!r:.60}")
+    known = _variable(kind)
+    flat = {key: name for name in (*known, *_OPTIONS) if (key := f"train_{name}") in values}
+    overlay = overlay | {name: values[key] for key, name in flat.items()}
+    refuse_unknown([name for name, value in overlay.items() if value is not None], known, kind)
+    rest = {key: value for key, value in values.items() if key not in flat}
+    return rest | {IN_TRAINING: {name: value for name, value in overlay.items() if name in known}}
+
+
+def _with_defaults(env: EnvSettings, values: dict[str, Any], given: Iterable[str]) -> dict[str, Any]:
+    """Of the default preset."""
+    kind, ours, users = env.kind, list[dict](), list[dict]()
+    for base in reversed(kind.__mro__[:-1]):
+        everywhere, among_obstacles = (vars(base).get(name, {}) for name in ("training", "training_among_obstacles"))
+        refuse_unknown([*everywhere, *among_obstacles], training_keys(kind), kind)
+        layers = [_nested(layer, kind) for layer in (everywhere, among_obstacles if env.scene.obstacles else {})]
+        if is_ours(base):
+            ours += layers
+        else:
+            stated = [*vars(base).get("defaults", {}), *(["max_steps"] if "episode_s" in vars(base) else [])]
+            users += [_as_judged(env, stated), *layers]
+    held = [key for key in given if key in kind.trained_as_given or not is_ours(kind)]
+    own = overlaid(*ours, presets.for_moving_targets(env, overlaid(*ours)), *users)
+    algo = Procedure.among((own | values).items()).algo
+    if "algo" not in {*kind.training, *values}:  # Its settings may be meant for another than it inherits.
+        _refuse_foreign(kind.training, algo, f": name the algo in {kind.__name__}.training")
+    return presets.filled(env, own, overlaid(_as_judged(env, held), values))
+
+
+def _as_judged(env: EnvSettings, stated: Iterable[str]) -> dict[str, Any]:
+    """What lets these settings hold in training too. The training's rate and target speeds follow from them anyway."""
+    perturbations, variable = dict(env.perturbations), set(_variable(env.kind)) - {"action_cycle_rate", "target_speed"}
+    overlay = {key: None for key in stated if key in variable}
+    return {key: perturbations[key] for key in stated if key in perturbations} | {IN_TRAINING: overlay}
 
 
 def _refuse_foreign(keys: Iterable[str], algo: str, advice: str = "") -> None:
     for key in keys:
-        if not any(key in part.model_fields for part in (Procedure, TrainingEpisodes, Perturbations, LEARNERS[algo])):
+        if key not in LEARNERS[algo].model_fields and any(key in each.model_fields for each in LEARNERS.values()):
             raise ValueError(f"{key} is no setting of {algo}{advice}")
 
 
-def _of_the_task(env: EnvSettings) -> dict[str, Any]:
-    if env.scene.obstacles:
-        return merged(env.kind, "training", "training_among_obstacles")
-    return merged(env.kind, "training")
-
-
-def _unless_the_users(kind: type[Task], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those that would go over the `training` of a user's class."""
-    users = [vars(base).get("training", {}) for base in kind.__mro__ if not (base is Task or is_ours(base))]
-    return {key: value for key, value in changes.items() if not any(key in stated for stated in users)}
-
-
-def _target_speed(env: EnvSettings) -> float:
-    return getattr(env.task, "target_speed", (0,))[-1]
-
-
 def _seeing_motion(env: EnvSettings) -> EnvSettings:
-    if env.task.observation is not None:
+    if env.task.observation is not None or not presets.target_speed(env):
         return env
     return env.replace(observation=[term.name for term in dict.fromkeys((*terms_of(env.make_task()), target_motion))])
-
-
-def _defaults(env: EnvSettings, algo: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Of the default preset. Its horizons and its budget are times, so their steps follow the rate."""
-    task, arm, usual_rate = env.task, env.arm, env.kind.fill_in({"task": env.name})["action_cycle_rate"]
-    rate = min(task.action_cycle_rate, usual_rate) if arm.sim in ("mujoco", "gazebo") else task.action_cycle_rate
-    rate = TrainingEpisodes.among(given.items()).train_action_cycle_rate or rate
-    cycles_per_s, horizon = rate / task.speed_scale, env.kind.horizon_s
-    if env.scene.obstacles or task.reward or _target_speed(env):
-        horizon = max(horizon, CAREFUL_HORIZON_S)
-    own = _of_the_task(env)
-    stalls = env.scene.obstacles and not own.get("train_hold")
-    episode_s = min(STALLING_EPISODE_S if stalls else TRAINING_EPISODE_S, HORIZONS_PER_EPISODE * horizon)
-    values = DEFAULT[algo] | {
-        "num_envs": arm.parallel_arms * (2 if (algo, arm.sim) == ("ppo", "mujoco") else 1),
-        "gamma": round(math.exp(-1 / (horizon * cycles_per_s)), 5),
-        "return_steps": min(max(round(horizon * cycles_per_s / RETURNS_PER_HORIZON), 2), 100),
-        "train_action_cycle_rate": rate,
-        "train_max_steps": max(round(min(episode_s * cycles_per_s, task.max_steps * rate / task.action_cycle_rate)), 1),
-        "train_threshold": min(FINE_THRESHOLD_M, task.threshold),
-        "train_hold": False,
-        "train_chain": 0.5,
-        "steps": 2_000_000,
-    }
-    values |= own
-    values["steps"] = round(values["steps"] * max(rate / usual_rate, 1))
-    if fastest := _target_speed(env):  # It learns slower and still ones too.
-        moving = {"train_target_speed": (fastest / 10, min(fastest * 1.2, 2)), "train_moving_share": MOVING_SHARE}
-        values |= _unless_the_users(env.kind, moving | {"steps": max(values["steps"], STEPS_FOR_MOVING_TARGETS)})
-    values |= {f"train_{key}": None for key in env.kind.trained_as_given if key in given}
-    if arm.sim == "ros_control" or (arm.sim == "remote" and arm.allow_exploration):  # The arm may be real.
-        return values | {"train_start_turn": 0, "train_start_anywhere": 0, "train_retry": 0}
-    hardening = HARDENING | {"payload": (0, round(PAYLOAD_KG_PER_NM * env.scene.robot.effort[1], 1))}
-    return {name: level for name, level in hardening.items() if arm.sim != "remote" or name not in PHYSICAL} | values

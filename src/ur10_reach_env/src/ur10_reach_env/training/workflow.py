@@ -1,9 +1,12 @@
 """The main job from end to end, as the command line and train.launch both run it."""
 
+import json
 import logging
 import math
+import textwrap
 import time
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +33,11 @@ def train_and_judge(
     settings: dict[str, Any], out: Path | None, resume: bool = False, listener: Listener = lambda _: None
 ) -> None:
     folder = out or _default_folder(settings["task"], resume)
+    stored = cache(lambda: _told(resumed(Run(folder), {"task": settings["task"]})))
     with progress_bar() as show:
 
         def tell(progress: Progress) -> None:
+            stored()
             show(progress)
             listener(progress)
 
@@ -41,8 +46,18 @@ def train_and_judge(
         except KeyboardInterrupt as interrupt:
             interrupt.add_note(f"To go on: ur10-rl train {settings['task']} --resume --out {folder}")
             raise
-    arm = resumed(run, {"task": settings["task"]}).env.arm
+    arm = stored().env.arm
     judge(run, arm, settings["task"], check_in_gazebo=arm.sim == "mujoco" and not find_installation().problem)
+
+
+def _told(recipe: Recipe) -> Recipe:
+    """Nothing differs in training unseen."""
+    if differences := recipe.differences():
+        listed = ", ".join(
+            f"{key} {json.dumps(own)} ({json.dumps(judged)})" for key, (own, judged) in differences.items()
+        )
+        print(textwrap.fill(f"In training, and in brackets when it is judged: {listed}.", 120))
+    return recipe
 
 
 def judge(run: Run, arm: ArmSettings, task: str | None = None, check_in_gazebo: bool = False) -> None:
@@ -84,7 +99,9 @@ def env_of(settings: dict[str, Any], out: Path | None, resume: bool) -> EnvSetti
     """What `train_and_judge` is going to train for."""
     folder = out or _default_folder(settings["task"], resume)
     return (
-        resumed(Run(folder), settings) if resume else Recipe.resolve(inherited(starting_policy(settings), settings))
+        resumed(Run(folder), settings)
+        if resume
+        else Recipe.resolve(settings, inherited(starting_policy(settings), settings))
     ).env
 
 

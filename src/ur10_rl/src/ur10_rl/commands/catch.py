@@ -8,6 +8,7 @@ from ur10_reach_env.catching.summary import overview
 from ur10_reach_env.envs.policy import load_policy
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.judging.evaluation import play
+from ur10_reach_env.mdp.settings import INTERFACE
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.tasks.cup import CupCatch
 from ur10_reach_env.tasks.thrown import Thrown
@@ -19,16 +20,13 @@ from ur10_rl.parser import run_command
 
 _THE_POLICYS_OWN = (
     "task",
-    "preset",
-    "target_frame",
     "reward",
     "joint_penalty",
     "log_coefficient",
     "allow_exploration",
-    "observation",
-    "action",
-    "aim",
-    "rehearsal",
+    "surrogate",
+    "collision_cost",
+    *INTERFACE,
 )
 Options = options_for(
     Thrown.Settings,

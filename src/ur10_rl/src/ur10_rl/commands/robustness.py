@@ -8,8 +8,8 @@ from rich.console import Console
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.judging.robustness import Simulator, measure_robustness
 from ur10_reach_env.judging.robustness_report import tables, write_report
+from ur10_reach_env.mdp.balls.settings import ThrownSettings
 from ur10_reach_env.scene.cell import Cell
-from ur10_reach_env.tasks.thrown import ThrownSettings
 from ur10_reach_env.training.config import with_config
 from ur10_rl.defaults import of_a_policy
 from ur10_rl.options import options_for

@@ -1,1 +1,1 @@
-"""Thrown balls: their supply, the task of meeting them, and its scoring."""
+"""Thrown balls: the task of meeting one, its terms, and what becomes of the ball."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur10_reach_env.mdp.observations import term
 from ur10_reach_env.mdp.situation import Situation
+from ur10_reach_env.mdp.terms import term
 from ur10_reach_env.robots.geometry import TINY, cross, length, turned
 from ur10_reach_env.robots.joints import Array
 
@@ -49,7 +49,7 @@ def approach(now: Situation) -> Approach:
 
 
 def _seen(now: Situation, vector: Array, jacobian: Array) -> Array:
-    """A vector, and how much each joint's motion goes along it."""
+    """A vector, and the Jacobian's transpose times it."""
     return np.concatenate([turned(vector, -now.arm.position[:, :1]), np.vecdot(jacobian[:5], vector).T], axis=1)
 
 
@@ -70,7 +70,7 @@ def path_offset(now: Situation) -> Array:
 
 @term("unit vector, m/s")
 def ball_heading(now: Situation) -> Array:
-    """Where the ball flies, how each joint's motion would give way to it, its speed, and the cup's along with it."""
+    """Where the ball flies, the Jacobian's transpose times that, its speed, and the cup's along with it."""
     near = approach(now)
     speeds = np.stack([length(near.velocity) / 2 - 3.5, np.vecdot(now.tool_velocity, near.heading) / 1.5], axis=1)
     return np.concatenate([_seen(now, 2 * near.heading, now.jacobian / now.plant.size), speeds], axis=1) * near.coming
@@ -94,7 +94,7 @@ def landing(now: Situation) -> Array:
 
 @term("sine")
 def facing(now: Situation) -> Array:
-    """The swing that would open the cup to the ball as it meets it, and how each joint's motion would make it."""
+    """The swing that would open the cup to the ball as it meets it, and the Jacobian's transpose times that."""
     near = approach(now)
     meeting = now.tool_velocity * (near.time_left < SOON_S) - near.velocity
     swing = cross(now.tool_pose[:, :3, 2], meeting / (length(meeting)[:, None] + TINY))
@@ -126,4 +126,4 @@ def cup_posture(now: Situation) -> Array:
     return 1.5 * (now.arm.position[:, :5] - (0, -1.1, 1.6, -1.4, 1.57))
 
 
-SIGHT = (path_offset, ball_heading, ball_time, landing, facing, cup_state, joint_motion, cup_posture)
+BALL = (path_offset, ball_heading, ball_time, landing, facing, cup_state, joint_motion, cup_posture)
