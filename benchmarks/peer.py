@@ -57,7 +57,7 @@ def keywords(ours: LearnerSettings, joints: int, activation: Any) -> dict[str, A
 
 
 def make_model(library: str, recipe: Recipe, arms: UR10VectorEnv) -> Any:
-    env, joints = SB3VecEnv(arms), arms.episodes.task.plant.joints
+    env, joints = SB3VecEnv(arms), arms.episodes.task.plant.actions
     ours, name = recipe.learner, recipe.procedure.algo.upper()
     if library == "sb3":
         activation = ACTIVATIONS[ours.activation or "relu"]

@@ -42,7 +42,9 @@ def run_episodes(
         wanted += (ended & ~kept & (number >= 0)).sum()
         kept &= number >= 0
         columns = {"number": number, "steps": steps} | info | dict(zip(["return", *summed], sums, strict=True))
-        parts.append({key: value[kept] for key, value in columns.items() if not key.startswith("_")})
+        parts.append(
+            {key: value[kept] for key, value in columns.items() if key[0] != "_" and not isinstance(value, dict)}
+        )
         number[ended] = started + np.arange(ended.sum())
         started += ended.sum()
         if number.min() >= wanted:

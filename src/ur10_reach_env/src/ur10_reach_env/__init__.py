@@ -8,7 +8,7 @@ from ur10_reach_env.envs.saving import save_policy
 from ur10_reach_env.mdp import observations, regions, resets
 from ur10_reach_env.mdp.settings import TaskSettings
 from ur10_reach_env.mdp.situation import Goal, Situation, Step
-from ur10_reach_env.mdp.task import Task
+from ur10_reach_env.mdp.task import Placement, Task
 from ur10_reach_env.mdp.terms import term
 from ur10_reach_env.scene.scene import Body
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
@@ -16,6 +16,7 @@ from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT
 __all__ = [
     "Body",
     "Goal",
+    "Placement",
     "Situation",
     "Step",
     "Task",

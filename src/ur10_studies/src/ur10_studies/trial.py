@@ -75,7 +75,7 @@ def _policy_after(run: Run, env: EnvSettings, progress: float) -> Policy:
 
 def _random(seed: int, env: EnvSettings) -> Act:
     rng = np.random.default_rng(seed)
-    return lambda observation: rng.uniform(-1, 1, (len(observation), env.joints))
+    return lambda observation: rng.uniform(-1, 1, (len(observation), env.actions))
 
 
 def _episodes(act: Act, env: EnvSettings, episodes: int, seed: int) -> Json:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ur10_reach_env.arms.touch import Layout, Touch
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.distances import Spheres
@@ -36,11 +37,13 @@ class ArmState(NamedTuple):
     reference: Reference
     """The last command as the arm accepted it, where the next one has to start."""
     collision: NDArray[np.bool_]
-    """Whether the arm touched itself, the floor or an obstacle in the last cycle, (n,)."""
+    """Whether anything touched in the last cycle that may not: the arm itself, the floor or an obstacle, say, (n,)."""
     lost: NDArray[np.bool_]
     """Whether its simulator died in the last cycle, (n,). The rest is then stale until the arm is reset."""
     ball: Ball | None = None
     """Where the scene has one, and the arm's simulator moves it."""
+    touch: Touch | None = None
+    """Where the scene `touches`."""
 
 
 class Dynamics(NamedTuple):
@@ -89,6 +92,12 @@ class Arm(ABC):
         One that has touched something is left to itself, until it is thrown `anew` or its arm is reset.
         """
 
+    def place(self, ids: NDArray[np.intp], layout: Layout) -> None:  # noqa: B027
+        """Says how these arms' free bodies and grippers are to be after their next resets, a row for each."""
+
+    def grip(self, width: Array) -> None:  # noqa: B027
+        """Commands the (n,) widths between the fingers, from the next step on."""
+
     def close(self) -> None:  # noqa: B027
         pass
 
@@ -111,6 +120,12 @@ class WrappedArm(Arm):
 
     def throw(self, flight: Array, anew: bool = False) -> None:
         self._arm.throw(flight, anew)
+
+    def place(self, ids: NDArray[np.intp], layout: Layout) -> None:
+        self._arm.place(ids, layout)
+
+    def grip(self, width: Array) -> None:
+        self._arm.grip(width)
 
     def close(self) -> None:
         self._arm.close()

@@ -16,6 +16,10 @@ class Perturbations(Settings):
     """Standard deviation of each observed joint angle, in rad."""
     target_noise: float = Field(0, ge=0, le=1)
     """Standard deviation of each coordinate of the observed target, in m."""
+    object_noise: float = Field(0, ge=0, le=1)
+    """Standard deviation of each coordinate of an observed free body, in m."""
+    object_angle_noise: float = Field(0, ge=0, le=1)
+    """The same of its turn about each axis, in rad."""
     delay: Annotated[Range, between(0, 1)] = (0.0,)
     """Until a command takes effect, in s: a value, or the bounds between which each episode draws one."""
     speed_limit: Annotated[Range, between(0.01, 1)] = (1.0,)

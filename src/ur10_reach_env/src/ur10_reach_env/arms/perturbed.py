@@ -9,6 +9,7 @@ from rl_training.perturbations import Perturbation, domain_randomisation, force_
 from ur10_reach_env.arms.base import Arm, ArmState, Dynamics, PhysicsArm, WrappedArm
 from ur10_reach_env.arms.delayed import DelayedArm
 from ur10_reach_env.arms.perturbations import Perturbations
+from ur10_reach_env.robots.geometry import rotation_of
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Limits, Reference
 
@@ -31,7 +32,10 @@ class PerturbedArm(WrappedArm):
                 settings.random_torque * arm.scene.robot.effort, joints, settings.torque_per
             ),
         }
-        self._active = {name: self._all[name] for name in settings.perturbed}
+        if objects := len(arm.scene.objects):
+            for name in ("object_noise", "object_angle_noise"):
+                self._all[name] = observation_noise(getattr(settings, name), (arm.count, objects, 3))
+        self._active = {name: self._all[name] for name in settings.perturbed & self._all.keys()}
         self._values = {name: perturbation.values for name, perturbation in self._all.items()}
         self._limits = limits
         self._reference = Reference.at_rest(np.zeros(joints))
@@ -65,9 +69,22 @@ class PerturbedArm(WrappedArm):
         return self._arm.step(reference)
 
     @property
-    def noise(self) -> list[Array | None]:
-        """This step's on the joints and on the target, where there is any."""
-        return [self._values[name] if name in self._active else None for name in ("joint_noise", "target_noise")]
+    def target_noise(self) -> Array | None:
+        """This step's, if there is any."""
+        return self._values["target_noise"] if "target_noise" in self._active else None
+
+    def measured(self, arm: ArmState) -> ArmState:
+        """With this step's noise on the joints and on the free bodies. It is the same object if there is none."""
+        if "joint_noise" in self._active:
+            arm = arm._replace(position=arm.position + self._values["joint_noise"])
+        if arm.touch and self._active.keys() & {"object_noise", "object_angle_noise"}:
+            objects = {}
+            for index, (name, body) in enumerate(arm.touch.objects.items()):
+                shift, turn = self._values["object_noise"][:, index], self._values["object_angle_noise"][:, index]
+                rotation = rotation_of(np.column_stack([turn / 2, np.ones(self.count)])) @ body.rotation
+                objects[name] = body._replace(position=body.position + shift, rotation=rotation)
+            arm = arm._replace(touch=arm.touch._replace(objects=objects))
+        return arm
 
 
 def _between(bounds: tuple[float, ...], shape: tuple[int, ...]) -> Perturbation:

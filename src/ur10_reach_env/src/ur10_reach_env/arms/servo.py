@@ -2,16 +2,20 @@
 
 torque = stiffness * (reference speed + position gain * position error - speed) + what holds the nominal arm's weight,
 up to the joint's effort limit.
+
+A finger's force = damping * (finger gain * position error), up to the grip's force, - damping * speed.
 """
 
 import numpy as np
 
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.model import Robot, load_robot
+from ur10_reach_env.scene.scene import Scene
 
 UR10_STIFFNESS_NM_PER_RAD_S = np.array([10_000.0, 10_000, 5_000, 1_000, 1_000, 1_000])
 UR10_ARMATURE_KG_M2 = 0.1
 POSITION_GAIN_PER_S = 12.5
+FINGER_GAIN_PER_S = 50
 MAX_ROUNDS = 8
 
 
@@ -23,6 +27,12 @@ def stiffness_of(robot: Robot) -> Array:
 def armature_of(robot: Robot) -> Array:
     """The inertia of each joint's drive, in kg m²."""
     return UR10_ARMATURE_KG_M2 * _size(robot)
+
+
+def finger_damping(scene: Scene) -> float:
+    """In N per m/s. At the grip's force it leaves the fingers the gripper's speed, half for each."""
+    assert scene.gripper
+    return scene.cell.grip_force / (scene.gripper.speed / 2)
 
 
 def _size(robot: Robot) -> Array:

@@ -9,6 +9,10 @@ from ur10_reach_env.scene.scene import Scene
 def make_arm(settings: ArmSettings, scene: Scene, count: int, period: float, task: Task | None = None) -> Arm:
     """With the `task`, a guarded arm refuses targets that its policy was not trained for."""
     match settings.sim:
+        case "mujoco" if scene.touches:
+            from ur10_reach_env.arms.mujoco_touch import MujocoTouchArm
+
+            return MujocoTouchArm(scene, count, period)
         case "mujoco":
             from ur10_reach_env.arms.mujoco import MujocoArm
 

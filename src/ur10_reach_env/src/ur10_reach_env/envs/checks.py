@@ -6,6 +6,7 @@ import numpy as np
 
 from rl_base.settings import unknown
 from ur10_reach_env.arms.base import ArmState, Ball
+from ur10_reach_env.arms.touch import Touch, free_bodies
 from ur10_reach_env.envs.metrics import Metrics
 from ur10_reach_env.envs.spelling import refuse_misspelt
 from ur10_reach_env.mdp import observations
@@ -67,7 +68,7 @@ def _tried(task: Task) -> Interface:
     if is_new and (parts := interface.unseen):
         raise ValueError(f"its goal has a {parts[0]} that no term shows: add {TO_SHOW[parts[0]]} to its observation")
     for steps, time in enumerate(np.linspace(0, task.settings.max_steps * task.plant.limits.period, MOMENTS), 1):
-        before, action = now, rng.uniform(-1, 1, (ARMS, task.plant.joints))
+        before, action = now, rng.uniform(-1, 1, (ARMS, task.plant.actions))
         now = _moment(task, interface.command(before, action), time)
         for name, values in task.remember(before, now).items():
             _require_entry(task, name, values)
@@ -100,6 +101,7 @@ def first_moment(task: Task) -> Situation:
     rng, ids, joints = np.random.default_rng(0), np.arange(ARMS), np.tile(task.start_pose, (ARMS, 1))
     task.seed(rng)
     task.resample(ids, {})
+    joints = task.drawn.get("joints", joints)
     task.begin(ids, joints, rng)
     return _moment(task, Reference.at_rest(joints), 0)
 
@@ -117,9 +119,20 @@ def _moment(task: Task, reference: Reference, time: float) -> Situation:
         if name not in task.scene.markers:
             raise ValueError(f"the goal places '{name}', which is no moving body of the task")
         _require_shape(f"the goal's place for '{name}'", goal.bodies.get(name), (3,))
+    for name in {goal.body, goal.on} - {None, *task.scene.objects_by_name}:
+        raise unknown("free body", name, task.scene.objects_by_name)
     calm = np.zeros(ARMS, dtype=bool)
     ball = None if goal.flight is None else Ball(goal.flight[:, 0], goal.flight[:, 1], calm)
-    return Situation(task.plant, ArmState(*reference, reference, calm, calm, ball), goal, task.memory)
+    return Situation(task.plant, ArmState(*reference, reference, calm, calm, ball, _untouched(task)), goal, task.memory)
+
+
+def _untouched(task: Task) -> Touch | None:
+    """With the free bodies where they begin."""
+    if not task.scene.touches:
+        return None
+    layout, still = task.layout(), np.zeros((ARMS, len(task.scene.objects), 3))
+    objects = free_bodies(task.scene, layout, layout.position, layout.rotation, still, still)
+    return Touch(objects, np.zeros((ARMS, 6)), np.zeros(ARMS), layout.width, layout.grip)
 
 
 def _require_entry(task: Task, name: str, values: np.ndarray) -> None:

@@ -59,6 +59,19 @@ class _Environment:
         self._spec = spec and _Spec.of(spec, self.settings.task.max_steps)
 
 
+def _of_the_one(info: Info) -> Info:
+    return {
+        key: _of_the_one(value) if isinstance(value, dict) else value[0] if value.ndim > 1 else value.item()
+        for key, value in info.items()
+    }
+
+
+def _with_masks(info: Info, valid: Flags) -> Info:
+    """Under `_KEY`, Gymnasium says which environments have a `KEY`."""
+    nested = {key: _with_masks(value, valid) for key, value in info.items() if isinstance(value, dict)}
+    return info | nested | {f"_{key}": valid for key in info}
+
+
 class UR10Env(_Environment, gymnasium.Env):
     """A batch of one."""
 
@@ -98,8 +111,7 @@ class UR10Env(_Environment, gymnasium.Env):
 
     def _result(self) -> tuple[Observation, Info]:
         self._view.update(self.episodes)
-        info = {key: value[0] if value.ndim > 1 else value.item() for key, value in self.episodes.info().items()}
-        return self.episodes.observe()[0], info
+        return self.episodes.observe()[0], _of_the_one(self.episodes.info())
 
     def render(self) -> Any:
         return self._view.frame(self.episodes, 0) if self.render_mode == "rgb_array" else None
@@ -149,7 +161,7 @@ class UR10VectorEnv(_Environment, VectorEnv):
 
     def step(self, actions: ArrayLike) -> tuple[Observation, Array, Flags, Flags, Info]:
         reward, terminated, truncated = self.episodes.step(
-            checked_action(actions, (self.num_envs, self.episodes.task.plant.joints))
+            checked_action(actions, (self.num_envs, self.episodes.task.plant.actions))
         )
         final = {}
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:
@@ -166,9 +178,8 @@ class UR10VectorEnv(_Environment, VectorEnv):
 
     def _result(self, mask: Flags | None = None) -> tuple[Observation, Info]:
         self._view.update(self.episodes)
-        info = self.episodes.info()
         valid = np.ones(self.num_envs, dtype=bool) if mask is None else mask
-        return self.episodes.observe(), info | {f"_{key}": valid for key in info}
+        return self.episodes.observe(), _with_masks(self.episodes.info(), valid)
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":

@@ -20,6 +20,7 @@ from ur10_reach_env.mdp.interface import Observation
 from ur10_reach_env.mdp.sampler import Rows, checked_rows, with_rows
 from ur10_reach_env.mdp.situation import Flags, GoalConfigurations, Ids, Situation, Step
 from ur10_reach_env.mdp.task import reward_of
+from ur10_reach_env.robots.geometry import quaternion_of
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.scene.contacts import first_contact, is_free
 
@@ -38,12 +39,13 @@ class Episodes:
         self.settings, self.count = settings, count
         self.task, self.interface = checked_task(settings.kind, settings.task, settings.scene, count)
         self.observation_space = Box(self.interface.low, self.interface.high)
-        self.action_space = Box(-1, 1, (self.task.plant.joints,))
+        self.action_space = Box(-1, 1, (self.task.plant.actions,))
         self.steps = np.zeros(count, dtype=int)
         """Of each arm's episode so far."""
         self.at_goal = np.zeros(count, dtype=bool)
         """Whether that episode is a success if it ends now."""
         self._success = np.zeros(count, dtype=bool)
+        self._peak_force = np.zeros(count)
         self._started = False
         self._configurations: Rows = {}
         self._observation: Observation | None = None
@@ -88,11 +90,16 @@ class Episodes:
         if retrying and last:
             self.curriculum.note(ids, last, self._success)
         task.resample(ids, options)
+        if "joints" in task.drawn and "joints" not in options:
+            joints = task.drawn["joints"][ids]
         if retrying:
             joints = self.curriculum.with_retries(ids, joints)
         task.begin(ids, joints, self._rng)
         if len(ids) and (goals := task.configurations(ids, joints)):
             self._configurations = with_rows(self._configurations, self.count, ids, goals._asdict())
+        if task.scene.touches:
+            self.arm.place(ids, task.layout().rows(ids))
+        self._peak_force[ids] = 0
         self.steps[ids] = self._success[ids] = self.at_goal[ids] = self._paid[:, ids] = self._history[ids] = 0
         seen = self._observation if last and len(ids) < self.count else None
         if self._has_view and "target" in task.drawn:  # A robot server gets it only with a command.
@@ -110,7 +117,11 @@ class Episodes:
         task, before = self.task, self.now
         if self._history.size:
             self._history = self.interface.history_after(self.observe())
+        if (width := self.interface.grip(action)) is not None:
+            self.arm.grip(width)
         arm = self.arm.step(self.interface.command(self.measured, action))
+        if arm.touch:
+            self._peak_force = np.maximum(self._peak_force, arm.touch.peak_force)
         self.steps += 1
         after = now = self._situation(arm)
         if task.memory or task.can_fail:
@@ -130,7 +141,7 @@ class Episodes:
             self._observation = self.interface.checked(self.interface.observe(self.measured, self._history))
         return self._observation.copy()
 
-    def info(self) -> Rows:
+    def info(self) -> dict[str, Any]:
         now = self.now
         info = {
             "joint_positions": now.arm.position,
@@ -151,7 +162,14 @@ class Episodes:
             info["target_velocity"] = now.goal.velocity
         info |= {f"{name}_position": place for name, place in now.goal.bodies.items()}
         info |= zip(self.reward_keys, self._paid, strict=True)
-        return {key: values.copy() for key, values in (info | self._metrics.at(now, self.steps)).items()}
+        copied: dict[str, Any] = {key: rows.copy() for key, rows in (info | self._metrics.at(now, self.steps)).items()}
+        return copied | self._of_touching() if now.arm.touch else copied
+
+    def _of_touching(self) -> dict[str, Any]:
+        now = self.now
+        poses = {name: np.hstack([body.position, quaternion_of(body.rotation)]) for name, body in now.objects.items()}
+        sensed = {"wrench": now.wrench, "peak_force": self._peak_force, "gripper_width": now.gripper_width}
+        return {key: rows.copy() for key, rows in sensed.items()} | {"objects": poses}
 
     def _given_starts(self, given: ArrayLike) -> Array:
         scene = self.task.scene
@@ -181,12 +199,15 @@ class Episodes:
                 self.arm.show(name, place)
         seen = self.task.seen(goal, self._rng)
         self.arm.heed(seen.spheres)
-        joint_noise, target_noise = self._perturbed.noise if self._perturbed else (None, None)
-        if target_noise is not None:
-            seen = seen._replace(position=goal.position + target_noise)
+        if self._perturbed and (noise := self._perturbed.target_noise) is not None:
+            seen = seen._replace(position=goal.position + noise)
         self.now, self.measured, self._observation = now, now if seen is goal else now.toward(seen), None
-        if joint_noise is not None:  # The tool's place follows from the noisy joints, as it would on a robot.
-            self.measured = Situation(now.plant, arm._replace(position=arm.position + joint_noise), seen, now.memory)
+        if self._perturbed and (noisy := self._perturbed.measured(arm)) is not arm:
+            # The tool's place follows from noisy joints, as it would on a robot.
+            frames = now.frames if noisy.position is arm.position else None
+            self.measured = Situation(now.plant, noisy, seen, now.memory, frames)
+            if arm.touch:
+                self.measured.commanded = now.commanded
 
 
 def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> Array:

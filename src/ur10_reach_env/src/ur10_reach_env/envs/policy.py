@@ -16,8 +16,8 @@ from rl_training.run import Run
 from ur10_reach_env.envs.checks import checked_task, parameters_of
 from ur10_reach_env.envs.migration import migrated
 from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
-from ur10_reach_env.mdp.interface import Interface
-from ur10_reach_env.mdp.settings import INTERFACE, Parameters, is_own, overlaid
+from ur10_reach_env.mdp.interface import ROBOT_TERMS, Interface, terms_of
+from ur10_reach_env.mdp.settings import INTERFACE, TWISTS, Parameters, is_own, overlaid
 from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.mdp.terms import is_ours
 from ur10_reach_env.robots.model import refuse_unsupported
@@ -54,6 +54,11 @@ class Policy:
         """For one arm, as it was trained."""
         return self.trained.make_task()
 
+    @property
+    def serves_every_robot(self) -> bool:
+        """It does if it acts by a twist, and sees nothing of the arm but its tool."""
+        return self.settings.action in TWISTS and not set(terms_of(self.task)) & set(ROBOT_TERMS)
+
     def on(self, task: str | Path | type) -> "Policy":
         """The same network for another task, whose goal it must be able to see. It keeps its cell, rate and speed."""
         if name_of(find_task(task)) == self.trained.name:
@@ -68,6 +73,8 @@ class Policy:
         if (policy := self.on(given.pop("task", self.trained.kind))) is not self:
             return policy.env_settings(**given)
         refuse_unsupported(given.get("robot"))
+        if self.serves_every_robot and given.get("robot", own["robot"]) != own["robot"]:
+            own |= {"robot": given["robot"], "kinematics": None, "start_pose": None}
         for key in FIXED:
             if not np.array_equal(given.get(key, own[key]), own[key]):
                 raise ValueError(f"this policy was trained for the {key} '{own[key]}', not '{given[key]}'")
@@ -136,7 +143,11 @@ def _environment(settings: Mapping[str, Any]) -> str:
 def observed_parameters(settings: Mapping[str, Any]) -> Parameters:
     """Without those of the reward."""
     stored = settings.get("parameters", {})
-    return {name: each for name, each in stored.items() if name in (settings.get("observation") or ())}
+    return {
+        name: each
+        for name, each in stored.items()
+        if name in (*(settings.get("observation") or ()), settings.get("action"))
+    }
 
 
 def _lacking(bodies: Sequence[CellBody], wanted: Sequence[CellBody]) -> list[CellBody]:
@@ -193,7 +204,7 @@ def load_policy(name_or_path: str | Path, task: str | Path | type | None = None,
     if is_own(values.get("reward")):
         del values["reward"]
     settings, interface = _as_far_as_known(values)
-    if (network.inputs, network.outputs) != (len(interface.low), settings.joints):
+    if (network.inputs, network.outputs) != (len(interface.low), settings.actions):
         cause = "is from before a change to its task" if is_own_task else "is damaged"
         raise ValueError(f"{path} {cause}: its network does not fit the observation and action of {settings.name}")
     policy = Policy(network, settings, training)
@@ -217,14 +228,17 @@ def _on_another_task(
     kind, usual = find_task(task), dict(Cell())
     kept = {key: value for key, value in Cell.among(values.items()) if value != usual[key]}
     kept |= {key: value for key, value in values.items() if key in PORTABLE}
-    kept |= {"task": str(task) if isinstance(task, Path) else task, "driven_joints": network.outputs}
+    kept |= {
+        "task": str(task) if isinstance(task, Path) else task,
+        "driven_joints": None if values.get("action") in TWISTS else network.outputs,
+    }
     try:
         settings, interface = _as_far_as_known(kept | {"parameters": observed_parameters(values)})
         if "rotation" in interface.unseen:
             raise ValueError("it does not see the goal's orientation")
         if interface.is_oriented and network.outputs < kind.joints:
             raise ValueError("it does not drive wrist 3")
-        if network.inputs != len(interface.low):
+        if (network.inputs, network.outputs) != (len(interface.low), settings.actions):
             raise ValueError("its terms have other sizes there")
     except ValueError as error:
         raise ValueError(

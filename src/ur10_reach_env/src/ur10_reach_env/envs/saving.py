@@ -59,10 +59,10 @@ def save_policy(
         raise ValueError(f"env's statistics have never seen an observation: {LOAD_THEM}")
     network = replace(network, scaling=scaling_of(normalisation, network.inputs))
     task, interface = checked_task(settings.kind, settings.task, settings.scene)
-    if (network.inputs, network.outputs) != (len(interface.low), task.plant.joints):
+    if (network.inputs, network.outputs) != (len(interface.low), task.plant.actions):
         raise ValueError(
             f"the model turns {network.inputs} numbers into {network.outputs} actions, and the task {settings.name} "
-            f"needs {len(interface.low)} into {task.plant.joints}"
+            f"needs {len(interface.low)} into {task.plant.actions}"
         )
     training = {"algo": type(model).__name__.lower(), "steps": model.num_timesteps, "own_model": True}
     write_policy(Path(path), network, describe(settings, interface, training))

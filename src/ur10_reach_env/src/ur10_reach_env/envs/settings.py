@@ -11,6 +11,7 @@ from pydantic import model_validator
 from rl_base.settings import Settings, unknown
 from ur10_reach_env.arms.perturbations import PHYSICAL, Perturbations
 from ur10_reach_env.guard.settings import RealArmSettings
+from ur10_reach_env.mdp.plant import action_size
 from ur10_reach_env.mdp.settings import TaskSettings
 from ur10_reach_env.mdp.task import Task, merged
 from ur10_reach_env.robots.kinematics import Kinematics
@@ -87,6 +88,8 @@ class EnvSettings:
     def __post_init__(self) -> None:
         if self.kind.needs_upright and not self.cell.mounting.upright:
             raise ValueError(f"the task {self.name} needs an upright arm, with no roll or pitch in its base_pose")
+        if self.arm.sim in ("remote", "ros_control") and self.scene.touches:
+            raise ValueError(f"the task {self.name} touches things, which only sim mujoco and sim gazebo can")
         if self.arm.sim == "ros_control":
             self.perturbations.refuse()
         if self.arm.sim == "remote" and (names := self.perturbations.perturbed & PHYSICAL):
@@ -121,9 +124,9 @@ class EnvSettings:
         return name_of(self.kind)
 
     @property
-    def joints(self) -> int:
-        """How many the policy drives."""
-        return self.task.driven_joints or self.kind.joints
+    def actions(self) -> int:
+        """How many numbers an action has."""
+        return action_size(self.task, self.scene, self.task.driven_joints or self.kind.joints)
 
     @cached_property
     def scene(self) -> Scene:
@@ -131,7 +134,7 @@ class EnvSettings:
         cell = self.cell
         if cell.height is None:
             cell = cell.replace(mounting_height=0 if self.arm.real else self.kind.mounting_height)
-        return Scene.of(cell, self.kind.bodies_for(self.task))
+        return Scene.of(cell, self.kind.bodies_for(self.task), self.kind.contacts_for(self.task))
 
     def make_task(self, count: int = 1, kinematics: Kinematics | None = None) -> Task:
         return self.kind(self.task, self.scene, count, kinematics)

@@ -41,7 +41,7 @@ class Random(Baseline):
         self._rng = np.random.default_rng(abs(seed))
 
     def __call__(self, observation: Array) -> Array:
-        return self._rng.uniform(-1, 1, (len(observation), self.episodes.task.plant.joints))
+        return self._rng.uniform(-1, 1, (len(observation), self.episodes.task.plant.actions))
 
 
 class Ik(Baseline):

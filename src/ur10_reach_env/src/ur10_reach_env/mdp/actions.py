@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ur10_reach_env.mdp import twists
 from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.robots.joints import JOINT_RANGE, Array
 from ur10_reach_env.robots.motion import Reference
@@ -38,9 +39,12 @@ def _at(now: Situation, velocity: Array) -> Reference:
     )
 
 
-ACTIONS: dict[str, Callable[[Situation, Array], Reference]] = {
+ACTIONS: dict[str, Callable[..., Reference]] = {
     "speeds": speeds,
     "speeds-1": straight_speeds,
     "velocities": velocities,
     "goals": goals,
+    "twist": twists.twist,
+    "upright-twist": twists.upright_twist,
+    "planar-twist": twists.planar_twist,
 }

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from rl_base.settings import unknown
 from ur10_reach_env.mdp import observations, published
 from ur10_reach_env.mdp.actions import ACTIONS
-from ur10_reach_env.mdp.settings import Parameters
+from ur10_reach_env.mdp.settings import TWISTS, Parameters
 from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.mdp.terms import Term, arguments, is_ours
+from ur10_reach_env.mdp.touch import observations as touching
 from ur10_reach_env.mdp.version_1 import version_1
 from ur10_reach_env.robots.geometry import rotation_of
 from ur10_reach_env.robots.joints import Array
@@ -20,7 +21,9 @@ from ur10_reach_env.robots.motion import Reference
 
 Observation = NDArray[np.float32]
 
-KNOWN_TERMS = (*observations.ALL, *published.ALL, version_1)
+ROBOT_TERMS = (*observations.ALL, *published.ALL, version_1)
+"""With these, a policy is bound to its robot."""
+KNOWN_TERMS = (*touching.ALL, *ROBOT_TERMS)
 STORED_NAMES = {"way": "position_error", "turn": "orientation_error", "wrist_way": "wrist_error"}
 """What the policies and runs of version 0.2.0 call these terms."""
 ORIENTED = {*observations.ORIENTATION, observations.wrist_room, observations.configuration_errors}
@@ -37,10 +40,14 @@ class Interface:
         self.is_oriented = example.goal.rotation is not None
         if not self.is_oriented and (oriented := [term for term in self.terms if term in ORIENTED]):
             raise ValueError(f"the observation '{oriented[0].name}' needs a task whose targets have an orientation")
+        if example.goal.body is None and (needing := [term for term in self.terms if term in touching.ALL[:-1]]):
+            raise ValueError(f"the observation '{needing[0].name}' needs a task whose goal is for a free body")
         self.parameters: Parameters = {
             each.name: arguments(each.observe, given.get(each.name, {})) for each in self.terms
         }
-        self._command, self.steps = ACTIONS[task.settings.action], task.settings.history
+        self._action, self.steps = task.settings.action, task.settings.history
+        self.parameters[self._action] = arguments(ACTIONS[self._action], given.get(self._action, {}))
+        self._gripper = task.scene.gripper if task.plant.actions > TWISTS.get(self._action, 6) else None
         self.widths = [self.values(term, example).shape[1] for term in self.terms]
         """Of the terms, in one of the observation's steps."""
         self.own_terms = [term for term in self.terms if not is_ours(term.observe)]
@@ -81,11 +88,15 @@ class Interface:
 
     def command(self, now: Situation, action: Array) -> Reference:
         """The limited reference for (n, joints) actions between -1 and 1."""
-        moving = self._command(self._led(now), action)
+        moving = ACTIONS[self._action](self._led(now), action, **self.parameters[self._action])
         if now.goal.waiting is None:
             return moving
         braking = now.plant.limits.advance(now.arm.reference, np.zeros(6))
         return Reference(*np.where(now.goal.waiting[:, None], braking, moving))
+
+    def grip(self, action: Array) -> Array | None:
+        """The (n,) widths that these actions command, from closed at -1 to open at 1, if they have a say in that."""
+        return (action[:, -1] + 1) * (self._gripper.stroke / 2) if self._gripper else None
 
     def values(self, term: Term, now: Situation) -> Array:
         """Checked, and not clipped."""
@@ -123,7 +134,10 @@ def terms_of(task: Task) -> Sequence[Term]:
     if settings.observation is None:
         if settings.preset == "published":
             return published.OBSERVATION[settings.target_frame]
-        return (*task.observation, *observations.for_scene(task.observation, task.scene))
+        return (
+            *task.observation,
+            *(() if settings.action in TWISTS else observations.for_scene(task.observation, task.scene)),
+        )
     known = {term.name: term for term in (*KNOWN_TERMS, *task.observation)}
     names = [name if name in known else STORED_NAMES.get(name, name) for name in settings.observation]
     for name in names:

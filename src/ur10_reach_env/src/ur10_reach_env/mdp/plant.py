@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ur10_reach_env.mdp.settings import TaskSettings
+from ur10_reach_env.mdp.settings import TWISTS, TaskSettings
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.kinematics import Kinematics
 from ur10_reach_env.robots.motion import Limits
@@ -15,6 +15,11 @@ from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.scene.solids import Solids
 
 LOOK_AHEAD_RAD = 0.27
+
+
+def action_size(settings: TaskSettings, scene: Scene, joints: int) -> int:
+    """A twist ends with the gripper's width, where that moves."""
+    return TWISTS[settings.action] + bool(scene.gripper and scene.touches) if settings.action in TWISTS else joints
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,11 @@ class Plant:
     """How many the policy drives, from the base on."""
     range: float
     """The farthest target from the base, in m. For one beyond, it heads for the point at this distance."""
+
+    @cached_property
+    def actions(self) -> int:
+        """How many numbers an action has."""
+        return action_size(self.settings, self.scene, self.joints)
 
     @cached_property
     def limits(self) -> Limits:

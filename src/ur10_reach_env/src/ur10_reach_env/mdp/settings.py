@@ -11,6 +11,8 @@ PresetName = Literal["default", "published"]
 WITHOUT_THRESHOLD = "log-no-threshold"
 """Under this reward no episode ends by reaching its target."""
 COLLISION_COST = 10
+TWISTS = {"twist": 6, "upright-twist": 4, "planar-twist": 2}
+"""The actions that are a twist of the tool, with their sizes."""
 INTERFACE = {"preset", "observation", "history", "parameters", "target_frame"}
 INTERFACE |= {"action", "slow_radius", "driven_joints", "aim"}
 """The settings that decide what a network's inputs and outputs mean."""
@@ -71,8 +73,8 @@ class TaskSettings(Settings):
     """The policy sees this many steps, the latest among them."""
     parameters: Parameters = {}
     """Of observation and reward terms, by name, as in '{unrest: {weight: -0.03}, boxes: {felt: 0.2}}'."""
-    action: Literal["speeds", "velocities", "goals", "speeds-1"] = "speeds"
-    """Joint speeds that shrink near the target, joint speeds that do not, Pereira's joint goals, or as in version 1."""
+    action: Literal["speeds", "velocities", "goals", "speeds-1", "twist", "upright-twist", "planar-twist"] = "speeds"
+    """Joint speeds that shrink near the target or do not, Pereira's joint goals, as in version 1, or a tool's twist."""
     slow_radius: tuple[_Radius, _Radius, _Radius, _Radius, _Radius, _Radius] = (0.1, 0.1, 0.1, 0.1, 0.1, 0.1)
     """Nearer than this to the target, each joint's allowed speed shrinks in proportion, in m for a UR10."""
     driven_joints: int | None = Field(None, ge=5, le=6)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rl_base.caching import cached_property
 from ur10_reach_env.arms.base import ArmState
+from ur10_reach_env.arms.touch import FreeBody, Touch
 from ur10_reach_env.mdp.plant import Plant
 from ur10_reach_env.robots.geometry import TINY, angle_between, cross, length, open_turn, polar, quaternion_of, turned
 from ur10_reach_env.robots.joints import Array
@@ -32,6 +33,8 @@ FORESIGHT_S = 1.5
 """A sphere's path is looked at this far ahead."""
 ALERT_M, ALERT_S = 0.04, 0.4
 """A sphere alerts an arm that it will miss by less than this length, and what it travels in this time."""
+GRASP_M = 0.003
+"""Fingers count as on a body within this."""
 WRIST_SPARE_RAD = 1.5
 """Wrist 1 wants this much more room for each metre that is left, as shoulder and elbow are still to turn."""
 
@@ -68,6 +71,10 @@ class Goal(NamedTuple):
     """The free ball's position and velocity while nothing has touched it, (n, 2, 3). See `Arm.throw`."""
     configurations: GoalConfigurations | None = None
     """An environment adds them for `rewards.nearing_configuration`. A running policy does not have them."""
+    body: str | None = None
+    """The free body that is to get to the position, in place of the tip."""
+    on: str | None = None
+    """Another one, on whose top that body is to stand. The position then follows it."""
 
 
 class Situation:
@@ -79,6 +86,9 @@ class Situation:
         self.plant, self.arm, self.goal = plant, arm, goal
         self.target = goal.position
         """(n, 3)."""
+        if goal.on:
+            heights = self.body_size[:, 2] + self.size_of(goal.on)[:, 2]
+            self.target = self.objects[goal.on].position + np.outer(heights / 2, (0, 0, 1))
         self.memory = memory
         """The task's."""
         if frames is not None:
@@ -120,12 +130,12 @@ class Situation:
 
     @cached_property
     def error(self) -> Array:
-        """From the tip to the target, (n, 3)."""
-        return self.target - self.tool_position
+        """To the target from the tip, or from the goal's body, (n, 3)."""
+        return self.target - (self.body.position if self.goal.body else self.tool_position)
 
     @cached_property
     def distance(self) -> Array:
-        """From the tip to the target, (n,)."""
+        """That error's length, (n,)."""
         return length(self.error)
 
     @cached_property
@@ -286,7 +296,7 @@ class Situation:
 
     @cached_property
     def collision(self) -> Flags:
-        """Whether the arm touched itself, the floor or a box in the last cycle, or touches what moves now. (n,)."""
+        """Whether the arm or a free body touched what it may not in the last cycle, or what moves does now. (n,)."""
         touched = self.arm.collision if self.goal.spheres is None else self.arm.collision | (self.sphere_clearance < 0)
         if not (bodies := [body for body in self.plant.scene.bodies if body.kind == "moving"]):
             return touched
@@ -298,6 +308,92 @@ class Situation:
     def failed(self) -> Flags:
         """Whether the task's `failure` holds, (n,)."""
         return np.zeros(len(self.target), dtype=bool)
+
+    @cached_property
+    def commanded(self) -> Self:
+        """The same with the arms at their references."""
+        arm = self.arm._replace(position=self.arm.reference.position, velocity=self.arm.reference.velocity)
+        return type(self)(self.plant, arm, self.goal, self.memory)
+
+    @cached_property
+    def tool_yaw(self) -> Array:
+        """Of `tool0`'s x axis, (n, 1)."""
+        return np.arctan2(self.tool_pose[:, 1, :1], self.tool_pose[:, 0, :1])
+
+    @cached_property
+    def tool_height(self) -> Array:
+        """Of the tip above the floor, (n,)."""
+        return self.plant.scene.mounting.height(self.tool_position) + self.plant.scene.mounting_height
+
+    # Where the scene touches.
+
+    @property
+    def _touch(self) -> Touch:
+        if not self.arm.touch:
+            raise ValueError("nothing touches in this task: it has no free bodies and no contacts")
+        return self.arm.touch
+
+    @property
+    def objects(self) -> Mapping[str, FreeBody]:
+        """The free bodies, by name."""
+        return self._touch.objects
+
+    @property
+    def wrench(self) -> Array:
+        """The force and the torque of all contacts on the tool, in `tool0`, (n, 6)."""
+        return self._touch.wrench
+
+    @property
+    def peak_force(self) -> Array:
+        """The size of that force at its largest in the last cycle, (n,)."""
+        return self._touch.peak_force
+
+    @property
+    def gripper_width(self) -> Array:
+        """Between the fingers, (n,)."""
+        return self._touch.gripper_width
+
+    @property
+    def grip(self) -> Array:
+        """The width that was last commanded, (n,)."""
+        return self._touch.grip
+
+    @property
+    def body(self) -> FreeBody:
+        """The goal's."""
+        if not self.goal.body:
+            raise ValueError("this task's goal names no body")
+        return self.objects[self.goal.body]
+
+    def size_of(self, name: str) -> Array:
+        """The edges of the box around a free body's own shape, in this episode, (n, 3)."""
+        return 2 * self.plant.scene.objects_by_name[name].half_size * self.objects[name].scale[:, None]
+
+    @cached_property
+    def body_size(self) -> Array:
+        return self.size_of(self.goal.body or "")
+
+    @cached_property
+    def body_bearing(self) -> Array:
+        """Of the goal's body from the tip, (n, 1)."""
+        return polar(self.body.position - self.tool_position)[1]
+
+    @cached_property
+    def holds(self) -> Flags:
+        """Whether the goal's body is between fingers that press on it, (n,)."""
+        size, between = self.body_size[:, 0], length(self.body.position - self.tool_position)
+        return (
+            (between < size / 2 + GRASP_M)
+            & (np.abs(self.gripper_width - size) < GRASP_M)
+            & (self.grip < size - GRASP_M)
+        )
+
+    @cached_property
+    def to_go(self) -> Array:
+        """How far the tip has to go next: to the goal's body, or with it or without any to the target, (n,)."""
+        if not self.goal.body:
+            return self.distance
+        return np.where(self.holds, self.distance, length(self.body.position - self.tool_position))
 
 
 class Step(NamedTuple):
@@ -318,4 +414,4 @@ def _rows(value: Any, ids: Ids) -> Any:
         return type(value)(*(_rows(each, ids) for each in value))
     if isinstance(value, Mapping):
         return {name: _rows(each, ids) for name, each in value.items()}
-    return None if value is None else value[ids]
+    return value if isinstance(value, str | None) else value[ids]

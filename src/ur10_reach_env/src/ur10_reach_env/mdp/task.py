@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from rl_base.settings import unknown
+from ur10_reach_env.arms.touch import Layout
 from ur10_reach_env.mdp import observations, published, regions, rewards
 from ur10_reach_env.mdp.goal_configurations import goal_configurations
 from ur10_reach_env.mdp.plant import Plant
@@ -33,6 +34,21 @@ class Verdict(NamedTuple):
     truncated: Flags
 
 
+class Placement(NamedTuple):
+    """How a free body begins each arm's episode. What is left out is as its `Body` has it."""
+
+    position: Array
+    """(n, 3)."""
+    rotation: Array | None = None
+    """(n, 3, 3)."""
+    scale: Array | None = None
+    """A factor on its size, (n,)."""
+    mass: Array | None = None
+    """In kg, (n,)."""
+    friction: Array | None = None
+    """(n,)."""
+
+
 class Task:
     """A task for `count` arms. As it stands, it brings the tip to a point; a subclass changes what it needs to.
 
@@ -51,6 +67,8 @@ class Task:
     """For those `metrics` that are not to be the last step's value: "mean", "sum", "max" or "min"."""
     bodies: ClassVar[Sequence[Body]] = ()
     """What the task adds to the cell, each a `Body`."""
+    contacts: ClassVar[Sequence[tuple[str, str]]] = ()
+    """The pairs that may touch, by the bodies' names, "tool" and "floor". Any other contact is a collision."""
     start: ClassVar[Sequence[float]] = (0, -1.7, 1.7, -1.57, -1.57, 0)
     """Where the cell gives no `start_pose`. If it does not fit, the nearest pose that does is taken.
     It is for an upright arm: a tilted one turns its base and its wrist, so that the tool points the same way."""
@@ -125,13 +143,20 @@ class Task:
         return regions.Ring(0.3 * reach, 0.85 * reach, self.floor + 0.05, self.floor + 0.55 * reach)
 
     def draw(self, rng: np.random.Generator, count: int) -> Rows:
-        """What sets episodes apart: a `target`, perhaps a `rotation`, and anything else. Up to `count` rows of each."""
+        """What sets episodes apart: a `target`, perhaps a `rotation`, and anything else. Up to `count` rows of each.
+
+        `joints` are where the arm starts, and `gripper_width` and `grip` how its fingers do.
+        """
         target = self.region.sample(rng, count)
         return {"target": target[self.admits(target)]}
 
     def goal(self, time: Array) -> Goal:
         """At (n,) seconds into the episodes, from `self.drawn` and `self.memory`."""
         return Goal(self.drawn["target"], self.drawn.get("rotation"))
+
+    def placements(self) -> Mapping[str, Placement]:
+        """Of the free bodies, by name, from `self.drawn`. One that is left out begins where its `Body` is."""
+        return {}
 
     def remember(self, before: Situation, now: Situation) -> Mapping[str, np.ndarray]:
         """The entries of the memory that have changed in the cycle from `before` to `now`, as new arrays."""
@@ -190,6 +215,10 @@ class Task:
         return cls.bodies
 
     @classmethod
+    def contacts_for(cls, settings: Any) -> Sequence[tuple[str, str]]:
+        return cls.contacts
+
+    @classmethod
     def fill_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         """The user's settings over the task's and the preset's."""
         preset = published.DEFAULTS if values.get("preset") == "published" else {}
@@ -227,6 +256,19 @@ class Task:
         success = self.success(now) & ~(spoilt | now.arm.lost)
         terminated = spoilt | (success & self.stops_at_success())
         return Verdict(success, terminated, (out_of_time | now.arm.lost) & ~terminated)
+
+    def layout(self) -> Layout:
+        """Of all arms, from their `placements`."""
+        layout, names = Layout.of(self.scene, self.count), list(self.scene.objects_by_name)
+        for name, placement in self.placements().items():
+            if name not in names:
+                raise unknown("free body", name, names)
+            for column, values in zip(layout, placement, strict=False):
+                if values is not None:
+                    column[:, names.index(name)] = values
+        return layout._replace(
+            width=self.drawn.get("gripper_width", layout.width), grip=self.drawn.get("grip", layout.grip)
+        )
 
     def configurations(self, ids: Ids, joints: Array) -> GoalConfigurations | None:
         """Of these arms' targets, from such a start, if its reward has a use for them."""

@@ -64,6 +64,11 @@ def turned(vectors: Array, angle: Array) -> Array:
     return np.concatenate([cosine * x - sine * y, sine * x + cosine * y, vectors[:, 2:]], axis=1)
 
 
+def yawed(angle: Array) -> Array:
+    """The (n, 3, 3) rotations about z by (n,) angles."""
+    return rotation_of(np.stack([angle * 0, angle * 0, np.sin(angle / 2), np.cos(angle / 2)], axis=1))
+
+
 def wrapped(angle: Array) -> Array:
     """Within ±π."""
     return (angle + np.pi) % (2 * np.pi) - np.pi

@@ -16,6 +16,9 @@ OUT_OF_SIGHT = (0, 0, -10)
 GREY = (0.62, 0.66, 0.7, 1.0)
 BodyShape = Literal["box", "cylinder", "sphere"]
 SIZES = {"box": (3,), "cylinder": (2,), "sphere": ()}
+VOLUMES = {"box": 8, "cylinder": 2 * math.pi, "sphere": 4 / 3 * math.pi}
+SPREADS = {"box": (1 / 3,) * 3, "cylinder": (1 / 4, 1 / 4, 1 / 3), "sphere": (1 / 5,) * 3}
+"""With half sizes of 1: each shape's volume, and the mean square of its points along each axis."""
 
 
 def half_size_of(shape: BodyShape, size: float | Sequence[float] | Array) -> Array:
@@ -35,7 +38,7 @@ class Body:
     """Of its centre in `base_link`, in m."""
     kind: Literal["fixed", "moving", "drawn", "free"] = "fixed"
     """The arm collides with a fixed body. A task moves the next two, and a drawn one is only for the eye. A free one
-    is a ball without friction: it falls from where `Arm.throw` puts it, and bounces in a cup."""
+    falls, slides and can be pushed or held. Beside a cup, one named "ball" has no friction, and is thrown."""
     colour: Sequence[float] = GREY
     """Red, green, blue and opacity, from 0 to 1."""
     mass: float = 0.058
@@ -44,15 +47,20 @@ class Body:
     """The share of its speed toward a wall with which a free body leaves it."""
     rpy: Sequence[float] | Array = (0, 0, 0)
     """How it is turned about its centre, in rad: roll, pitch and yaw about the fixed x, y and z, as in URDF."""
+    friction: float = 0.5
+    """Of a free body: Coulomb's coefficient against all that it touches."""
+    parts: tuple["Body", ...] = ()
+    """Further shapes of a free body, in its own frame and of the same density."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w -]*", self.name, re.ASCII):
             raise ValueError(f"a body's name consists of letters, digits, spaces, - and _, unlike {self.name!r}")
-        if self.kind == "free":
-            if not (self.shape == "sphere" and self.mass > 0 and 0 <= self.restitution < 1):
-                raise ValueError(f"'{self.name}' is free: it must be a sphere with mass, and a restitution below 1")
-        elif self.shape not in SIZES or self.kind not in ("fixed", "moving", "drawn"):
-            wanted = "a fixed or moving cylinder, sphere or box"
+        if self.kind == "free" and not (self.mass > 0 and self.friction > 0 and 0 <= self.restitution < 1):
+            raise ValueError(f"'{self.name}' is free: it must have mass, friction, and a restitution below 1")
+        if self.parts and self.kind != "free":
+            raise ValueError(f"'{self.name}' has parts, which only a free body can")
+        if self.shape not in SIZES or self.kind not in ("fixed", "moving", "drawn", "free"):
+            wanted = "a fixed, moving or free cylinder, sphere or box"
             raise ValueError(f"'{self.name}' must be {wanted}, not a {self.kind} {self.shape}")
         for field, shape in (("size", SIZES[self.shape]), ("position", (3,)), ("rpy", (3,)), ("colour", (4,))):
             values = np.array(getattr(self, field), dtype=float)
@@ -99,6 +107,32 @@ class Body:
         elif self.shape == "box":
             half = axes @ half
         return np.add(self.position, [-half, half])
+
+    @property
+    def solids(self) -> tuple["Body", ...]:
+        """Its own shape and its parts, in its own frame."""
+        return tuple(
+            replace(each, colour=self.colour) for each in (Body(self.name, self.shape, self.size), *self.parts)
+        )
+
+    @property
+    def symmetry(self) -> int:
+        """In how many yaws it looks the same while it stands upright, or 0 for all."""
+        if self.parts:
+            return 1
+        return 0 if self.shape != "box" else 4 if self.half_size[0] == self.half_size[1] else 2
+
+    @property
+    def inertia(self) -> tuple[Array, Array]:
+        """Its centre of mass, and its (3, 3) inertia about that, in its own frame."""
+        volumes = np.array([VOLUMES[solid.shape] * solid.half_size.prod() for solid in self.solids])
+        masses = self.mass * volumes / volumes.sum()
+        centre = masses @ np.array([solid.position for solid in self.solids]) / self.mass
+        moments = np.zeros((3, 3))
+        for mass, solid in zip(masses, self.solids, strict=True):
+            axes, offset = solid.pose[:3, :3], solid.position - centre
+            moments += mass * (axes * SPREADS[solid.shape] * solid.half_size**2 @ axes.T + np.outer(offset, offset))
+        return centre, np.trace(moments) * np.eye(3) - moments
 
     def distance(self, point: Array) -> float:
         """From its surface. It is 0 inside."""

@@ -78,7 +78,9 @@ class Cell(Settings):
     base_pose: Six | None = None
     """x, y, z, roll, pitch and yaw of base_link in the room, whose floor is z = 0, in m and rad: for a wall, say."""
     gripper: GripperName | None = None
-    """It brings its mass, its shapes and its tip. It does not move."""
+    """It brings its mass, its shapes and its tip. Its fingers move in a task that touches."""
+    grip_force: float = Field(40, gt=0)
+    """With which each of its fingers presses, in N."""
     tool_offset: tuple[float, float, float] = (0, 0, 0)
     """The tool's tip in tool0, in m."""
     tool_radius: float = Field(0, ge=0, le=0.5)
@@ -191,6 +193,10 @@ class Cell(Settings):
     def _cell_fits_together(self) -> Self:
         if any(self.tool_offset) and not (self.tool_radius or self.gripper or self.tool_parts):
             raise ValueError("tool_offset needs a tool_radius, a gripper, or bodies in the frame tool0")
+        if self.gripper and not (forces := GRIPPERS[self.gripper].forces)[0] <= self.grip_force <= forces[1]:
+            raise ValueError(
+                f"a {self.gripper} has a grip_force of {forces[0]} to {forces[1]} N, not {self.grip_force:g}"
+            )
         if self.gripper and self.tool_radius:
             raise ValueError("a gripper takes the place of a tool with a tool_radius: give more parts as bodies")
         if self.tool_shape == "cylinder" and not (any(self.tool_offset) and self.tool_radius):

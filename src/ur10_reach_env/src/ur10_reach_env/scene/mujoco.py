@@ -57,9 +57,7 @@ def _shape(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, part: Part, scene: Scene) 
             geom.type, geom.size = GEOM.mjGEOM_PLANE, (3, 3, 1)
             geom.pos, geom.quat = scene.mounting.floor[:3, 3], quaternion_of_pose(scene.mounting.floor)
         case Body() as body:
-            geom.type = BODY_TYPES[body.shape]
-            geom.size = (*body.half_size[1:], 0) if body.shape == "cylinder" else body.half_size
-            geom.pos, geom.quat = body.position, quaternion_of_pose(body.pose)
+            shape_as(geom, body)
         case Rod() as rod:
             rounded = GEOM.mjGEOM_CAPSULE if rod.length > 1e-6 else GEOM.mjGEOM_SPHERE
             geom.type = GEOM.mjGEOM_CYLINDER if rod.kind == "cylinder" else rounded
@@ -72,6 +70,12 @@ def _shape(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, part: Part, scene: Scene) 
             spec.add_mesh(name=geom.name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=inertia)
             geom.type, geom.meshname = GEOM.mjGEOM_MESH, geom.name
             geom.pos, geom.quat = mesh.pose[:3, 3], quaternion_of_pose(mesh.pose)
+
+
+def shape_as(geom: mujoco.MjsGeom, body: Body) -> None:
+    geom.type = BODY_TYPES[body.shape]
+    geom.size = (*body.half_size[1:], 0) if body.shape == "cylinder" else body.half_size
+    geom.pos, geom.quat = body.position, quaternion_of_pose(body.pose)
 
 
 def quaternion_of_pose(pose: Array) -> Array:

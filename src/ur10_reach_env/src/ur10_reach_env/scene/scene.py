@@ -1,13 +1,14 @@
 """The one description that both simulators, the guard, pictures and RViz read."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
 
+from rl_base.settings import unknown
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.model import Robot, load_robot, with_payload
 from ur10_reach_env.robots.shapes import Rod
@@ -19,6 +20,7 @@ from ur10_reach_env.scene.mounting import Mounting
 from ur10_reach_env.scene.solids import Solids
 
 __all__ = ["Body", "Scene"]
+TOOL_NAME, FLOOR_NAME = "tool", "floor"
 
 
 @dataclass(frozen=True)
@@ -27,20 +29,30 @@ class Scene:
 
     cell: Cell
     bodies: tuple[Body, ...] = ()
+    contacts: tuple[tuple[str, str], ...] = ()
+    """The pairs that may touch, by the bodies' names, "tool" and "floor". Any other contact is a collision."""
 
     def __post_init__(self) -> None:
         names = Counter(body.name for body in (*self._of_the_cell, *self.bodies))
         if twice := [name for name, count in names.items() if count > 1]:
             raise ValueError(f"the scene has two bodies named '{twice[0]}'")
-        if self.ball and not (self.cup and [body.name for body in self.bodies if body.kind == "free"] == ["ball"]):
-            raise ValueError("a scene can have one free body, named 'ball', and it needs the tool_shape 'cup'")
-        if self.ball and not self.mounting.upright:
+        known = (
+            [TOOL_NAME, FLOOR_NAME, *(body.name for body in (*self.obstacles, *self.objects))] if self.touches else []
+        )
+        if len(set(known)) < len(known):
+            raise ValueError(f"where things touch, no body can be named '{TOOL_NAME}' or '{FLOOR_NAME}'")
+        for name in {name for pair in self.contacts for name in pair} - set(known):
+            raise unknown("body among the contacts", name, known)
+        if self.ball and (self.touches or self.ball.shape != "sphere"):
+            raise ValueError("the ball for a cup is a sphere, and the only thing in its scene that touches anything")
+        if (self.ball or self.objects) and not self.mounting.upright:
             raise ValueError("a scene with a free body needs an upright arm, with no roll or pitch in its base_pose")
 
     @classmethod
-    def of(cls, cell: Cell, bodies: Iterable[Body] = ()) -> Self:
+    def of(cls, cell: Cell, bodies: Iterable[Body] = (), contacts: Iterable[Sequence[str]] = ()) -> Self:
         """`cell` may be any settings that include a cell's."""
-        return cls(Cell.among(cell), tuple(bodies))
+        pairs = dict.fromkeys((min(pair), max(pair)) for pair in contacts)
+        return cls(Cell.among(cell), tuple(bodies), tuple(pairs))
 
     @property
     def robot(self) -> Robot:
@@ -60,7 +72,7 @@ class Scene:
     @cached_property
     def tool_offset(self) -> Array:
         given = self.cell.tool_offset
-        return np.array(self._gripper.tip if self._gripper and not any(given) else given, dtype=float)
+        return np.array(self.gripper.tip if self.gripper and not any(given) else given, dtype=float)
 
     @property
     def tool_radius(self) -> float:
@@ -68,12 +80,12 @@ class Scene:
 
     @property
     def tool_mass(self) -> float:
-        return self.cell.tool_mass or (self._gripper.mass if self._gripper else 0)
+        return self.cell.tool_mass or (self.gripper.mass if self.gripper else 0)
 
     @cached_property
     def tool_centre(self) -> tuple[float, ...]:
         """Of its mass, in `tool0`."""
-        usual = self._gripper.centre if self._gripper else tuple(each / 2 for each in self.cell.tool_offset)
+        usual = self.gripper.centre if self.gripper else tuple(each / 2 for each in self.cell.tool_offset)
         return self.cell.tool_centre or usual
 
     @property
@@ -90,7 +102,7 @@ class Scene:
     @cached_property
     def tool_bodies(self) -> tuple[Body, ...]:
         """The others: the gripper's, and the cell's bodies in `tool0`."""
-        own = self._gripper.bodies if self._gripper else ()
+        own = self.gripper.bodies if self.gripper else ()
         return (*own, *(body.placed(self.mounting) for body in self.cell.tool_parts))
 
     @cached_property
@@ -101,8 +113,29 @@ class Scene:
 
     @cached_property
     def ball(self) -> Body | None:
-        """The free body."""
-        return next((body for body in self.bodies if body.kind == "free"), None)
+        """The free body that is thrown at a cup."""
+        return next((body for body in self.bodies if self.cup and (body.kind, body.name) == ("free", "ball")), None)
+
+    @cached_property
+    def objects(self) -> tuple[Body, ...]:
+        """The other free bodies."""
+        return tuple(body for body in self.bodies if body.kind == "free" and body is not self.ball)
+
+    @cached_property
+    def objects_by_name(self) -> dict[str, Body]:
+        return {body.name: body for body in self.objects}
+
+    @cached_property
+    def object_solids(self) -> dict[str, Solids]:
+        return {body.name: Solids.of(body.solids) for body in self.objects}
+
+    @property
+    def touches(self) -> bool:
+        """Whether it needs the physics of contact."""
+        return bool(self.objects or self.contacts)
+
+    def may_touch(self, first: str, second: str) -> bool:
+        return (first, second) in self.contacts or (second, first) in self.contacts
 
     @cached_property
     def lower(self) -> Array:
@@ -130,8 +163,9 @@ class Scene:
 
     @cached_property
     def markers(self) -> dict[str, Body]:
-        """What `Arm.show` can place: the bodies that are not fixed, and in any scene "target" and "ball"."""
-        return {body.name: body for body in (TARGET, BALL, *self.bodies) if body.kind != "fixed"}
+        """What `Arm.show` can place: the bodies that a task moves, and in any scene "target" and "ball"."""
+        shown = (body for body in (TARGET, BALL, *self.bodies) if body.kind != "fixed" and body not in self.objects)
+        return {body.name: body for body in shown}
 
     def bodies_as_json(self) -> list[dict[str, Any]]:
         """The cell's `bodies` and the task's fixed ones, as a cell file has them."""
@@ -139,7 +173,7 @@ class Scene:
         return [body.model_dump(mode="json", exclude_defaults=True) for body in (*self.cell.bodies, *fixed)]
 
     @property
-    def _gripper(self) -> Gripper | None:
+    def gripper(self) -> Gripper | None:
         return GRIPPERS[self.cell.gripper] if self.cell.gripper else None
 
     @property

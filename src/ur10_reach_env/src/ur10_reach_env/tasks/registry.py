@@ -14,8 +14,11 @@ from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.tasks.avoid import Avoid
 from ur10_reach_env.tasks.catch import Catch
 from ur10_reach_env.tasks.cup import CupCatch
+from ur10_reach_env.tasks.pick import Pick
 from ur10_reach_env.tasks.pose import Pose
+from ur10_reach_env.tasks.push import Push
 from ur10_reach_env.tasks.reach import Reach, ReachEval
+from ur10_reach_env.tasks.stack import Stack
 from ur10_reach_env.tasks.thrown import Thrown
 
 TASKS: dict[str, type[Task]] = {
@@ -25,6 +28,9 @@ TASKS: dict[str, type[Task]] = {
     "pose": Pose,
     "avoid": Avoid,
     "cup": CupCatch,
+    "push": Push,
+    "pick": Pick,
+    "stack": Stack,
 }
 TRIALS: dict[type[Task], type[Task]] = {Catch: Thrown}
 """What `mode="evaluation"` puts in the place of a task that is not judged as it is trained."""
@@ -35,6 +41,9 @@ ENVIRONMENTS = {
     "pose": "UR10Pose-v0",
     "avoid": "UR10Avoid-v0",
     "cup": "UR10CupCatch-v0",
+    "push": "UR10Push-v0",
+    "pick": "UR10Pick-v0",
+    "stack": "UR10Stack-v0",
 }
 OWN_ENVIRONMENT = "UR10Task-v0"
 """Takes `task`."""

@@ -1,0 +1,82 @@
+"""The terms of a reward for touching. Most are the change of a potential, so that no loop of motions pays."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ur10_reach_env.mdp.situation import Situation, Step
+from ur10_reach_env.mdp.touch.quantities import body_error, grasp_error, is_placed, rod_gap
+from ur10_reach_env.robots.geometry import TINY, length
+from ur10_reach_env.robots.joints import Array
+
+
+def _change(step: Step, potential: Callable[[Situation], np.ndarray]) -> Array:
+    return np.subtract(potential(step.after), potential(step.before), dtype=float)
+
+
+def _closing(step: Step, error: Callable[[Situation], Array], per_metre: float, finest: float) -> Array:
+    before, after = error(step.before), error(step.after)
+    return per_metre * (before - after) + np.log((before + finest) / (after + finest))
+
+
+def reaching(step: Step, *, per_metre: float = 5, finest: float = 0.008) -> Array:
+    """For coming down on the goal's body with the fingers along its faces: by the metre, and by the logarithm."""
+    return _closing(step, grasp_error, per_metre, finest)
+
+
+def grasping(step: Step) -> Array:
+    """1 when the body is taken, and -1 when it is let go anywhere but in its place."""
+    return _change(step, lambda now: now.holds | is_placed(now))
+
+
+def wrong_grip(step: Step, *, near: float = 0.012) -> Array:
+    """The share of the stroke by which the command is not closed around the body, or not open anywhere else."""
+    now = step.before
+    assert now.plant.scene.gripper
+    is_open = (grasp_error(now) > near) | is_placed(now)
+    return np.abs(step.after.grip / now.plant.scene.gripper.stroke - is_open)
+
+
+def bringing(step: Step, *, per_metre: float = 10, finest: float = 0.004) -> Array:
+    """For the body's nearing its goal: by the metre, and by the logarithm."""
+    return _closing(step, body_error, per_metre, finest)
+
+
+def letting_go(step: Step, *, opened: float = 0.01, away: float = 0.1) -> Array:
+    """For opening the fingers beside a placed body, and then for rising: 1 for each, up to these lengths."""
+
+    def potential(now: Situation) -> Array:
+        opening = np.clip((now.gripper_width - now.body_size[:, 0]) / opened, 0, 1)
+        rise = np.clip((now.tool_position - now.body.position)[:, 2] / away, 0, 1)
+        return is_placed(now) * opening * (1 + 2 * rise)
+
+    return _change(step, potential)
+
+
+def approaching(step: Step, *, near: float = 0.005) -> Array:
+    """The metres by which the rod has closed its gap to the body, down to `near`."""
+    return _change(step, lambda now: -np.maximum(rod_gap(now), near))
+
+
+def getting_behind(step: Step, *, fades: float = 0.03) -> Array:
+    """For moving round to the side of the body that is away from the goal. It `fades` near that."""
+
+    def potential(now: Situation) -> Array:
+        ahead, wanted = (now.body.position - now.tool_position)[:, :2], now.error[:, :2]
+        return np.vecdot(ahead, wanted) / (length(ahead) * (length(wanted) + fades) + TINY) - length(wanted) / (
+            length(wanted) + fades
+        )
+
+    return _change(step, potential)
+
+
+def jolting(step: Step, *, speed: float = 0.08, turn_rate: float = 0.5) -> Array:
+    """The squared changes of the tip's commanded velocity and of wrist 3's, in these units."""
+    change = (step.after.commanded.tool_velocity - step.before.commanded.tool_velocity) / speed
+    turn = (step.after.arm.reference.velocity - step.before.arm.reference.velocity)[:, 5] / turn_rate
+    return np.vecdot(change, change) + turn * turn
+
+
+def success(step: Step) -> Array:
+    """1 in the step that ends the episode as a success."""
+    return step.success.astype(float)
