@@ -9,6 +9,11 @@ from numpy.typing import NDArray
 from rl_base.settings import unknown
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.mdp.situation import Situation
+from ur10_reach_env.robots.geometry import yawed
+from ur10_reach_env.robots.joints import Array
+from ur10_reach_env.scene.bodies import Body
+from ur10_reach_env.scene.markers import ghost, placed
 
 if TYPE_CHECKING:
     from ur10_reach_env.scene.painter import Painter
@@ -17,12 +22,38 @@ RENDER_MODES = ["rgb_array", "human"]
 WINDOW_TITLE = "ur10-rl"
 WIDTH, HEIGHT = 480, 360
 SIDES = range(16, 4097)
+FRAMED_EPISODES = 100
 
 
 def checked_size(width: int, height: int) -> tuple[int, int]:
     if width not in SIDES or height not in SIDES:
         raise ValueError(f"a picture's sides must be {SIDES[0]} to {SIDES[-1]} pixels, not {width!r} and {height!r}")
     return int(width), int(height)
+
+
+def free_solids(now: Situation, arm: int) -> list[Body]:
+    """The free bodies beside that arm, and the ghost of the goal's. A goal without a yaw turns with its body."""
+    solids = []
+    for body in now.plant.scene.objects:
+        position, rotation, _, _, scale = (column[arm] for column in now.objects[body.name])
+        solids += placed(body, position, rotation, scale)
+        if body.name == now.goal.body:
+            wanted = yawed(now.goal.extra["yaw"])[arm] if "yaw" in now.goal.extra else rotation
+            solids += ghost(body, now.target[arm], wanted, scale)
+    return solids
+
+
+def close_up(settings: EnvSettings) -> Array | None:
+    """Where the free bodies, the goal and the tip begin in some episodes, (n, 3). None without free bodies."""
+    if not settings.scene.objects:
+        return None
+    task, ids, rng = settings.make_task(FRAMED_EPISODES), np.arange(FRAMED_EPISODES), np.random.default_rng(0)
+    task.seed(rng)
+    task.resample(ids, {})
+    joints = task.drawn["joints"] if "joints" in task.drawn else np.tile(task.start_pose, (len(ids), 1))
+    task.begin(ids, joints, rng)
+    tips = task.plant.kinematics.tool_pose(joints)[:, :3] @ task.plant.tip_point
+    return np.vstack([*task.layout().position, task.goal(np.zeros(len(ids))).position, tips])
 
 
 class View:
@@ -37,13 +68,17 @@ class View:
     def _painter(self) -> "Painter":
         from ur10_reach_env.scene.painter import Painter
 
-        return Painter(self._settings.scene, wide=self._settings.kind.wide, size=self._size)
+        settings, wide = self._settings, self._settings.kind.wide
+        return Painter(settings.scene, wide, self._size, None if wide else close_up(settings))
 
     def frame(self, episodes: Episodes, arm: int) -> NDArray[np.uint8]:
-        goal, joints = episodes.now.goal, episodes.now.arm.position[arm]
+        now, goal = episodes.now, episodes.now.goal
         bodies = {name: place[arm] for name, place in episodes.task.shown(goal).items()}
         rotation = None if goal.rotation is None else goal.rotation[arm]
-        return np.array(self._painter.paint(joints, goal.position[arm], bodies, rotation))
+        target, width = None if goal.body else goal.position[arm], now.gripper_width[arm] if now.arm.touch else None
+        return np.array(
+            self._painter.paint(now.arm.position[arm], target, bodies, rotation, free_solids(now, arm), width)
+        )
 
     def update(self, episodes: Episodes) -> None:
         """In `human` mode, shows the first arm in a window at the pace of real time."""

@@ -17,6 +17,7 @@ from ur10_reach_env.judging.comparison import Contender
 
 EPISODES = 3
 LONGEST_EPISODE_S = 10
+"""Unless things touch, and the task's own episodes are longer."""
 PAUSE_S = 0.4
 FRAME_RATES = {".mp4": 25, ".gif": 12.5}
 
@@ -57,11 +58,12 @@ def film(
 def _episode(entry: Contender, env: UR10Env, seed: int | None, rate: float) -> Iterator[np.ndarray]:
     if isinstance(entry.act, Baseline):
         entry.act.episodes = env.episodes
+    longest = max(LONGEST_EPISODE_S, env.settings.kind.episode_s * env.settings.scene.touches)
     (observation, _), frames = env.reset(seed=seed), 0
     for step in itertools.count(1):
         observation, _, terminated, truncated, _ = env.step(entry.act(observation[None].astype(float))[0])
         seconds = step / env.settings.task.action_cycle_rate
-        over = terminated or truncated or seconds >= LONGEST_EPISODE_S
+        over = terminated or truncated or seconds >= longest
         if (due := round((seconds + PAUSE_S * over) * rate) - frames) > 0:
             yield from itertools.repeat(env.render(), due)
             frames += due

@@ -3,12 +3,12 @@
 import rospy
 
 from rl_base.ros.node import given_parameters, run_node
-from ur10_reach_env.ros.deployment import simulated
+from ur10_reach_env.ros.deployment import viewed
 from ur10_reach_env.ros.messages import publish_cell
 
 
 def serve() -> None:
-    publish_cell(simulated(given_parameters()).scene)
+    publish_cell(viewed(given_parameters()))
     rospy.spin()
 
 

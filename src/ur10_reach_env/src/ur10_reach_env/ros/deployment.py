@@ -15,6 +15,7 @@ from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.mdp.task import Task, merged
 from ur10_reach_env.ros.master import robot_description
+from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.server.settings import ServerSettings
 from ur10_reach_env.tasks.registry import find_task
 from ur10_reach_env.training.config import in_lower_case, stated_in
@@ -39,7 +40,9 @@ def stated(given: Mapping[str, Any]) -> dict[str, Any]:
     return stated_in(Path(given["config"]).expanduser(), given.get("task"), of_nodes)
 
 
-def deploy(given: Mapping[str, Any], own: Collection[str] = (), urdf: str | None = None) -> Deployment:
+def deploy(
+    given: Mapping[str, Any], own: Collection[str] = (), urdf: str | None = None, sim: str = "ros_control"
+) -> Deployment:
     """`own` are the node's other parameters. A driver's `urdf` tells the robot, where the cell does not."""
     file = stated(given)
     given = in_lower_case(with_mounting_height(given))
@@ -55,7 +58,7 @@ def deploy(given: Mapping[str, Any], own: Collection[str] = (), urdf: str | None
     if strange := given.keys() - {*taken, *own, "config", "policy", "task"}:
         raise unknown("setting", min(strange), [*taken, *own])
     settings = {key: value for key, value in values.items() if key in taken}
-    settings |= merged(kind, "live") | {"sim": "ros_control"}
+    settings |= merged(kind, "live") | {"sim": sim}
     flat = policy.env_settings(**settings) if policy else settings | {"task": values.get("task", "reach")}
     return Deployment(policy, EnvSettings.parse(flat))
 
@@ -63,6 +66,12 @@ def deploy(given: Mapping[str, Any], own: Collection[str] = (), urdf: str | None
 def simulated(given: Mapping[str, Any], own: Collection[str] = ()) -> EnvSettings:
     """For what a launch starts in place of a real arm and its driver."""
     return deploy({**given, "simulator": SIMULATOR}, own).env
+
+
+def viewed(given: Mapping[str, Any]) -> Scene:
+    """For a launch that shows an arm. Without a policy to run, its task may be one that only a simulator can do."""
+    has_policy = "policy" in {*stated(given), *given}
+    return (simulated(given) if has_policy else deploy(given, sim="mujoco").env).scene
 
 
 def agent_deployment(policy: str, node: str = AGENT, overrides: Mapping[str, Any] = {}) -> tuple[Policy, EnvSettings]:

@@ -9,7 +9,7 @@ import sys
 import rosgraph
 
 from rl_base.ros.node import without_unset
-from ur10_reach_env.ros.deployment import simulated, stated
+from ur10_reach_env.ros.deployment import stated, viewed
 from ur10_reach_env.ros.master import SIMULATED, refuse_beside_a_description, refuse_beside_a_driver
 from ur10_reach_env.scene.urdf import describe_robot
 
@@ -30,6 +30,6 @@ def main() -> None:
             refuse_beside_a_description()
         if model := stated(given).get("ur_model"):
             given.setdefault("robot", model)
-        print(describe_robot(simulated(given).scene) + SIMULATED)
+        print(describe_robot(viewed(given)) + SIMULATED)
     except (ValueError, OSError) as error:
         sys.exit(str(error))

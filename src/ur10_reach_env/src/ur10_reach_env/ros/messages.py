@@ -66,6 +66,14 @@ def body_marker(body: Body, position: Sequence[float] | Array, frame: str = BASE
     return message
 
 
+def solid_markers(solids: Sequence[Body]) -> list[Marker]:
+    """They are numbered, since the solids of one body share its name."""
+    markers = [body_marker(body, body.position) for body in solids]
+    for number, message in enumerate(markers):
+        message.id = number
+    return markers
+
+
 def _tool_markers(scene: Scene, frame: str) -> list[Marker]:
     bodies, markers = list(scene.tool_bodies), []
     if (rod := scene.tool_rod) and rod.kind == "cylinder":

@@ -13,8 +13,10 @@ from rl_base.ros.node import given_parameters, run_node
 from ur10_reach_env.envs.environments import UR10Env
 from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.policy import load_policy
+from ur10_reach_env.envs.rendering import free_solids
 from ur10_reach_env.ros import topics
-from ur10_reach_env.ros.messages import TARGET_COLOUR, body_marker, joint_state, marker, publish_cell
+from ur10_reach_env.ros.messages import TARGET_COLOUR, body_marker, joint_state, marker, publish_cell, solid_markers
+from ur10_reach_env.scene.markers import fingers
 
 EPISODE_SECONDS = 6
 
@@ -34,7 +36,8 @@ class Preview:
         settings = self._policy.settings
         rate = rospy.Rate(settings.action_cycle_rate)
         steps = round(EPISODE_SECONDS * settings.action_cycle_rate)
-        with closing(self._policy.make_env(max_steps=steps, threshold=min(settings.threshold, 0.01))) as env:
+        brief = {"max_steps": steps, "threshold": min(settings.threshold, 0.01)}
+        with closing(self._policy.make_env(**({} if self._policy.trained.scene.touches else brief))) as env:
             episodes, ended = cast(UR10Env, env.unwrapped).episodes, True
             publish_cell(episodes.task.scene)
             while not rospy.is_shutdown():
@@ -47,10 +50,16 @@ class Preview:
                 rate.sleep()
 
     def _show(self, episodes: Episodes) -> None:
-        task, goal = episodes.task, episodes.now.goal
+        task, now, goal = episodes.task, episodes.now, episodes.now.goal
         for name, place in task.shown(goal).items():
             self._markers.publish(body_marker(task.scene.markers[name], place[0]))
-        self._markers.publish(marker("target", Marker.SPHERE, goal.position[0], 0.1 * task.size, TARGET_COLOUR))
+        if now.arm.touch:
+            for each in solid_markers(
+                free_solids(now, 0) + fingers(task.scene, now.tool_pose[0], now.gripper_width[0])
+            ):
+                self._markers.publish(each)
+        if not goal.body:
+            self._markers.publish(marker("target", Marker.SPHERE, goal.position[0], 0.1 * task.size, TARGET_COLOUR))
 
 
 def main() -> None:

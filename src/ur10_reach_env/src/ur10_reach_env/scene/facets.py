@@ -1,5 +1,6 @@
 """Solids as flat faces, for the painter. A face is four corners, counter-clockwise from outside."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ur10_reach_env.scene import looks
 from ur10_reach_env.scene.scene import Body, Scene
 
 SIDES = 20
+TILE_M, MOST_TILES = 0.008, 8
 # Which corners of a box are high along each axis, face by face.
 BOX_FACES = np.array(
     [
@@ -60,14 +62,24 @@ def body_faces(body: Body) -> Array:
     return _rod_faces(Rod("cylinder" if body.shape == "cylinder" else "capsule", ends, radius), in_rings=False)
 
 
+def tiled_facets(body: Body) -> Facets:
+    """With its faces cut into tiles, which sort rightly by their depth also where two bodies touch."""
+    tiles = []
+    for a, b, c, d in body_faces(body):
+        counts = np.clip(np.linalg.norm([b - a, d - a], axis=1) // TILE_M, 1, MOST_TILES).astype(int)
+        u, v = np.linspace(0, 1, counts[0] + 1)[:, None], np.linspace(0, 1, counts[1] + 1)[:, None, None]
+        tiles.append(_quads((1 - v) * (a + u * (b - a)) + v * (d + u * (c - d))))
+    return Facets.of(np.concatenate(tiles), body.colour)
+
+
 def link_facets(scene: Scene) -> list[Facets]:
-    """Of the base and the six links, each in its own frame. The last has the tool, but no cup's wall."""
+    """Of the base and the six links, each in its frame. The last has the tool, but no cup's wall or moving finger."""
     links = []
     for joints, shapes in enumerate(scene.robot.shapes):
         rods, parts = [], []
         if joints == 6:
             rods += [(looks.cup_bottom(scene) if scene.cup else scene.tool_rod, looks.TOOL)] if scene.tool_rod else []
-            parts += [Facets.of(body_faces(body), looks.TOOL) for body in scene.tool_bodies]
+            parts += [_tool_facets(body, scene) for body in looks.rigid_tool_bodies(scene)]
         for piece, shape in enumerate(shapes):
             if isinstance(shape, Mesh):
                 parts += _mesh_facets(shape)
@@ -87,6 +99,12 @@ def cup_wall(scene: Scene) -> Facets:
     assert scene.tool_rod
     wall = Facets.of(_rod_faces(scene.tool_rod), looks.CUP)
     return Facets(*(column[np.abs(wall.normals[:, 2]) < 0.5] for column in wall))
+
+
+def _tool_facets(body: Body, scene: Scene) -> Facets:
+    """Where things touch, the tool is seen from near by."""
+    body = replace(body, colour=looks.TOOL)
+    return tiled_facets(body) if scene.touches else Facets.of(body_faces(body), body.colour)
 
 
 def _mesh_facets(mesh: Mesh) -> list[Facets]:
@@ -109,7 +127,11 @@ def _rod_faces(rod: Rod, in_rings: bool = True) -> Array:
     around = np.linspace(0, 2 * np.pi, SIDES + 1)
     pose = along(rod.ends)
     grid = np.stack(np.broadcast_arrays(out * np.cos(around), out * np.sin(around), z), axis=-1)
-    grid = grid @ pose[:3, :3].T + pose[:3, 3]
+    return _quads(grid @ pose[:3, :3].T + pose[:3, 3])
+
+
+def _quads(grid: Array) -> Array:
+    """The faces between (rows, columns, 3) points."""
     return np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2).reshape(-1, 4, 3)
 
 

@@ -18,6 +18,7 @@ BLUE: Colour = (0.45, 0.68, 0.86, 1)
 STEEL: Colour = (0.8, 0.82, 0.84, 1)
 HOUSING: Colour = (0.52, 0.55, 0.59, 1)
 TOOL: Colour = (0.25, 0.27, 0.3, 1)
+FINGER: Colour = (0.5, 0.53, 0.58, 1)
 CUP: Colour = (0.12, 0.42, 0.75, 0.35)
 """Translucent, so that the ball shows in it."""
 CAP_SHARE = 0.2
@@ -52,18 +53,25 @@ def link_solids(scene: Scene) -> list[tuple[list[Solid], list[Solid]]]:
 
 def tool_solids(scene: Scene) -> list[Solid]:
     """As the arm and its surroundings meet it."""
-    return [*(_solids(scene.tool_rod, TOOL) if scene.tool_rod else ()), *_tool_bodies(scene)]
+    return [*_rod(scene), *_in_tool_colour(scene.tool_bodies)]
 
 
 def tool_looks(scene: Scene) -> list[Solid]:
-    """As the eye and a ball meet it: a cup is hollow."""
+    """As the eye and a ball meet it: a cup is hollow, and fingers that move are no part of it."""
+    bodies = _in_tool_colour(rigid_tool_bodies(scene))
     if not scene.cup:
-        return tool_solids(scene)
+        return [*_rod(scene), *bodies]
     return [
         *_solids(cup_bottom(scene), TOOL),
         *(Solid("box", {"size": scene.cup.stave_size}, at, CUP) for at in scene.cup.stave_poses),
-        *_tool_bodies(scene),
+        *bodies,
     ]
+
+
+def rigid_tool_bodies(scene: Scene) -> list[Body]:
+    """Where things touch, a gripper's fingers move, and take the place of the box around them."""
+    around_fingers = scene.gripper.around_fingers if scene.gripper and scene.touches else None
+    return [body for body in scene.tool_bodies if body is not around_fingers]
 
 
 def body_solid(body: Body) -> Solid:
@@ -94,8 +102,12 @@ def text(values: ArrayLike) -> str:
     return " ".join(map(str, np.ravel(values)))
 
 
-def _tool_bodies(scene: Scene) -> list[Solid]:
-    return [body_solid(body)._replace(colour=TOOL) for body in scene.tool_bodies]
+def _rod(scene: Scene) -> list[Solid]:
+    return _solids(scene.tool_rod, TOOL) if scene.tool_rod else []
+
+
+def _in_tool_colour(bodies: Sequence[Body]) -> list[Solid]:
+    return [body_solid(body)._replace(colour=TOOL) for body in bodies]
 
 
 def _solids(rod: Rod, colour: Colour | None = None) -> list[Solid]:
