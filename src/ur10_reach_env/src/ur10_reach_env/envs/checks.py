@@ -119,8 +119,8 @@ def _moment(task: Task, reference: Reference, time: float) -> Situation:
         if name not in task.scene.markers:
             raise ValueError(f"the goal places '{name}', which is no moving body of the task")
         _require_shape(f"the goal's place for '{name}'", goal.bodies.get(name), (3,))
-    for name in {goal.body, goal.on} - {None, *task.scene.objects_by_name}:
-        raise unknown("free body", name, task.scene.objects_by_name)
+    for strange in {goal.body, goal.on} - {None, *task.scene.objects_by_name}:
+        raise unknown("free body", strange, task.scene.objects_by_name)
     calm = np.zeros(ARMS, dtype=bool)
     ball = None if goal.flight is None else Ball(goal.flight[:, 0], goal.flight[:, 1], calm)
     return Situation(task.plant, ArmState(*reference, reference, calm, calm, ball, _untouched(task)), goal, task.memory)

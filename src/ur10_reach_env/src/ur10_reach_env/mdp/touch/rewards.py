@@ -29,12 +29,15 @@ def grasping(step: Step) -> Array:
     return _change(step, lambda now: now.holds | is_placed(now))
 
 
-def wrong_grip(step: Step, *, near: float = 0.012) -> Array:
-    """The share of the stroke by which the command is not closed around the body, or not open anywhere else."""
-    now = step.before
-    assert now.plant.scene.gripper
-    is_open = (grasp_error(now) > near) | is_placed(now)
-    return np.abs(step.after.grip / now.plant.scene.gripper.stroke - is_open)
+def wrong_grip(step: Step, *, near: float = 0.015) -> Array:
+    """The share of the stroke by which the command is not closed around the body, or not open anywhere else.
+
+    Before the tool is around the body it is 1 more, or an arm that has not yet learnt to close would keep away.
+    """
+    now, gripper = step.before, step.before.plant.scene.gripper
+    assert gripper
+    is_far = grasp_error(now) > near
+    return np.abs(step.after.grip / gripper.stroke - (is_far | is_placed(now))) + is_far
 
 
 def bringing(step: Step, *, per_metre: float = 10, finest: float = 0.004) -> Array:

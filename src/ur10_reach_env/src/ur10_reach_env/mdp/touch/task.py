@@ -53,7 +53,7 @@ class TableTask(Task):
     Settings: ClassVar[type[TaskSettings]] = TableSettings
     joints = 6
     needs_upright = True
-    reset_options = ("target", "joints")
+    reset_options: ClassVar[Sequence[str]] = ("target", "joints")
     defaults = {"threshold": 0.005, "delay": 0.06, "object_noise": 0.001, "object_angle_noise": np.radians(1).item()}
     training = {
         "net_arch": (128, 128, 128),
