@@ -14,14 +14,38 @@ WAYPOINTS = np.array([(0.7, -0.3, 0.55), (0.85, 0.2, 0.45), TARGET])
 
 
 class Waypoints(ArmTest):
-    def test_it_passes_them_in_order_before_it_has_arrived_and_again_for_the_same_target(self):
+    @classmethod
+    def setUpClass(cls):
         rospy.wait_for_service("arm/home", 90)
-        reached, targets = record("arm/target_reached", Bool), rospy.Publisher("target", PointStamped, queue_size=1)
-        wait_until(lambda: targets.get_num_connections() == 2 and reached)  # The agent and the marker.
+        super().setUpClass()
+        cls.reached, cls.targets = (
+            record("arm/target_reached", Bool),
+            rospy.Publisher("target", PointStamped, queue_size=1),
+        )
+        wait_until(lambda: cls.targets.get_num_connections() == 2 and cls.reached)  # The agent and the marker.
+
+    def send(self, point):
+        self.targets.publish(stamped_point(point, rospy.Time(), "base_link"))
+
+    def test_a_refused_sample_in_a_stream_does_not_start_it_anew(self):
+        self.let_pass(1.6)
+        told = len(self.reached)
+        while not (self.reached[told:] and self.reached[-1].data):
+            self.send(TARGET)
+            self.let_pass(0.2)
+        start = self.now()
+        for point in (TARGET, TARGET + 1, *[TARGET] * 6):
+            self.send(point)
+            self.let_pass(0.2)
+        path = self.kinematics.tool_position(self.since(start, "position")[1])
+        self.assertLess(np.linalg.norm(path - TARGET, axis=1).max(), 0.01)
+
+    def test_it_passes_them_in_order_before_it_has_arrived_and_again_after_a_pause(self):
+        self.let_pass(1.6)
         for _ in range(2):
-            start, told = self.now(), len(reached)
-            targets.publish(stamped_point(TARGET, rospy.Time(), "base_link"))
-            wait_until(lambda told=told: reached[told:] and reached[-1].data, 90)
+            start, told = self.now(), len(self.reached)
+            self.send(TARGET)
+            wait_until(lambda told=told: self.reached[told:] and self.reached[-1].data, 90)
             self.assertLess(np.linalg.norm(self.tool - TARGET), 0.01)
             self.let_pass(1.5)
             self.assert_rests()

@@ -76,6 +76,38 @@ def test_the_cycles_go_on_while_a_memory_waits_and_only_another_episode_starts_i
         assert node.pursuit.has_arrived
 
 
+class Round(Task):
+    """Its goals would go round for ever."""
+
+    defaults = {"threshold": 0.02}
+    initial_memory = {"passed": 0}
+
+    def goal(self, time):
+        return Goal(self.drawn["target"] + np.outer(self.memory["passed"] % 2, (0, 0, 0.2)))
+
+    def remember(self, before, now):
+        return {"passed": now.memory["passed"] + super().success(now)}
+
+    def success(self, now):
+        return now.memory["passed"] == 2
+
+
+def test_the_arm_rests_at_the_goal_with_which_it_succeeded_also_after_an_interruption():
+    node = LockstepNode(load_policy("reach", Round), simulator="robot_server")
+    for _ in range(2):
+        before = len(node.states)
+        node.play(PLACE)
+        node.pursuit.stop()
+        np.testing.assert_allclose(node.plant.tip_position(node.path)[-1], PLACE + np.array([0, 0, 0.2]), atol=0.005)
+    assert np.ptp(node.path[before:], axis=0).max() < 0.02
+
+
+def test_a_memory_does_not_keep_the_arm_going_beyond_the_episode():
+    node = LockstepNode(load_policy("reach", Round), simulator="robot_server", hold=True)
+    node.play(PLACE)
+    assert node.time == pytest.approx(10, abs=0.5) and node.pursuit.outcome == "run out of time"
+
+
 def test_after_a_failure_the_arm_stands():
     node = LockstepNode(load_policy("reach", Dwell), simulator="robot_server")
     for _ in range(2):

@@ -6,8 +6,10 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import kstest
 
 from ur10_reach_env.mdp import regions
+from ur10_reach_env.mdp.resets import pointing_down
 from ur10_reach_env.robots.geometry import angle_between, cross, open_turn, quaternion_of, rotation_of, turned
-from ur10_reach_env.tasks.pose import pointing_down
+from ur10_reach_env.scene.cell import Cell
+from ur10_reach_env.scene.scene import Scene
 
 HALF_TURNS = Rotation.from_rotvec(np.pi * np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (0.6, -0.8, 0)]))
 ROTATIONS = Rotation.concatenate([Rotation.random(200, rng=0), HALF_TURNS, Rotation.identity(1)])
@@ -47,6 +49,7 @@ def test_a_region_is_drawn_from_as_rejection_would(region):
 
 
 def test_orientations_are_uniform_within_their_tilt():
-    drawn, anywhere = pointing_down(np.random.default_rng(0), 3000, 0.8), Rotation.random(20_000, rng=1).as_matrix()
+    drawn = pointing_down(Scene(Cell()), np.random.default_rng(0), 3000, 0.8)
+    anywhere = Rotation.random(20_000, rng=1).as_matrix()
     expected = anywhere[anywhere[:, 2, 2] < -np.cos(0.8)]
     assert kstest(drawn.reshape(-1, 9), expected.reshape(-1, 9)).pvalue.min() > 0.001

@@ -72,7 +72,9 @@ def test_the_overlay_is_the_same_nested_and_flat_and_leaves_the_observation_alon
         {"train_sphere_noise": 0.01},
         {"in_training": 1},
     ):
-        with pytest.raises(ValueError, match=r"history|in training, threshold|of the task avoid|must be a dict"):
+        with pytest.raises(
+            ValueError, match=r"history cannot differ|in training, threshold|of the task avoid|must be a dict"
+        ):
             recipe("pose", **wrong)
 
 

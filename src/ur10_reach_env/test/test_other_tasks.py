@@ -88,6 +88,21 @@ def test_a_training_from_it_gets_the_other_tasks_terms_too(tmp_path):
     np.testing.assert_allclose(*actions, atol=1e-5)
 
 
+def test_what_a_user_s_task_states_holds_when_it_starts_from_another_s_policy(tmp_path):
+    class Slow(Shelf):
+        defaults, training = {"history": 2, "speed_scale": 0.3}, {"algo": "ppo"}
+
+    stored = train(tmp_path / "run", task=Slow, init="reach", **TINY).read_settings()
+    assert (stored["history"], stored["speed_scale"], stored["algo"], stored["action_cycle_rate"]) == (
+        2,
+        0.3,
+        "ppo",
+        12.5,
+    )
+    with pytest.raises(ValueError, match="did you mean 'success'"):
+        train(tmp_path / "other", task=type("Slip", (Task,), {"sucess": Task.success}), init="reach", **TINY)
+
+
 def test_the_node_runs_it_only_on_its_own():
     with pytest.raises(ValueError, match="trained for the task 'reach', not 'Waypoints'"):
         deploy({"policy": "reach", "task": WAYPOINTS})

@@ -84,7 +84,24 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
         ("def failure(self, now): return now.distance", "failure must be true or false"),
         ("metrics_over_episode = {'speed': 'max'}", "unknown metric 'speed'"),
         ("metrics_over_episode = {'speed': 'median'}", "choose from mean, sum, max, min"),
-        ("training = {'in_training': {'treshold': 0.1}}", "did you mean 'threshold'"),
+        ("training = {'in_training': {'treshold': 0.1}}", "did you mean 'train_threshold'"),
+        ("threshold = 0.01", "put it in the dict defaults"),
+        ("def terminated(self, now): return now.distance > 9", "did you mean 'failure'"),
+        ("reward_terms = {rewards.haste: 1}\n    def reward(self, step): return step.after.distance", "keep one"),
+        (
+            "reward_terms = {rewards.haste: 1}\n    def failure(self, now): return now.distance > 9",
+            "its failure is free",
+        ),
+        (
+            "@term('m')\n    def remaining(now): return now.error\n    observation = (*Task.observation, remaining)",
+            "two observation terms",
+        ),
+        ("initial_memory = {'n': 0}\n    def remember(self, before, now): now.memory['n'] += 1; return {}", "in place"),
+        (
+            "initial_memory = {'n': 0}\n    def goal(self, time): return Goal(np.eye(3)[self.memory['n']])\n"
+            "    def remember(self, before, now): return {'n': now.memory['n'] + (now.distance < 0.01)}",
+            "line 5 of mine.py: IndexError",
+        ),
         ("bodies = Body('ball', 'sphere', 0.1)", "bodies must be a tuple"),
         ("bodies = (Body('part', 'sphere', 0.1, kind='moving'),)", "the goal's place for 'part'"),
         ("bodies = (Body('crate', 'box', (9, 9, 9)),)", "does not fit"),
@@ -117,11 +134,13 @@ def test_so_is_a_task_that_cannot_be_found_or_done_in_its_cell(task, cell, cause
 
 
 def test_helpers_with_near_names_and_own_terms_that_show_the_goal_are_no_mistakes():
-    @term("mm/s", lambda _: (-900, 900))
+    @term("mm/s", (-900, 900))
     def velocity(now):
         return 1000 * now.goal.velocity
 
     class Fine(Task):
+        start_height = 0.2
+        reward_terms = {lambda step: step.after.distance * Fine.start_height: 1}
         START = (0, -1.6, 1.6, -1.5, -1.5, 0)
         start, observation = START, (velocity,)
 

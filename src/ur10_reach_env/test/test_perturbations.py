@@ -17,7 +17,8 @@ from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.robots.model import load_robot
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
-from ur10_reach_env.training.recipes import HARDENING, Recipe
+from ur10_reach_env.training.presets import HARDENING
+from ur10_reach_env.training.recipes import Recipe
 
 REACH = "ur10_reach_env:UR10Reach-v0"
 BENT, STRETCHED = (0, -1.1, 2.3, -2.4, -1.6, 0), (0, 0.2, 0, -1.5, -1.5, 0)

@@ -1,5 +1,7 @@
 """Terms with parameters, the reward as their weighted sum, and what a policy file keeps of them."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,6 +14,7 @@ from ur10_reach_env.envs.policy import SHIPPED
 from ur10_reach_env.judging.evaluation import evaluate_policy
 from ur10_reach_env.tasks.registry import TASKS
 from ur10_reach_env.training import train
+from ur10_rl.cli import main
 
 TINY = {
     "steps": 64,
@@ -80,6 +83,26 @@ def test_a_parameter_changes_what_is_seen():
 def test_a_parameter_that_would_do_nothing_is_refused(parameters, cause):
     with pytest.raises(ValueError, match=cause):
         UR10VectorEnv(parameters=parameters)
+
+
+def test_the_command_line_takes_them_as_yaml(capsys):
+    assert (
+        main(
+            [
+                "evaluate",
+                "reach",
+                "--episodes",
+                "1",
+                "--max-steps",
+                "2",
+                "--json",
+                "--parameters",
+                "{effort: {weight: 0}}",
+            ]
+        )
+        == 0
+    )
+    assert json.loads(capsys.readouterr().out)["reward_terms"]["effort"] == 0
 
 
 def tunable(usual, weight):

@@ -34,9 +34,9 @@ def test_a_policy_beside_it_does_not_let_chance_move_a_real_arm():
     assert not contenders(["reach", "random"], sim="ros_control")[1].settings.arm.allow_exploration
 
 
-def test_policies_for_different_tasks_are_refused(capsys):
-    assert main(["evaluate", "reach", "catch"]) == 1
-    assert "catch cannot run in the task and cell of reach" in capsys.readouterr().err
+def test_a_policy_that_cannot_see_the_first_one_s_goal_is_refused(capsys):
+    assert main(["evaluate", "reach", "pose"]) == 1
+    assert "pose cannot run in the task and cell of reach" in capsys.readouterr().err
 
 
 def test_json_has_each_summary_as_it_is_alone(capsys):

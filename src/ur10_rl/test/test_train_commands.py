@@ -29,7 +29,7 @@ def test_training_ends_with_a_policy_its_table_and_its_report(tmp_path, capsys):
 
     run.report.unlink()
     assert main(["report", str(run.folder)]) == 0
-    assert (run.report.read_text().count("data:image/png"), run.report.read_text().count("data:image/webp")) == (3, 1)
+    assert (run.report.read_text().count("data:image/png"), run.report.read_text().count("data:image/webp")) == (4, 1)
 
     before = run.policy.read_bytes()
     assert main(["train", "reach-eval", "--config", str(run.config), "--out", str(run.folder)]) == 1
@@ -90,7 +90,7 @@ def test_evaluate_prints_one_object_with_the_promised_figures(capsys):
         ("train reach --config missing.yaml", "missing.yaml"),
         ("train reach --reward nowhere:reward", "cannot import"),
         ("evaluate missing", "no policy file, run folder or shipped policy"),
-        ("evaluate reach --task catch", "trained for the task 'reach'"),
+        ("evaluate reach --task pose", "trained for the task 'reach'"),
         ("evaluate reach --episodes 0", "episodes must be between"),
         ("evaluate reach --threshold nan", "finite"),
         ("report .", "is no run"),

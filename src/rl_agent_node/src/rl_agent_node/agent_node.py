@@ -88,10 +88,10 @@ class AgentNode:
         """Runs one cycle and tells so, unless the arm has arrived, is stuck or refuses a detour."""
         arm, pursuit = self._arm, self._pursuit
         errand.began = arm.time if errand.began is None else errand.began
-        goal = pursuit.goal(partial(errand.goal, arm.time - errand.began), errand.episode)
-        goal = goal._replace(spheres=arm.obstacles.spheres() if self._agent.heeds_spheres else None)
-        before = pursuit.now
+        before, elapsed = pursuit.now, arm.time - errand.began
+        spheres = arm.obstacles.spheres() if self._agent.heeds_spheres else None
         try:
+            goal = pursuit.goal(lambda: errand.goal(elapsed)._replace(spheres=spheres), errand.episode)
             if goal.waiting is None or not goal.waiting[0]:
                 arm.guard.check_target(goal.position[0], None if goal.rotation is None else goal.rotation[0])
             command = pursuit.cycle(arm.time, goal, errand.gesture)
@@ -102,7 +102,7 @@ class AgentNode:
             arm.hold("")
             with suppress(ArmStoppedError):  # The arm reports why.
                 arm.step(command, meanwhile=self._tell)
-        elif pursuit.now is not before or pursuit.outcome == "failed":
+        elif pursuit.now is not before or pursuit.has_given_up:
             self._tell()
         return bool(command)
 
@@ -116,8 +116,10 @@ class AgentNode:
         reached = self._pursuit.has_arrived
         if refusal := self._pursuit.leash.refusal:
             arm.hold(refusal)
-        elif self._pursuit.outcome == "failed":
-            arm.hold("the task has failed: send the target again to start anew")
+        elif self._pursuit.has_given_up:
+            arm.hold(
+                f"the task has {self._pursuit.outcome}: to start anew, send a target after a pause, or call arm/home"
+            )
         elif approach and approach.outcome == "stuck":
             cause = arm.guard.obstacle or "the policy finds no way from this pose; call arm/home"
             turn = f" and {math.degrees(angle):.1f} degrees" if angle else ""
@@ -144,6 +146,7 @@ class AgentNode:
     def _go_home(self, motion: Callable[[], None], done: Future[None]) -> None:
         self._homing = self._inbox.errand = None
         self._rest("")
+        self._pursuit.end_episode()
         try:
             motion()
             done.set_result(None)

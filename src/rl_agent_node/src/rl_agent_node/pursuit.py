@@ -1,8 +1,10 @@
 """What the agent makes of each cycle's goal: a command, or a reason to stand. It knows nothing of ROS."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Literal
+
+import numpy as np
 
 from rl_agent_node.agent import ARM, Agent
 from rl_agent_node.approach import Approach
@@ -24,33 +26,52 @@ class Pursuit:
         self.approach: Approach | None = None
         self.now: Situation | None = None
         """At the last cycle that was run."""
-        self.outcome: Literal["", "unfinished", "done", "failed"] = ""
+        self.outcome: Literal["", "unfinished", "done", "failed", "run out of time"] = ""
         """Of the episode of a task that has a memory or can fail."""
-        self._episode: int | None = None
+        self._episode: Hashable = None
+        self._steps, self._has_ended = 0, False
         self._before: Situation | None = None
         """Where the last cycle began, if it had a command."""
+
+    @property
+    def has_given_up(self) -> bool:
+        return self.outcome in ("failed", "run out of time")
 
     @property
     def has_arrived(self) -> bool:
         return bool(self.approach and self.approach.is_there) and self.outcome in ("", "done")
 
     def stop(self) -> None:
-        self.approach = self.now = self._episode = self._before = None
-        self.outcome = ""
+        """The episode outlasts this, or a target that is refused now and then would start it again and again."""
+        self.approach = self.now = self._before = None
         self.leash.interrupt()
 
-    def goal(self, wanted: Callable[[], Goal], episode: int) -> Goal:
+    def end_episode(self) -> None:
+        self._episode = None
+
+    def goal(self, wanted: Callable[[], Goal], episode: Hashable) -> Goal:
         """For the next cycle, once the task has taken note of the last. Another `episode` clears the memory."""
-        task = self._agent.task
-        if not self._agent.takes_note:
-            return wanted()
-        if episode != self._episode:
-            task.forget(ARM)
-            self._episode, self._before, self.approach, self.outcome = episode, None, None, "unfinished"
-        if self._before and (self.outcome == "unfinished" or (self.outcome == "done" and not task.stops_at_success())):
-            task.update(self._before, now := Situation(task.plant, self._measure(), wanted(), task.memory))
-            self.outcome = "failed" if now.failed[0] else "done" if task.success(now)[0] else "unfinished"
+        if self._agent.takes_note and episode != self._episode:
+            self._agent.task.forget(ARM)
+            self.approach = self._before = None
+            self._episode, self._steps, self._has_ended, self.outcome = episode, 0, False, "unfinished"
+        if self._agent.takes_note and self._before:
+            self._take_note(self._before, wanted())
         return wanted()
+
+    def _take_note(self, before: Situation, goal: Goal) -> None:
+        """Where a simulated episode would end, the memory stops, and so the goal stays the one that it ended with."""
+        task, memory = self._agent.task, self._agent.task.memory
+        task.update(before, now := Situation(task.plant, self._measure(), goal, memory))
+        self._before, self._steps = None, self._steps + 1
+        if now.failed[0]:
+            self.outcome = "failed"
+        elif not self._has_ended:
+            succeeds, is_late = bool(task.success(now)[0]), bool(memory) and self._steps >= task.settings.max_steps
+            self._has_ended = is_late or (succeeds and bool(np.all(task.stops_at_success())))
+            self.outcome = "done" if succeeds else "run out of time" if is_late else "unfinished"
+        if self._has_ended:
+            task.memory = memory
 
     def take_detour(self, reset: Callable[[Array], object]) -> None:
         """Unwinds the arm by a `reset` to (6,) joints, where that is enough and can be done. Else the policy may go."""
@@ -66,10 +87,10 @@ class Pursuit:
     def cycle(self, time: float, goal: Goal, gesture: Gesture) -> Reference | None:
         """None once the arm has arrived, is stuck or refuses a detour, until the goal moves or a sphere comes.
 
-        After a failure it is None for the rest of the episode.
+        After a failure or a time-out it is None for the rest of the episode.
         """
         self._before = None
-        if self.outcome == "failed":
+        if self.has_given_up:
             return None
         approach, under_way = self.approach, bool(self.approach and self.approach.outcome == "moving")
         if approach and self.now and not under_way:

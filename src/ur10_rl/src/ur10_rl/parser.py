@@ -71,10 +71,10 @@ def run_command(
         parser.error(str(unknown("option", flags[0], ["--help", *(_flag(o) for o in listed if not o.positional)])))
     if extra:
         parser.error(f"unexpected argument '{extra[0]}'")
-    given = {each: _shaped(each, value) for each in options if (value := getattr(parsed, each.name)) is not None}
+    given = [(each, _shaped(each, value)) for each in options if (value := getattr(parsed, each.name)) is not None]
     call = inspect.signature(command).bind_partial()
     for name, parameter in call.signature.parameters.items():
-        collected = {option.name: value for option, value in given.items() if (option.owner or option.name) == name}
+        collected = {option.name: value for option, value in given if (option.owner or option.name) == name}
         if any(option.owner == name for option in options):
             call.arguments[name] = _plain(parameter.annotation)(**collected)
         else:
@@ -216,7 +216,7 @@ def worded(value: Any) -> str:
     """As one would type it. What is off or not set gives nothing."""
     if isinstance(value, tuple | list):
         return " ".join(map(worded, value))
-    if isinstance(value, bool) or value is None:
+    if isinstance(value, bool) or value in (None, {}):
         return "on" if value else ""
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 

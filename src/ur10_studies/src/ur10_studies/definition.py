@@ -11,6 +11,7 @@ from ur10_reach_env.arms.perturbations import Perturbations
 from ur10_reach_env.envs.policy import FIXED
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.mdp.published import TASKS as PUBLISHED_TASKS
+from ur10_reach_env.mdp.settings import overlaid
 from ur10_reach_env.training.recipes import Recipe, of_training_alone
 from ur10_studies.metrics import metrics
 
@@ -76,7 +77,7 @@ class Definition(Tests):
         if (shared | own).get("algo") == RANDOM:
             idle = of_training_alone(shared | own) - {"algo"}
             shared = {key: value for key, value in shared.items() if key not in idle}
-        return shared | own
+        return overlaid(shared, own)
 
     def tests_of(self, agent: str) -> dict[str, dict[str, Any]]:
         """By the name of their case: the agent's, and the test's if there is one."""
@@ -140,7 +141,7 @@ def settings_under(settings: dict[str, Any], test: dict[str, Any]) -> EnvSetting
     """The agent's task and arm, without what only disturbs its training, under the test's changes."""
     others = {*of_training_alone(settings), *Perturbations.model_fields}
     kept = {key: value for key, value in settings.items() if key not in others}
-    return EnvSettings.parse(kept | {key: value for key, value in test.items() if key != "progress"})
+    return EnvSettings.parse(overlaid(kept, {key: value for key, value in test.items() if key != "progress"}))
 
 
 def read_versioned(path: Path) -> dict[str, Any]:

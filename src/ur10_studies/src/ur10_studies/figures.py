@@ -88,8 +88,9 @@ def _curves(agents: Cases) -> Picture:
 def _outcome_shares(agents: Cases) -> Picture:
     figure, axes = _small_multiples(len(agents), 2.6)
     for panel, (agent, rows) in zip(axes, agents.items(), strict=True):
-        shares = [100 * _stack(rows, f"curve_{name}_rate").mean(axis=0) for name in OUTCOMES]
-        areas = panel.stackplot(rows[0]["curve_steps"], shares, labels=OUTCOMES, colors=COLOURS.values())
+        names = [name for name in OUTCOMES if f"curve_{name}_rate" in rows[0]]
+        shares = [100 * _stack(rows, f"curve_{name}_rate").mean(axis=0) for name in names]
+        areas = panel.stackplot(rows[0]["curve_steps"], shares, labels=names, colors=[COLOURS[name] for name in names])
         panel.set(title=agent, ymargin=0)
         _over_training(panel, "episodes (%)")
     figure.legend(handles=areas, loc="outside upper center", ncols=len(OUTCOMES), frameon=False)

@@ -39,6 +39,7 @@ EPISODE_TABLES = {
     "Outcomes": {
         "success_rate": _share("success"),
         "collision_rate": _share("collision"),
+        "failed_rate": _share("failed"),
         "timeout_rate": _share("time-out"),
         "training_success": _share("success over the training"),
         "training_hours": Metric("training (h)", ".3f"),

@@ -48,7 +48,8 @@ def _comparisons(definition: Definition, cases: Cases) -> TextTable:
 
 
 def _table(title: str, columns: dict[str, Metric], definition: Definition, cases: Cases) -> TextTable:
-    rows = []
+    can_fail = any("failed_rate" in row for seeds in cases.values() for row in seeds)
+    rows, columns = [], {name: metric for name, metric in columns.items() if can_fail or name != "failed_rate"}
     for case, seeds in cases.items():
         rows.append([case, *(_over_seeds(seeds, name, metric) for name, metric in columns.items())])
         published = definition.published.get(case, {})

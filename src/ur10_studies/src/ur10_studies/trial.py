@@ -64,7 +64,7 @@ def _train(run: Run, settings: Json) -> Json:
 
     began = time.process_time()
     history = train(run.folder, **NO_CHECKPOINTS | settings).read_progress()
-    curves = {f"curve_{name}": [row[name] for row in history] for name in CURVES}
+    curves = {f"curve_{name}": [row[name] for row in history] for name in CURVES if name in history[0]}
     return {"training_hours": (time.process_time() - began) / 3600, **curves}
 
 
@@ -84,7 +84,7 @@ def _episodes(act: Act, env: EnvSettings, episodes: int, seed: int) -> Json:
     failures = groups["failure"]["episodes"]
     return {
         "episodes": episodes,
-        **{f"{name}_rate": summary[f"{name}_rate"] for name in OUTCOMES},
+        **{f"{name}_rate": summary[f"{name}_rate"] for name in OUTCOMES if f"{name}_rate" in summary},
         **dict(zip(("success_low", "success_high"), summary["success_ci"], strict=True)),
         "failure_collision_rate": groups["collision"]["episodes"] / failures if failures else None,
         **{

@@ -1,11 +1,11 @@
 """The topics that send the arm somewhere. The latest message counts."""
 
-import itertools
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import rospy
@@ -20,6 +20,7 @@ from rl_agent_node.pursuit import Pursuit
 from rl_agent_node.targets import DRAG_S, Gesture, Gestures, TargetStream
 from ur10_reach_env.guard.stream import CONTROL_PERIOD_S
 from ur10_reach_env.mdp.situation import Goal
+from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.ros.control_arm import RosControlArm
 from ur10_reach_env.ros.master import living_publishers
 
@@ -41,7 +42,7 @@ class Errand:
     gesture: Gesture = field(default_factory=Gesture)
     came: float = field(default_factory=rospy.get_time)
     began: float | None = None
-    episode: int = field(default_factory=itertools.count().__next__)
+    episode: Hashable = None
     """A task's memory lasts while this stays the same."""
 
 
@@ -53,6 +54,8 @@ class Inbox:
         self.news = threading.Event()
         self._lock, self._targets, self._gestures = threading.Lock(), TargetStream(), Gestures()
         self._last_place = np.zeros(0)
+        self._pauses, self._heard = 0, -math.inf
+        """How often the targets have paused, and when the last one came."""
         self._opened, self._is_new = rospy.get_time(), True
         if agent.takes_targets:
             rospy.Subscriber("ball/intercept", PointStamped, self._on_intercept, queue_size=1, tcp_nodelay=True)
@@ -72,6 +75,7 @@ class Inbox:
     def _on_target(self, message: PointStamped | PoseStamped) -> None:
         arm, stamp, now = self._arm, message.header.stamp.to_sec(), rospy.get_time()
         was_latched = self._is_new and message._connection_header.get("latching") == "1"
+        self._pauses, self._heard = self._pauses + (now - self._heard > DRAG_S), now
         # `rostopic pub` stamps once, and a target stands where its frame is now.
         message.header.stamp = rospy.Time()
 
@@ -93,14 +97,17 @@ class Inbox:
                 return target.goal(self._agent, rospy.get_time(), lead, elapsed)
 
             gesture = Gesture(self._gestures.number, rotation is not None)
-            new, last = Errand(goal, arm.stops, gesture=gesture), self.errand
-            is_same, self._last_place = np.array_equal(place, self._last_place), place
-            if goes_on and isinstance(last, Errand) and last.stops == arm.stops and now - last.came <= DRAG_S:
-                # A stream must not start the episode anew each time, nor a repeated target the task's own motion.
-                new.episode, new.began = last.episode, last.began if is_same else None
-            return new
+            episode = self._pauses, gesture.number, arm.stops
+            return Errand(goal, arm.stops, gesture=gesture, began=self._began_for(now, place), episode=episode)
 
         self._take(errand)
+
+    def _began_for(self, now: float, place: Array) -> float | None:
+        """A target that is repeated must not start the task's own motion anew each time."""
+        last, is_same, self._last_place = self.errand, np.array_equal(place, self._last_place), place
+        if is_same and isinstance(last, Errand) and last.stops == self._arm.stops and now - last.came <= DRAG_S:
+            return last.began
+        return None
 
     def _on_intercept(self, message: PointStamped) -> None:
         def errand() -> Errand:
@@ -111,7 +118,7 @@ class Inbox:
             expiry = message.header.stamp.to_sec() + INTERCEPT_LIFE_S
             self._gestures.begin(rospy.get_time(), position)  # A prediction may jump, and nobody drags it.
             gesture = Gesture(self._gestures.number, oriented=False)
-            return Errand(lambda elapsed: self._agent.goal(position, None, elapsed), arm.stops, expiry, gesture)
+            return Errand(partial(self._agent.goal, position, None), arm.stops, expiry, gesture, episode=gesture)
 
         self._take(errand)
 

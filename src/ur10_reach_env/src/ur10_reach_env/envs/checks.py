@@ -1,14 +1,16 @@
 """Tries a task out before anything runs on it, so that a mistake in it is one line and not a failed training."""
 
+from collections import deque
 from functools import lru_cache
 
 import numpy as np
 
 from rl_base.settings import unknown
 from ur10_reach_env.arms.base import ArmState, Ball
+from ur10_reach_env.envs.ideal import on_the_goal
 from ur10_reach_env.envs.metrics import Metrics
 from ur10_reach_env.envs.spelling import refuse_misspelt
-from ur10_reach_env.mdp import observations
+from ur10_reach_env.mdp import observations, rewards
 from ur10_reach_env.mdp.interface import Interface
 from ur10_reach_env.mdp.settings import Parameters, TaskSettings
 from ur10_reach_env.mdp.situation import Goal, Situation, Step
@@ -62,6 +64,7 @@ def _tried(task: Task) -> Interface:
     """Where the settings name the observation, as a policy's do, the user's choices are not questioned."""
     if is_new := task.settings.observation is None:
         refuse_misspelt(type(task))
+        _require_paid_failure(task)
     now, rng, reward, metrics = first_moment(task), np.random.default_rng(0), reward_of(task), Metrics(task)
     interface = Interface(task, now)
     if is_new and (parts := interface.unseen):
@@ -69,8 +72,7 @@ def _tried(task: Task) -> Interface:
     for steps, time in enumerate(np.linspace(0, task.settings.max_steps * task.plant.limits.period, MOMENTS), 1):
         before, action = now, rng.uniform(-1, 1, (ARMS, task.plant.joints))
         now = _moment(task, interface.command(before, action), time)
-        for name, values in task.remember(before, now).items():
-            _require_entry(task, name, values)
+        _check_memory(task, before, now)
         _require_flags("failure", task.failure(now))
         task.update(before, now)
         _require_flags("success", success := task.success(now))
@@ -85,6 +87,8 @@ def _tried(task: Task) -> Interface:
                     f"the observation '{term.name}' reaches {largest:.3g}, and the policy sees it clipped to "
                     f"±{observations.BOUND:g}: scale it to about ±1, or give the term its bounds"
                 )
+    if task.memory and "target" in task.reset_options:  # What goes wrong only once a goal has been reached.
+        deque(on_the_goal(task, first_moment(task).arm), maxlen=0)
     return interface
 
 
@@ -97,7 +101,7 @@ def metric_names(task: Task) -> list[str]:
 
 def first_moment(task: Task) -> Situation:
     """Arms at the start of their first episodes, with no simulator."""
-    rng, ids, joints = np.random.default_rng(0), np.arange(ARMS), np.tile(task.start_pose, (ARMS, 1))
+    rng, ids, joints = np.random.default_rng(0), np.arange(task.count), np.tile(task.start_pose, (task.count, 1))
     task.seed(rng)
     task.resample(ids, {})
     task.begin(ids, joints, rng)
@@ -106,26 +110,38 @@ def first_moment(task: Task) -> Situation:
 
 def _moment(task: Task, reference: Reference, time: float) -> Situation:
     """With arms that follow exactly, and a ball that touches nothing."""
-    if not isinstance(goal := task.goal(np.full(ARMS, float(time))), Goal):
+    if not isinstance(goal := task.goal(np.full(task.count, float(time))), Goal):
         raise ValueError(f"goal must give a Goal, not a {type(goal).__name__}")
     for name, shape in {"position": (3,), "rotation": (3, 3), "velocity": (3,)}.items():
         if (values := getattr(goal, name)) is not None:
-            _require_shape(f"the goal's {name}", values, shape)
+            _require_shape(f"the goal's {name}", values, shape, task.count)
             if not np.isfinite(values).all():
                 raise ValueError(f"the goal's {name} is not finite")
     for name in goal.bodies.keys() | {body.name for body in task.bodies if body.kind == "moving"}:
         if name not in task.scene.markers:
             raise ValueError(f"the goal places '{name}', which is no moving body of the task")
-        _require_shape(f"the goal's place for '{name}'", goal.bodies.get(name), (3,))
-    calm = np.zeros(ARMS, dtype=bool)
+        _require_shape(f"the goal's place for '{name}'", goal.bodies.get(name), (3,), task.count)
+    calm = np.zeros(task.count, dtype=bool)
     ball = None if goal.flight is None else Ball(goal.flight[:, 0], goal.flight[:, 1], calm)
     return Situation(task.plant, ArmState(*reference, reference, calm, calm, ball), goal, task.memory)
 
 
-def _require_entry(task: Task, name: str, values: np.ndarray) -> None:
-    if name not in task.memory:
-        raise ValueError(f"remember gives '{name}', which initial_memory does not have")
-    _require_shape(f"the memory's '{name}'", values, task.memory[name].shape[1:])
+def _check_memory(task: Task, before: Situation, now: Situation) -> None:
+    held = {name: values.copy() for name, values in task.memory.items()}
+    for name, values in task.remember(before, now).items():
+        if name not in held:
+            raise ValueError(f"remember gives '{name}', which initial_memory does not have")
+        _require_shape(f"the memory's '{name}'", values, held[name].shape[1:])
+    for name, values in held.items():
+        if not np.array_equal(values, task.memory[name], equal_nan=True):
+            raise ValueError(f"remember changes '{name}' in place, so a step cannot tell what it was: give a new array")
+
+
+def _require_paid_failure(task: Task) -> None:
+    kind = type(task)
+    is_listed = kind.reward is Task.reward and task.settings.reward is None
+    if is_listed and not is_ours(kind.failure) and rewards.failure not in task.reward_terms:
+        raise ValueError("its failure is free: list rewards.failure among its reward_terms, with a weight of -1 or 0")
 
 
 def _require_flags(what: str, values: np.ndarray) -> None:
@@ -134,7 +150,7 @@ def _require_flags(what: str, values: np.ndarray) -> None:
         raise ValueError(f"{what} must be true or false for each arm, not {values.dtype}")
 
 
-def _require_shape(what: str, values: object, each: tuple[int, ...]) -> None:
-    if not isinstance(values, np.ndarray) or values.shape != (ARMS, *each):
+def _require_shape(what: str, values: object, each: tuple[int, ...], arms: int = ARMS) -> None:
+    if not isinstance(values, np.ndarray) or values.shape != (arms, *each):
         found = getattr(values, "shape", type(values).__name__)
-        raise ValueError(f"{what} must be an array of shape {(ARMS, *each)} for {ARMS} arms, not {found}")
+        raise ValueError(f"{what} must be an array of shape {(arms, *each)} for {arms} arms, not {found}")

@@ -218,6 +218,8 @@ def _on_another_task(
     kept = {key: value for key, value in Cell.among(values.items()) if value != usual[key]}
     kept |= {key: value for key, value in values.items() if key in PORTABLE}
     kept |= {"task": str(task) if isinstance(task, Path) else task, "driven_joints": network.outputs}
+    alone = EnvSettings.parse({key: value for key, value in kept.items() if key not in PORTABLE})
+    checked_task(kind, alone.task, alone.scene)  # Its own mistakes come first.
     try:
         settings, interface = _as_far_as_known(kept | {"parameters": observed_parameters(values)})
         if "rotation" in interface.unseen:

@@ -19,9 +19,8 @@ from ur10_reach_env.judging.motion import MotionMeter, motion_quality
 from ur10_reach_env.mdp.task import reward_of, rule_of
 
 FORMAT = 1
-OUTCOMES = ("success", "collision", "timeout")
-ALL_OUTCOMES = ("success", "collision", "failed", "timeout")
-"""Of a task that can fail."""
+OUTCOMES = ("success", "collision", "failed", "timeout")
+"""Only a task that can fail has the third."""
 BASELINES: dict[str, Callable[[int], Baseline]] = {
     "random": Random,
     "ik": lambda _: Ik(),

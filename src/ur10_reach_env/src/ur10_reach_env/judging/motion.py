@@ -67,16 +67,18 @@ class MotionMeter(VectorWrapper):
 
 
 def motion_quality(table: Table, task: Task) -> dict[str, Any]:
-    """JSON values, for the rows that a `MotionMeter` gave over held episodes. Those that collided are left out.
+    """JSON values, for the rows that a `MotionMeter` gave over held episodes. Those that ended early do not count.
 
     A memory may lead the arm anywhere on its way, so a task that has one is not compared with a straight move.
     """
-    rows = {name: column[~table["collision"]] for name, column in table.items()}
+    rows = {name: column[~(table["collision"] | table.get("failed", False))] for name, column in table.items()}
     measures = {name: rows[name] for name in ("time_to_arrive", "joint_path", "jerk", "reversals", "resting_speed")}
     measures = {"settled_error": rows["distance"], "settled_angle": rows.get("angle", np.zeros(0))} | measures
     still = ~rows["target_velocity"].any(axis=1) if "target_velocity" in rows else True
     measures["resting_speed"] = np.where(still, rows["resting_speed"], np.nan)
-    compared = np.flatnonzero(np.isfinite(rows["time_to_arrive"]) & still & (not task.memory))[:COMPARED_EPISODES]
+    compared = np.flatnonzero(np.isfinite(rows["time_to_arrive"]) & still & (not task.initial_memory))[
+        :COMPARED_EPISODES
+    ]
     seconds, path = _straight_moves({name: column[compared] for name, column in rows.items()}, task)
     measures["time_over_straight"] = rows["time_to_arrive"][compared] / seconds
     measures["path_over_straight"] = rows["joint_path"][compared] / np.maximum(path, 1e-6)

@@ -13,7 +13,7 @@ from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.rendering import HEIGHT, WIDTH
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.comparison import Contender
-from ur10_reach_env.judging.evaluation import ALL_OUTCOMES, how_trained, outcomes
+from ur10_reach_env.judging.evaluation import OUTCOMES, how_trained, outcomes
 from ur10_reach_env.judging.tables import Summary, by_outcome, motion, overview, reward_terms
 from ur10_reach_env.judging.video import film
 
@@ -42,7 +42,7 @@ def write_report(run: Run, policy: Policy, summaries: Sequence[Summary], table: 
 
 def _outcome_shares(history: Sequence[Row]) -> Picture:
     figure, (panel,) = panels(1, height=2.8)
-    names = [name for name in ALL_OUTCOMES if f"{name}_rate" in history[-1]]
+    names = [name for name in OUTCOMES if f"{name}_rate" in history[-1]]
     shares = np.nan_to_num([[100 * row[f"{name}_rate"] for row in history] for name in names])
     panel.stackplot([row["steps"] for row in history], shares, labels=names, colors=[COLOURS[name] for name in names])
     panel.set(xlabel="training steps", ylabel="episodes (%)", xmargin=0, ymargin=0)

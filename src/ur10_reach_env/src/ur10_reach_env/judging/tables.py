@@ -6,7 +6,7 @@ from typing import Any
 
 from rl_base.tables import TextTable, share
 from rl_training.statistics import Estimate
-from ur10_reach_env.judging.evaluation import ALL_OUTCOMES
+from ur10_reach_env.judging.evaluation import OUTCOMES
 
 Summary = dict[str, Any]
 
@@ -41,7 +41,7 @@ def overview(summaries: Sequence[Summary]) -> TextTable:
             "episodes": f"{summary['episodes']:,}",
             **{
                 name: share(summary[f"{name}_rate"], summary[f"{name}_ci"])
-                for name in ALL_OUTCOMES
+                for name in OUTCOMES
                 if f"{name}_rate" in summary
             },
             "steps to success": "-" if summary["mean_steps"] is None else f"{summary['mean_steps']:.1f}",
@@ -87,7 +87,7 @@ def by_outcome(summary: Summary) -> TextTable:
     digits = {"return": 1, "final_distance": 3, "steps": 1, "elapsed_time": 2}
     rows = [
         [
-            outcome,
+            "no success" if outcome == "failure" else outcome,
             f"{figures['episodes']:,}",
             *(f"{figures[f'mean_{name}']:.{n}f} ±{figures[f'std_{name}']:.{n}f}" for name, n in digits.items()),
         ]

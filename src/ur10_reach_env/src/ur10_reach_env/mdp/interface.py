@@ -53,7 +53,7 @@ class Interface:
             self._own_motion or observations.target_motion in self.terms or task.settings.preset == "published"
         )
         usual = -observations.BOUND, observations.BOUND
-        bounds = (term.bounds(task.plant) if term.bounds else usual for term in self.terms)
+        bounds = (term.bounds(task.plant) if callable(term.bounds) else term.bounds or usual for term in self.terms)
         columns = [[np.broadcast_to(side, n) for side in pair] for pair, n in zip(bounds, self.widths, strict=True)]
         self._low, self._high = np.concatenate(columns, axis=1, dtype=np.float32)
         self.low, self.high = np.tile(self._low, self.steps), np.tile(self._high, self.steps)
@@ -123,7 +123,11 @@ def terms_of(task: Task) -> Sequence[Term]:
     if settings.observation is None:
         if settings.preset == "published":
             return published.OBSERVATION[settings.target_frame]
-        return (*task.observation, *observations.for_scene(task.observation, task.scene))
+        terms = (*task.observation, *observations.for_scene(task.observation, task.scene))
+        by_name = {term.name: term for term in terms}
+        if twice := [term.name for term in terms if by_name[term.name] is not term]:
+            raise ValueError(f"two observation terms are called '{twice[0]}': give yours a name of its own")
+        return terms
     known = {term.name: term for term in (*KNOWN_TERMS, *task.observation)}
     names = [name if name in known else STORED_NAMES.get(name, name) for name in settings.observation]
     for name in names:

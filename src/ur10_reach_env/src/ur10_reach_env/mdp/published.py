@@ -12,6 +12,7 @@ from ur10_reach_env.robots.joints import JOINT_RANGE, Array
 
 TASKS = ("reach", "reach-eval", "catch")
 LOG_OFFSET_M = 0.1
+SPHERICAL_BOUNDS = (0, 0, -np.pi), (5, np.pi, np.pi)
 DEFAULTS: dict[str, Any] = {"action": "goals", "reward": "normal", "max_steps": 300}
 
 
@@ -21,28 +22,24 @@ def _spherical(point: Array) -> Array:
     return np.concatenate([np.hypot(across, z), np.arctan2(across, z), np.arctan2(y, x)], axis=1)
 
 
-def _spherical_bounds(_: Plant) -> tuple:
-    return (0, 0, -np.pi), (5, np.pi, np.pi)
-
-
 def _speed_bounds(plant: Plant) -> tuple:
     most = 2 * plant.scene.robot.speed[: plant.joints]  # A collision can throw a joint beyond its top speed.
     return -most, most
 
 
-@term("m, rad, rad", _spherical_bounds)
+@term("m, rad, rad", SPHERICAL_BOUNDS)
 def target_from_tool(now: Situation) -> Array:
     """The target's spherical coordinates in tool0."""
     return _spherical((now.error[:, None] @ now.tool_pose[:, :3, :3])[:, 0])
 
 
-@term("m, rad, rad", _spherical_bounds)
+@term("m, rad, rad", SPHERICAL_BOUNDS)
 def target_from_base(now: Situation) -> Array:
     """The target's spherical coordinates in base_link."""
     return _spherical(now.target)
 
 
-@term("share of the range", lambda _: (-1, 1))
+@term("share of the range", (-1, 1))
 def joint_angles(now: Situation) -> Array:
     """As measured."""
     return (now.arm.position / JOINT_RANGE)[:, : now.plant.joints]

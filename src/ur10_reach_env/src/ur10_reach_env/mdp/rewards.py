@@ -113,12 +113,12 @@ def total(terms: RewardTerms, step: Step) -> Array:
     return np.sum([weight * term(step) for term, weight in terms.items()], axis=0)
 
 
-PROGRESS: RewardTerms = {straight_nearing: 1, collision: -1}
+PROGRESS: RewardTerms = {straight_nearing: 1, collision: -1, failure: -1}
 APPROACH: RewardTerms = {nearing: 1, following: 4, unrest: -0.003, crowding: -1, collision: -1, failure: -1}
 
 
 def progress(step: Step) -> Array:
-    """The sum of `straight_nearing`, less the cost of a collision."""
+    """The sum of `straight_nearing`, less the cost of a collision or a failure."""
     return total(PROGRESS, step)
 
 

@@ -53,7 +53,8 @@ def with_rows(table: Mapping[str, np.ndarray], count: int, ids: np.ndarray, rows
     """A table of `count` rows with those at `ids` replaced. It is a copy, as earlier situations hold the old one."""
     result = dict(table)
     for name, values in rows.items():
-        result[name] = table[name].copy() if name in table else np.resize(values, (count, *values.shape[1:]))
+        result[name] = table[name] if name in table else np.resize(values, (count, *values.shape[1:]))
+        result[name] = result[name].astype(np.result_type(result[name], values))
         result[name][ids] = values
     return result
 

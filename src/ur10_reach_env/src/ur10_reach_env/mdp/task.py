@@ -89,12 +89,15 @@ class Task:
     """Whether its pictures need room for a ball's flight."""
 
     def __init_subclass__(cls) -> None:
-        for name, kind in (("bodies", Body), ("observation", Term)):
+        hint = ": put @term above a function, and * before a group"
+        for name, kind, advice in (("bodies", Body, ""), ("observation", Term, hint)):
             given = getattr(cls, name)
             if not isinstance(given, Sequence) or not all(isinstance(each, kind) for each in given):
-                raise ValueError(f"{name} must be a tuple, and each of its entries a {kind.__name__}")
+                raise ValueError(f"{name} must be a tuple, and each of its entries a {kind.__name__}{advice}")
         terms = cls.reward_terms.items() if isinstance(cls.reward_terms, Mapping) else ()
-        if not terms or not all(callable(each) and isinstance(weight, int | float) for each, weight in terms):
+        if not terms or not all(
+            callable(each) and isinstance(weight, int | float) and math.isfinite(weight) for each, weight in terms
+        ):
             raise ValueError("reward_terms must be a dict that gives a weight to each of some functions of a Step")
         if np.shape(cls.start) != (6,) or cls.joints not in (5, 6):
             raise ValueError("start must be six angles, and joints 5 or 6")
@@ -134,7 +137,10 @@ class Task:
         return Goal(self.drawn["target"], self.drawn.get("rotation"))
 
     def remember(self, before: Situation, now: Situation) -> Mapping[str, np.ndarray]:
-        """The entries of the memory that have changed in the cycle from `before` to `now`, as new arrays."""
+        """The entries of the memory that have changed in the cycle from `before` to `now`, as new arrays.
+
+        In a subclass of a task that has a memory, it also gives those of `super().remember`.
+        """
         return {}
 
     def reward(self, step: Step) -> Array:

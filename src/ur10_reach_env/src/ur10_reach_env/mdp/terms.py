@@ -15,6 +15,7 @@ from ur10_reach_env.robots.joints import Array
 
 RewardTerms = dict[Callable[[Step], Array], float]
 """Each with its weight."""
+Bounds = tuple | Callable[[Plant], tuple]
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Term:
     name: str
     unit: str
     observe: Callable[..., Array]
-    bounds: Callable[[Plant], tuple] | None = None
+    bounds: Bounds | None = None
     """Its lowest and highest values, if not ±5. What lies beyond is clipped."""
 
     def __post_init__(self) -> None:
@@ -35,10 +36,10 @@ class Term:
         return self.observe.__qualname__
 
 
-def term(unit: str, bounds: Callable[[Plant], tuple] | None = None) -> Callable[[Callable[[Situation], Array]], Term]:
+def term(unit: str, bounds: Bounds | None = None) -> Callable[[Callable[[Situation], Array]], Term]:
     """Makes an observation term of a function, under the function's name.
 
-    `bounds` is a function that gives its lowest and its highest values, where they are not ±5.
+    `bounds` are its lowest and its highest values, where they are not ±5, or a function of the `Plant` that gives them.
     """
     return lambda observe: Term(observe.__name__, unit, observe, bounds)
 
@@ -58,7 +59,7 @@ class Reward:
     """A weighted sum of terms. A term's weight counts as its parameter `weight`."""
 
     def __init__(self, terms: RewardTerms, given: Parameters) -> None:
-        self.names = [getattr(function, "__name__", "reward").strip("<>") for function in terms]
+        self.names = [getattr(getattr(function, "func", function), "__name__", "own").strip("<>") for function in terms]
         if twice := [name for name in self.names if self.names.count(name) > 1]:
             raise ValueError(f"two reward terms are called '{twice[0]}': define each under a name of its own")
         own = [given.get(name, {}) for name in self.names]

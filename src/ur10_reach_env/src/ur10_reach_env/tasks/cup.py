@@ -62,6 +62,6 @@ class CupCatch(CupTask):
 
     def metrics(self, now: Situation) -> Mapping[str, np.ndarray]:
         if self.settings.surrogate:
-            return {}
+            return {"closest_approach": now.memory["closest_approach"]}
         throw = {"time": now.goal.extra["time"], "throw": self.drawn["throw"], "intercept": self.drawn["intercept"]}
         return {name: now.memory[name] for name in REPORTED} | throw

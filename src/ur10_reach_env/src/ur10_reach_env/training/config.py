@@ -13,7 +13,7 @@ from ur10_reach_env.envs.settings import with_mounting_height
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.mdp.settings import overlaid
 from ur10_reach_env.tasks.registry import TRIALS, find_task
-from ur10_reach_env.training.recipes import PARTS, of_training_alone, training_keys
+from ur10_reach_env.training.recipes import PARTS, flattened, of_training_alone, training_keys
 
 OF_THE_GUARD = set(RealArmSettings.model_fields)
 CHOICES = {
@@ -43,7 +43,7 @@ def stated_in(config: Path, task: str | None = None, others: Iterable[str] = ())
 
     It may hold any setting of an environment, a training or the `task`, a node's `policy`, and `others`.
     """
-    if not (stated := with_mounting_height(renamed(read_config(config)))):
+    if not (stated := flattened(with_mounting_height(renamed(read_config(config))))):
         raise ValueError(f"{config} is empty")
     if isinstance(stated.get("init"), str) and (beside := config.parent / Path(stated["init"]).expanduser()).exists():
         stated["init"] = str(beside)

@@ -12,6 +12,7 @@ from ur10_reach_env.envs.checks import checked_task
 from ur10_reach_env.envs.policy import Policy, load_policy, observed_parameters
 from ur10_reach_env.mdp import observations
 from ur10_reach_env.mdp.interface import Interface, terms_of
+from ur10_reach_env.mdp.terms import is_ours
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 
@@ -23,7 +24,8 @@ def starting_policy(given: Mapping[str, Any]) -> Policy | None:
 def inherited(start: Policy | None, given: Mapping[str, Any]) -> dict[str, Any]:
     """The policy's task, cell, network and algorithm, as far as they go with the `given` settings.
 
-    The reward's weights are the task's of today. On another task, the policy gets that one's terms beside its own.
+    The reward's weights are the task's of today. On another task, the policy gets that one's terms beside its own,
+    and what a user's class states holds.
     """
     if start is None:
         return {}
@@ -37,6 +39,10 @@ def inherited(start: Policy | None, given: Mapping[str, Any]) -> dict[str, Any]:
         del values["max_steps"]
     algo = start.training.get("algo")
     values["algo"] = algo if algo in LEARNERS else "ppo" if network.squash == "clip" else "td3"
+    if start.origin:
+        for base in (base for base in start.trained.kind.__mro__ if not is_ours(base)):
+            values = {key: value for key, value in values.items() if key not in _stated_by(base)}
+        values.pop("max_steps", None)
     if start.settings.preset == "default":
         terms = [*terms_of(start.task), *(start.task.observation if start.origin else ())]
         cell = Cell.among(
@@ -45,6 +51,10 @@ def inherited(start: Policy | None, given: Mapping[str, Any]) -> dict[str, Any]:
         terms += observations.for_scene(terms, Scene(cell))
         values["observation"] = tuple(dict.fromkeys(term.name for term in terms))
     return values
+
+
+def _stated_by(base: type) -> set[str]:
+    return {*vars(base).get("defaults", ()), *vars(base).get("training", ())}
 
 
 def widened(start: Policy, interface: Interface) -> Network:

@@ -21,7 +21,7 @@ from ur10_reach_env.judging.evaluation import outcomes, play, reward_terms
 from ur10_reach_env.mdp.settings import overlaid
 from ur10_reach_env.tasks.registry import find_task
 from ur10_reach_env.training.fine_tuning import inherited, starting_policy, widened
-from ur10_reach_env.training.recipes import Recipe, training_keys
+from ur10_reach_env.training.recipes import Recipe, TrainingEpisodes, flattened
 
 PERIODIC_SEED = 2**30
 """Of the evaluations on the way, apart from the small seeds of later ones."""
@@ -67,18 +67,15 @@ def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Li
 
 
 def resumed(run: Run, settings: Mapping[str, Any]) -> Recipe:
-    stored, given = run.read_settings(), with_mounting_height(settings)
+    stored, given = run.read_settings(), flattened(with_mounting_height(settings))
     kind = find_task(task := given.get("task", stored["task"]))
     # What its config does not name held in training as in the evaluation.
-    stored = {
-        key: None for key in training_keys(kind) if key.removeprefix("train_") in kind.Settings.model_fields
-    } | migrated_run(stored, kind)
+    stored = dict.fromkeys(TrainingEpisodes.model_fields) | migrated_run(stored, kind)
     before, recipe = Recipe.resolve(stored | {"task": task}), Recipe.resolve(overlaid(stored, given))
     then, now = before.as_json(), recipe.as_json()
     then["task"], now["task"] = _short(stored["task"]), _short(now["task"])
     then["mounting_height"], now["mounting_height"] = (each.env.scene.mounting_height for each in (before, recipe))
-    named = {*given, *(f"train_{key}" for key in given.get("in_training", ()))}
-    for key in named - CHANGEABLE_ON_RESUME:
+    for key in given.keys() - CHANGEABLE_ON_RESUME:
         if now.get(key) != then.get(key):
             raise ValueError(
                 f"{run.folder} was started with {key} {then.get(key)}, and cannot go on with {now.get(key)}"

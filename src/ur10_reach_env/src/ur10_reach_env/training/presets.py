@@ -48,6 +48,7 @@ CAREFUL_HORIZON_S = 1.1
 """A shorter one suits only a task's own reward, in an empty room with still targets."""
 FINE_THRESHOLD_M = 0.001
 STEPS, STEPS_FOR_MOVING_TARGETS, MOVING_SHARE = 2_000_000, 3_500_000, 0.35
+STEPS_WHEN_TILTED, RETRY_WHEN_TILTED = 5_500_000, 0.55
 HARDENING = {"delay": (0, 0.05), "target_noise": 0.001, "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2)}
 """What the default preset trains under, with a payload of up to `PAYLOAD_KG_PER_NM` of the shoulder's torque."""
 PAYLOAD_KG_PER_NM = 5 / 330
@@ -64,6 +65,13 @@ def for_moving_targets(env: EnvSettings, usual: Mapping[str, Any]) -> dict[str, 
         return {}
     overlay = {"target_speed": (fastest / 10, min(fastest * 1.2, 2)), "moving_share": MOVING_SHARE}
     return {"algo": "ppo", "steps": max(usual.get("steps", 0), STEPS_FOR_MOVING_TARGETS), "in_training": overlay}
+
+
+def for_a_tilted_base(env: EnvSettings, usual: Mapping[str, Any]) -> dict[str, Any]:
+    """A tool that points down is then often near the wrist's singularity, where the hard targets are."""
+    if env.scene.mounting.upright or not usual["in_training"].get("retry"):
+        return {}
+    return {"steps": max(usual["steps"], STEPS_WHEN_TILTED), "in_training": {"retry": RETRY_WHEN_TILTED}}
 
 
 def filled(env: EnvSettings, own: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -63,16 +63,16 @@ class Recipe:
     @classmethod
     def resolve(cls, settings: Mapping[str, Any], inherited: Mapping[str, Any] = {}) -> Self:
         """What is `inherited` from a policy counts as given, but for the training's episodes."""
-        values = overlaid({"task": "reach"}, inherited, with_mounting_height(settings))
+        settings = flattened(with_mounting_height(settings))
+        values = overlaid({"task": "reach"}, inherited, settings)
         kind = find_task(values["task"])
-        refuse_unknown(values, [*EnvSettings.keys(kind), *training_keys(kind)], kind)
-        env = EnvSettings.parse({key: value for key, value in values.items() if key not in training_keys(kind)})
-        values = _nested(values, kind)
+        values, of_training = _nested(values, kind), training_keys(kind)
+        env = EnvSettings.parse({key: value for key, value in values.items() if key not in of_training})
         if env.task.preset == "default":
             env = _seeing_motion(env)
             values = _with_defaults(env, values, settings.keys())
         procedure = Procedure.among(values.items())
-        _refuse_foreign(settings.keys() & training_keys(kind), procedure.algo)
+        _refuse_foreign(settings.keys() & of_training, procedure.algo)
         if env.task.preset == "published":
             values = presets.PUBLISHED[procedure.algo] | values
         perturbations, learner = (part.among(values.items()) for part in (Perturbations, LEARNERS[procedure.algo]))
@@ -120,16 +120,25 @@ def _variable(kind: type[Task]) -> list[str]:
     return [name for name in kind.Settings.model_fields if name not in {"task", *INTERFACE}]
 
 
-def _nested(values: Mapping[str, Any], kind: type[Task]) -> dict[str, Any]:
-    """With its train_X under `in_training`."""
+def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
+    """With the entries of its `in_training` as train_X. A perturbation holds in training anyway, and keeps its name."""
     if not isinstance(overlay := values.get(IN_TRAINING, {}), dict):
         raise ValueError(f"{IN_TRAINING} must be a dict of the task's settings, not {overlay!r:.60}")
-    known = _variable(kind)
-    flat = {key: name for name in (*known, *_OPTIONS) if (key := f"train_{name}") in values}
-    overlay = overlay | {name: values[key] for key, name in flat.items()}
-    refuse_unknown([name for name, value in overlay.items() if value is not None], known, kind)
-    rest = {key: value for key, value in values.items() if key not in flat}
-    return rest | {IN_TRAINING: {name: value for name, value in overlay.items() if name in known}}
+    flat = {name if name in Perturbations.model_fields else f"train_{name}": value for name, value in overlay.items()}
+    for key in flat.keys() & values.keys():
+        raise ValueError(f"{key} is given twice, also under {IN_TRAINING}")
+    for name in overlay.keys() & INTERFACE:
+        raise ValueError(f"{name} cannot differ in training")
+    return {key: value for key, value in values.items() if key != IN_TRAINING} | flat
+
+
+def _nested(values: Mapping[str, Any], kind: type[Task]) -> dict[str, Any]:
+    """The reverse. A run's config may have null for a setting of another task."""
+    values, known = flattened(values), _variable(kind)
+    refuse_unknown(values, [*EnvSettings.keys(kind), *training_keys(kind)], kind)
+    names = {key: name for name in (*known, *_OPTIONS) if (key := f"train_{name}") in values}
+    overlay = {name: values[key] for key, name in names.items() if name in known or values[key] is not None}
+    return {key: value for key, value in values.items() if key not in names} | {IN_TRAINING: overlay}
 
 
 def _with_defaults(env: EnvSettings, values: dict[str, Any], given: Iterable[str]) -> dict[str, Any]:
@@ -145,11 +154,13 @@ def _with_defaults(env: EnvSettings, values: dict[str, Any], given: Iterable[str
             stated = [*vars(base).get("defaults", {}), *(["max_steps"] if "episode_s" in vars(base) else [])]
             users += [_as_judged(env, stated), *layers]
     held = [key for key in given if key in kind.trained_as_given or not is_ours(kind)]
-    own = overlaid(*ours, presets.for_moving_targets(env, overlaid(*ours)), *users)
+    usual = overlaid(*ours)
+    usual = overlaid(usual, presets.for_moving_targets(env, usual))
+    own = overlaid(usual, presets.for_a_tilted_base(env, usual), _as_judged(env, held), *users)
     algo = Procedure.among((own | values).items()).algo
     if "algo" not in {*kind.training, *values}:  # Its settings may be meant for another than it inherits.
         _refuse_foreign(kind.training, algo, f": name the algo in {kind.__name__}.training")
-    return presets.filled(env, own, overlaid(_as_judged(env, held), values))
+    return presets.filled(env, own, values)
 
 
 def _as_judged(env: EnvSettings, stated: Iterable[str]) -> dict[str, Any]:
