@@ -6,7 +6,7 @@
 #include <gazebo/physics/Collision.hh>
 #include <gazebo/physics/ContactManager.hh>
 
-#include "robot.hh"
+#include "ode.hh"
 
 namespace lockstep {
 
@@ -18,12 +18,7 @@ class Ball {
   bool touched = false;  // Since it was thrown.
   bool striking = false;  // Whether it hits something in the next physics step.
 
-  explicit Ball(const gazebo::physics::ModelPtr &model) {
-    if (model->GetLinks().size() != 1 || !(id = BodyOf(link = model->GetLinks().front())))
-      throw std::invalid_argument("the ball '" + model->GetName() + "' must be one link that is not static");
-    dBodySetMovedCallback(id, nullptr);
-    dBodySetAutoDisableFlag(id, false);
-  }
+  explicit Ball(const gazebo::physics::ModelPtr &model) : id(FreeBodyOf(model)), link(model->GetLinks().front()) {}
 
   // Takes a position and a velocity.
   void Throw(const double *flight) {
@@ -66,8 +61,8 @@ class Ball {
   void Show() const { link->SetWorldPose({ToVector(dBodyGetPosition(id)), Quaterniond::Identity}, /*tell ODE*/ false); }
 
  private:
+  dBodyID id;
   gazebo::physics::LinkPtr link;
-  dBodyID id = nullptr;
   unsigned contacts = 0;
 };
 

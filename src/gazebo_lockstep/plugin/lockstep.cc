@@ -17,12 +17,14 @@
 
 #include "ball.hh"
 #include "robot.hh"
+#include "touch.hh"
 
 namespace lockstep {
 
 namespace physics = gazebo::physics;
 
 // kReset and kStep are answered with: time, contact, positions, velocities; and of a ball: position, velocity, touched.
+// Where things touch, there follow the wrench, the peak force, the gripper's width, and each free body's motion.
 enum Command {
   kReset,    // positions
   kStep,     // duration, number of physics steps, positions, velocities
@@ -31,6 +33,8 @@ enum Command {
   kMasses,   // a scale for each link, a payload for each link
   kTorques,  // torques
   kThrow,    // position, velocity
+  kPlace,    // the gripper's width; for each free body: position, quaternion, scale, mass, friction
+  kGrip,     // width
 };
 
 // The paused world's loop only serves gzclient. With no rate it would burn a core.
@@ -74,6 +78,7 @@ class Lockstep : public gazebo::WorldPlugin {
       robot = std::make_unique<Robot>(Model(settings->Get<std::string>("robot")), Texts(settings, "driven"));
       for (const auto &name : Texts(settings, "marker")) markers.push_back(Model(name));
       for (const auto &name : Texts(settings, "ball")) ball = std::make_unique<Ball>(Model(name));
+      if (settings->HasElement("tool")) LoadTouch(settings);
     } catch (const std::invalid_argument &error) {
       return SendText(std::string("refused\n") + error.what());
     }
@@ -92,6 +97,7 @@ class Lockstep : public gazebo::WorldPlugin {
   physics::PhysicsEnginePtr engine;
   std::unique_ptr<Robot> robot;
   std::unique_ptr<Ball> ball;
+  std::unique_ptr<Touch> touch;
   physics::Model_V markers;
   std::vector<double> reference;  // Positions, then velocities, at the end of the last cycle.
   std::string freeSolver, solver;  // For motion without contact, and the one in use.
@@ -103,6 +109,23 @@ class Lockstep : public gazebo::WorldPlugin {
     for (const auto &model : world->Models())
       if (model->GetName() == name) return model;
     throw std::invalid_argument("the world has no model '" + name + "'");
+  }
+
+  void LoadTouch(const sdf::ElementPtr &settings) {
+    const auto tool = robot->Link(settings->Get<std::string>("tool"));
+    touch = std::make_unique<Touch>(tool, *robot);
+    for (const auto &name : Texts(settings, "free")) touch->bodies.emplace_back(Model(name));
+    if (const auto fingers = Texts(settings, "finger"); !fingers.empty()) {
+      const auto number = [&](const std::string &tag) { return std::stod(settings->Get<std::string>(tag)); };
+      const Gripper::Drive drive{number("grip_speed"), number("grip_force"), number("grip_gain")};
+      touch->gripper.emplace(BodyOf(tool), BodyOf(robot->Link(fingers[0])), BodyOf(robot->Link(fingers[1])), drive);
+    }
+    Touch::Names allowed;
+    const auto names = Texts(settings, "may_touch");
+    for (const auto &name : names)
+      if (name != tool->GetName()) Model(name);
+    for (size_t i = 0; i < names.size(); i += 2) allowed.emplace(names[i], names[i + 1]);
+    touch->Pair(world->Models(), allowed);
   }
 
   void SendText(const std::string &text) const { send(socket, text.data(), text.size(), MSG_NOSIGNAL); }
@@ -140,11 +163,20 @@ class Lockstep : public gazebo::WorldPlugin {
         return;
       case kThrow:
         return ball->Throw(values);
+      case kPlace:
+        if (touch->gripper) touch->gripper->startWidth = values[0];
+        for (size_t b = 0; b < touch->bodies.size(); ++b)
+          touch->bodies[b].Place(values + 1 + b * FreeBody::kPlacementDoubles);
+        return;
+      case kGrip:
+        touch->gripper->goal = values[0];
+        return;
     }
   }
 
-  // Finds the contacts that the next physics step will resolve, and tells whether any is not the ball's.
+  // Finds the contacts that the next physics step will resolve, and tells whether any is a collision.
   bool Collide() {
+    if (touch) return touch->Collide();
     engine->UpdateCollision();
     const auto contacts = engine->GetContactManager();
     const bool contact = contacts->GetContactCount() > (ball ? ball->Count(*contacts) : 0);
@@ -159,6 +191,7 @@ class Lockstep : public gazebo::WorldPlugin {
     const size_t n = robot->hinges.size();
     robot->Reset(positions);
     if (ball) ball->Remove();
+    if (touch) touch->Reset();
     engine->SetSeed(0);
     reference.assign(positions, positions + n);
     reference.resize(2 * n, 0);
@@ -178,10 +211,12 @@ class Lockstep : public gazebo::WorldPlugin {
     };
     const Vector3d gravity = world->Gravity();
     bool contact = false;
+    if (touch) touch->BeginCycle();
     for (int i = 0; i < steps; ++i) {
       for (size_t j = 0; j < n; ++j) robot->Drive(j, hermite(j, i), hermite(j, i + 1), step, gravity);
       if (ball) robot->Brace(ball->striking);
-      engine->UpdatePhysics();
+      if (touch) touch->Step(step);
+      else engine->UpdatePhysics();
       contact |= Collide();
     }
     if (ball) ball->RestInTheAbyss();
@@ -195,11 +230,13 @@ class Lockstep : public gazebo::WorldPlugin {
     for (const auto &hinge : robot->hinges) state.push_back(dJointGetHingeAngle(hinge.id));
     for (const auto &hinge : robot->hinges) state.push_back(dJointGetHingeAngleRate(hinge.id));
     if (ball) ball->AppendTo(state);
+    if (touch) touch->AppendTo(state);
     send(socket, state.data(), state.size() * sizeof(double), MSG_NOSIGNAL);
     // After the answer, so that it overlaps the client's work.
     world->SetSimTime(time);
     robot->Show();
     if (ball) ball->Show();
+    if (touch) touch->Show();
   }
 };
 

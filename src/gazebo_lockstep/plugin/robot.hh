@@ -8,21 +8,10 @@
 #include <vector>
 
 #include <gazebo/physics/Joint.hh>
-#include <gazebo/physics/Model.hh>
-#include <gazebo/physics/ode/ODELink.hh>
+
+#include "ode.hh"
 
 namespace lockstep {
-
-using ignition::math::Quaterniond;
-using ignition::math::Vector3d;
-
-inline Vector3d ToVector(const dReal *v) { return {v[0], v[1], v[2]}; }
-inline Quaterniond ToRotation(const dReal *q) { return {q[0], q[1], q[2], q[3]}; }
-
-inline dBodyID BodyOf(const gazebo::physics::LinkPtr &link) {
-  const auto ode = boost::dynamic_pointer_cast<gazebo::physics::ODELink>(link);
-  return ode ? ode->GetODEId() : nullptr;
-}
 
 struct Hinge {
   gazebo::physics::JointPtr joint;
@@ -81,6 +70,12 @@ class Robot {
     }
   }
 
+  gazebo::physics::LinkPtr Link(const std::string &name) const {
+    for (const auto &body : bodies)
+      if (body.link->GetName() == name) return body.link;
+    throw std::invalid_argument("model '" + model->GetName() + "' has no link '" + name + "'");
+  }
+
   // Puts the robot at rest, in a state that depends on `angles` alone.
   void Reset(const double *angles) {
     // The poses alone do not tell how many turns a hinge has made.
@@ -93,11 +88,7 @@ class Robot {
         position = hinges[j].restAnchor + turn * (position - hinges[j].restAnchor);
         rotation = turn * rotation;
       }
-      const dQuaternion q{rotation.W(), rotation.X(), rotation.Y(), rotation.Z()};
-      dBodySetPosition(body.id, position.X(), position.Y(), position.Z());
-      dBodySetQuaternion(body.id, q);
-      dBodySetLinearVel(body.id, 0, 0, 0);
-      dBodySetAngularVel(body.id, 0, 0, 0);
+      Motion{position, rotation}.GiveTo(body.id);
     }
   }
 
@@ -129,11 +120,8 @@ class Robot {
 
   // Hands the bodies' poses to Gazebo, which passes them on to gzclient.
   void Show() const {
-    for (const auto &body : bodies) {
-      const Quaterniond rotation = ToRotation(dBodyGetQuaternion(body.id));
-      const Vector3d origin = ToVector(dBodyGetPosition(body.id)) - rotation * body.link->GetInertial()->CoG();
-      body.link->SetWorldPose({origin, rotation}, /*tell ODE*/ false);
-    }
+    for (const auto &body : bodies)
+      body.link->SetWorldPose(Motion::Of(body.id).LinkPose(body.link->GetInertial()->CoG()), /*tell ODE*/ false);
   }
 
  private:

@@ -2,5 +2,16 @@
 
 from gazebo_lockstep.client import STOCK_PHYSICS, Gazebo, GazeboLostError, State
 from gazebo_lockstep.installation import Installation, find_installation
+from gazebo_lockstep.touch import Gripper, Touching, TouchState
 
-__all__ = ["STOCK_PHYSICS", "Gazebo", "GazeboLostError", "Installation", "State", "find_installation"]
+__all__ = [
+    "STOCK_PHYSICS",
+    "Gazebo",
+    "GazeboLostError",
+    "Gripper",
+    "Installation",
+    "State",
+    "TouchState",
+    "Touching",
+    "find_installation",
+]

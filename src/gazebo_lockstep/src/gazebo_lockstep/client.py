@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazebo_lockstep.process import ServerProcess
+from gazebo_lockstep.touch import MAX_WIDTH_M, Touching, TouchState
 
 POSITION_GAIN_PER_S = 50.0
 MAX_PHYSICS_STEPS = 100_000  # In one cycle.
@@ -48,6 +49,8 @@ class State(NamedTuple):
     """Its position and velocity, (2, 3)."""
     ball_touched: bool = False
     """Whether it has touched anything since it was thrown. That does not count as `contact`."""
+    touch: TouchState | None = None
+    """With `touching`. The contacts that it names do not count as `contact`."""
 
 
 class _Command(IntEnum):
@@ -58,6 +61,8 @@ class _Command(IntEnum):
     MASSES = 4
     TORQUES = 5
     THROW = 6
+    PLACE = 7
+    GRIP = 8
 
 
 class Gazebo:
@@ -66,7 +71,8 @@ class Gazebo:
     `markers` name static models without collisions. Only `model` is reset and shown moving, and the world's sensors
     and other plugins are not stepped. Servo, masses and torques last until they are set again, also over a reset.
     A server that is silent for `timeout` seconds counts as frozen. `ball` names a model of one free link, which is out
-    of the world from each reset until it is thrown. Use an instance from one thread at a time.
+    of the world from each reset until it is thrown. `touching` adds free bodies and a gripper, which are reset and
+    shown too. Use an instance from one thread at a time.
     """
 
     def __init__(
@@ -77,6 +83,7 @@ class Gazebo:
         *,
         markers: Sequence[str] = (),
         ball: str | None = None,
+        touching: Touching | None = None,
         physics: Physics = FAST_PHYSICS,
         gui: bool = False,
         timeout: float = 10.0,
@@ -85,11 +92,14 @@ class Gazebo:
             raise ValueError(f"name at least one joint and each only once, not {list(joints)}")
         if not 0 < timeout < math.inf:
             raise ValueError(f"the timeout must be a positive number of seconds, not {timeout}")
+        if ball and touching:
+            raise ValueError("a world has either a ball or things that touch, not both")
         self.joints, self.markers, self.physics = tuple(joints), tuple(markers), physics
         settings = [("robot", model), ("solver", physics.solver)]
         settings += [("driven", name) for name in joints] + [("marker", name) for name in markers]
         settings += [("ball", ball)] if ball else []
-        self.ball = ball
+        settings += touching.settings if touching else []
+        self.ball, self.touching = ball, touching
         self._process = ServerProcess(world, settings, gui)
         self._socket = self._process.socket
         self._socket.settimeout(timeout)
@@ -151,6 +161,8 @@ class Gazebo:
             self._fail("gzserver's physics diverged")
         count = len(self.joints)
         state = State(values[2 : 2 + count], values[2 + count : 2 + 2 * count], bool(values[1]), float(values[0]))
+        if self.touching:
+            return state._replace(touch=TouchState.of(values[2 + 2 * count :]))
         return state._replace(ball=values[-7:-1].reshape(2, 3), ball_touched=bool(values[-1])) if self.ball else state
 
     def throw(self, position: ArrayLike, velocity: ArrayLike) -> None:
@@ -158,6 +170,29 @@ class Gazebo:
         if not self.ball:
             raise ValueError("this Gazebo was started without a ball")
         self._write([_Command.THROW], _finite("position", position, 3), _finite("velocity", velocity, 3))
+
+    def place(self, poses: ArrayLike, scale: ArrayLike, mass: ArrayLike, friction: ArrayLike, width: float = 0) -> None:
+        """Says how the k free bodies and the gripper are after the resets to come. `poses` are as in `TouchState`.
+
+        `scale` multiplies a body's size. Its friction holds against all it touches, and of two bodies' the greater.
+        Until this is called they are as the world has them, with a friction of 1.
+        """
+        if not self.touching:
+            raise ValueError("this Gazebo was started without `touching`")
+        count = len(self.touching.bodies)
+        poses = _finite("poses", np.ravel(poses), 7 * count).reshape(count, 7)
+        numbers = np.transpose(
+            [_finite(*each, count) for each in (("scale", scale), ("mass", mass), ("friction", friction))]
+        )
+        if (numbers <= 0).any() or not np.allclose(np.linalg.norm(poses[:, 3:], axis=1), 1):
+            raise ValueError(f"quaternions must have length 1, and the rest be positive, not {poses} and {numbers}")
+        self._write([_Command.PLACE, _width(width)], np.hstack([poses, numbers]).ravel())
+
+    def grip(self, width: float) -> None:
+        """Commands the width between the fingers, until the next reset. After that they hold theirs."""
+        if not (self.touching and self.touching.gripper):
+            raise ValueError("this Gazebo was started without a gripper")
+        self._write([_Command.GRIP, _width(width)])
 
     def move_marker(self, name: str, position: ArrayLike) -> None:
         """Moves a marker in the world's frame, without waiting for the server."""
@@ -238,6 +273,12 @@ def _finite(name: str, values: ArrayLike, count: int) -> NDArray[np.float64]:
     if array.shape != (count,) or not np.isfinite(array).all():
         raise ValueError(f"{name} must be {count} finite numbers, not {array}")
     return array
+
+
+def _width(width: float) -> float:
+    if not 0 <= width <= MAX_WIDTH_M:
+        raise ValueError(f"the width must be between 0 and {MAX_WIDTH_M} m, not {width}")
+    return width
 
 
 def _require_known(kind: str, names: Sequence[str], known: Sequence[str]) -> None:

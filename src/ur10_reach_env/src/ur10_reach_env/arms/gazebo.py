@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from gazebo_lockstep import Gazebo, GazeboLostError, State
 from ur10_reach_env.arms.base import ArmState, Ball, PhysicsArm
+from ur10_reach_env.arms.gazebo_touch import TIMESTEP_S, GazeboTouch
 from ur10_reach_env.arms.servo import POSITION_GAIN_PER_S, stiffness_of
+from ur10_reach_env.arms.touch import Layout
 from ur10_reach_env.robots.joints import JOINTS, LINKS, Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
@@ -39,6 +41,7 @@ class GazeboArm(PhysicsArm):
         self._collision = np.zeros(count, dtype=bool)
         self._reference = Reference.at_rest(self._position)
         self._flight, self._touched = np.zeros((count, 2, 3)), np.zeros(count, dtype=bool)
+        self._touch = GazeboTouch(scene, count) if scene.touches else None
         self._markers: dict[str, Array] = {}
         self._closed = False
         with ThreadPoolExecutor() as pool:
@@ -63,6 +66,8 @@ class GazeboArm(PhysicsArm):
             try:
                 if self.torques is not None:
                     server.set_torques(self.torques[arm])
+                if self._touch:
+                    self._touch.begin_cycle(arm, server)
                 server.send_step(reference.position[arm], reference.velocity[arm], self.period, self._max_step(arm))
             except GazeboLostError as error:
                 errors[arm] = error
@@ -87,6 +92,14 @@ class GazeboArm(PhysicsArm):
             except GazeboLostError as error:  # The next reset or step finds it closed, and replaces it.
                 log.warning("%s", error)
 
+    def place(self, ids: NDArray[np.intp], layout: Layout) -> None:
+        if self._touch:
+            self._touch.layout = self._touch.layout.with_rows(ids, layout)
+
+    def grip(self, width: Array) -> None:
+        if self._touch:
+            self._touch.grip[:] = width
+
     def show(self, marker: str, positions: Array) -> None:
         if self._gui and self.scene.markers[marker].kind != "free":
             model = model_name(self.scene.markers[marker])
@@ -102,6 +115,8 @@ class GazeboArm(PhysicsArm):
             server.close()
 
     def _max_step(self, arm: int) -> float:
+        if self._touch:
+            return TIMESTEP_S
         if not self.scene.ball:
             return math.inf
         position, velocity = self._flight[arm]
@@ -113,7 +128,10 @@ class GazeboArm(PhysicsArm):
         gui = self._gui and arm == 0
         markers = [model_name(body) for body in self.scene.markers.values()]
         ball = model_name(self.scene.ball) if self.scene.ball else None
-        server = Gazebo(self._world, MODEL, JOINTS, markers=markers, ball=ball, gui=gui, **self._options)
+        touching = self._touch.touching if self._touch else None
+        server = Gazebo(
+            self._world, MODEL, JOINTS, markers=markers, ball=ball, touching=touching, gui=gui, **self._options
+        )
         server.set_servo(self._stiffness, POSITION_GAIN_PER_S)
         for marker, position in self._markers.items() if gui else ():
             server.move_marker(marker, position)
@@ -132,14 +150,19 @@ class GazeboArm(PhysicsArm):
             mass_scale, payload, gain_scale = (column[arm] for column in self.dynamics)
             server.set_masses(dict(zip(LINKS, mass_scale, strict=True)), {LINKS[-1]: payload})
             server.set_servo(self._stiffness * gain_scale, POSITION_GAIN_PER_S)
+        if self._touch:
+            self._touch.begin_episode(arm, server)
         return server.reset(position)
 
     def _record(self, arm: int, state: State) -> None:
         self._position[arm], self._velocity[arm], self._collision[arm] = state.position, state.velocity, state.contact
         if state.ball is not None:
             self._flight[arm], self._touched[arm] = state.ball, state.ball_touched
+        if self._touch and state.touch:
+            self._touch.record(arm, state.touch)
 
     def _state(self, lost: NDArray[np.bool_]) -> ArmState:
         ball = Ball.of(self._flight, self._touched) if self.scene.ball else None
         position, velocity = self._position.copy(), self._velocity.copy()
-        return ArmState(position, velocity, self._reference, self._collision.copy(), lost, ball)
+        touch = self._touch.state() if self._touch else None
+        return ArmState(position, velocity, self._reference, self._collision.copy(), lost, ball, touch)

@@ -8,16 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ball_trajectory.ballistics import GRAVITY
-from ur10_reach_env.robots.joints import JOINTS
+from ur10_reach_env.robots.joints import JOINTS, LINKS, Array
 from ur10_reach_env.robots.poses import to_numbers
 from ur10_reach_env.scene.bodies import Body
-from ur10_reach_env.scene.looks import Solid, body_solid, link_solids, text, tool_looks, tool_solids
+from ur10_reach_env.scene.grippers import Gripper
+from ur10_reach_env.scene.looks import FINGER, Solid, body_solid, link_solids, text, tool_looks, tool_solids
 from ur10_reach_env.scene.mounting import Mounting
 from ur10_reach_env.scene.parts import tool_meets_wrist
 from ur10_reach_env.scene.scene import Scene
 
 WORLD = Path(__file__).parents[1] / "worlds/ground.world"
-MODEL = "robot"
+MODEL, GROUND = "robot", "ground"
+FINGERS = ("finger_1", "finger_2")
+FINGER_MASS_KG = 0.001
+"""The tool's mass has the true one."""
 SLAB = Body("ground", "box", (40, 40, 2), (0, 0, -1), colour=(0.4, 0.42, 0.45, 1))
 # Two shapes collide if their masks share a bit, unless a joint joins their links. Any contact counts as a collision,
 # so the base shares none with what it stands on.
@@ -30,12 +34,13 @@ FASTEST_BOUNCE_M_S = 100
 def describe_world(scene: Scene) -> str:
     """The world's frame is `base_link`."""
     sdf = parse(WORLD).getroot()
-    (ground,) = sdf.findall("world/model[@name='ground']")
+    (ground,) = sdf.findall(f"world/model[@name='{GROUND}']")
     _add(ground, pose=(0, 0, -scene.mounting_height, 0, 0, 0))
     _set_mask(ground.findall("link/collision")[0], SURROUNDINGS)
     if not scene.mounting.upright:
         _tilt(sdf[0], scene.mounting)
     sdf[0].extend(map(_body, (*scene.obstacles, *scene.markers.values())))
+    sdf[0].extend(map(_object, scene.objects))
     sdf[0].append(_robot(scene))
     return tostring(sdf, encoding="unicode")
 
@@ -48,7 +53,7 @@ def _tilt(world: Element, mounting: Mounting) -> None:
     """Gazebo does not turn a plane with its model, so a slab takes the place of the ground and the pedestal."""
     for model in world.findall("model"):
         world.remove(model)
-    world.append(_body(SLAB.moved(mounting.floor), "ground"))
+    world.append(_body(SLAB.moved(mounting.floor), GROUND))
     world.findall("gravity")[0].text = text(np.linalg.norm(GRAVITY) * -mounting.up)
 
 
@@ -63,6 +68,20 @@ def _body(body: Body, name: str = "") -> Element:
         _add_inertial(link, body.mass, (0, 0, 0), moments)
         _add_bouncing(link, solids, body.restitution)
     return model
+
+
+def _object(body: Body) -> Element:
+    model = _add(Element("model", name=model_name(body)), pose=to_numbers(body.pose))
+    _add_rigid_body(SubElement(model, "link", name="body"), body, SURROUNDINGS | ARM)
+    return model
+
+
+def _add_rigid_body(link: Element, body: Body, mask: int) -> None:
+    centre, inertia = body.inertia
+    moments = {f"i{'xyz'[i]}{'xyz'[j]}": inertia[i, j] for i in range(3) for j in range(i, 3)}
+    _add_inertial(link, body.mass, centre, moments)
+    solids = [body_solid(solid) for solid in body.solids]
+    _add_solids(link, solids, solids, mask)
 
 
 def _add_bouncing(link: Element, solids: list[Solid], restitution: float) -> None:
@@ -91,10 +110,23 @@ def _robot(scene: Scene) -> Element:
     last_to_meet_tool = 4 if tool_meets_wrist(scene) else 3
     for joints, (link, solids) in enumerate(zip(links, link_solids(scene), strict=True)):
         _add_solids(link, *solids, ARM | SURROUNDINGS * (joints > 0) | TOOL * (joints <= last_to_meet_tool))
-    _add_solids(links[-1], tool_solids(scene), tool_looks(scene), SURROUNDINGS | TOOL)
+    tool = tool_solids(scene)
+    if scene.gripper and scene.touches:
+        _add_fingers(model, scene.gripper, robot.kinematics.tool_pose(np.zeros((1, 6)))[0])
+        tool = tool_looks(scene)  # Without the box around them.
+    _add_solids(links[-1], tool, tool_looks(scene), SURROUNDINGS | TOOL)
     if scene.ball:
         _add_bouncing(links[-1], tool_looks(scene), scene.ball.restitution)
     return model
+
+
+def _add_fingers(model: Element, gripper: Gripper, flange: Array) -> None:
+    """They are closed."""
+    for name, pad in zip(FINGERS, gripper.fingers(0), strict=True):
+        link = _add(SubElement(model, "link", name=name), pose=to_numbers(flange @ pad.pose), gravity=0)
+        _add_rigid_body(link, replace(pad, mass=FINGER_MASS_KG, colour=FINGER), SURROUNDINGS | TOOL)
+        joint = _add(SubElement(model, "joint", name=f"{name}_joint", type="prismatic"), parent=LINKS[-1], child=name)
+        _add(SubElement(joint, "axis"), xyz=(1, 0, 0))
 
 
 def _add_inertial(link: Element, mass: float, centre: ArrayLike, moments: dict[str, float]) -> None:
