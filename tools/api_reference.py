@@ -16,6 +16,7 @@ from ur10_reach_env.mdp.balls import rewards as ball_rewards
 from ur10_reach_env.mdp.balls.observations import BALL
 from ur10_reach_env.mdp.interface import KNOWN_TERMS
 from ur10_reach_env.mdp.terms import arguments
+from ur10_reach_env.mdp.touch import rewards as touch_rewards
 from ur10_reach_env.tasks.registry import ENVIRONMENTS, OWN_ENVIRONMENT, TASKS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
@@ -26,6 +27,7 @@ PUBLIC = {
         *(name for name in ur10_reach_env.__all__ if name != "TaskSettings"),
     ],
     "ur10_reach_env.rewards": ["approach", "progress", "gain"],
+    "ur10_reach_env.arms.touch": ["FreeBody"],
     "ur10_reach_env.regions": ["Box", "Ring", "Dome"],
     "ur10_reach_env.resets": ["pointing_down", "turned_base", "free_poses"],
     "ur10_reach_env.envs.policy": ["Policy"],
@@ -47,7 +49,7 @@ INTERNAL = {
     "Situation": "Situation toward sought polar base_turn arc_error swing twist scale speed_unit elbow_drop "
     "collision_centres passing alert",
     "Task": "Task trained_as_given homing_acceleration reset_options without_effect unseen_seed wide "
-    "seed resample update configurations distinct fill_in",
+    "seed resample layout update configurations distinct fill_in",
     "Goal": "waiting flight configurations",
     "Scene": "tool cup ball markers",
 }
@@ -66,11 +68,13 @@ TERMS = """## Observation terms
 
 A task of your own gets these terms and their groups with `from ur10_reach_env import observations`. The policy sees
 each clipped to ±5. From `target_from_tool` on, they are for the `published` preset and older policies. From
-`path_offset` on they are `cup`'s, in `ur10_reach_env.mdp.balls.observations`."""
+`body_offset` on they are for free bodies, in `ur10_reach_env.mdp.touch.observations`. From `path_offset`
+on they are `cup`'s, in `ur10_reach_env.mdp.balls.observations`."""
 REWARDS = """## Reward terms
 
-They come with `from ur10_reach_env import rewards`, and from `nearing_ball` on, which are `cup`'s, from
-`ur10_reach_env.mdp.balls.rewards`. A cost is positive, and gets a negative weight."""
+They come with `from ur10_reach_env import rewards`, and from `reaching` on from `ur10_reach_env.mdp.touch.rewards`.
+From `nearing_ball` on they are `cup`'s, in `ur10_reach_env.mdp.balls.rewards`. A cost is positive, and
+gets a negative weight."""
 GROUPS = {term: name for name in ("POSITION", "ORIENTATION", "CELL", "SPHERES") for term in getattr(observations, name)}
 
 
@@ -90,7 +94,7 @@ def page() -> str:
             ", ".join(f"`{key}` {own[term]:g}" for key, own in lists.items() if term in own),
             *_described(term),
         )
-        for name, term in (vars(rewards) | vars(ball_rewards)).items()
+        for name, term in (*vars(rewards).items(), *vars(touch_rewards).items(), *vars(ball_rewards).items())
         if inspect.isfunction(term) and any(term in own for own in lists.values())
     ]
     blocks = [

@@ -10,6 +10,7 @@ from ur10_reach_env.arms.base import ArmState, Ball
 from ur10_reach_env.arms.touch import Touch, free_bodies
 from ur10_reach_env.envs.ideal import on_the_goal
 from ur10_reach_env.envs.metrics import Metrics
+from ur10_reach_env.envs.overlaps import refuse_misplaced
 from ur10_reach_env.envs.spelling import refuse_misspelt
 from ur10_reach_env.mdp import observations, rewards
 from ur10_reach_env.mdp.interface import Interface
@@ -67,6 +68,8 @@ def _tried(task: Task) -> Interface:
         refuse_misspelt(type(task))
         _require_paid_failure(task)
     now, rng, reward, metrics = first_moment(task), np.random.default_rng(0), reward_of(task), Metrics(task)
+    if task.scene.objects:
+        refuse_misplaced(now, task.range())
     interface = Interface(task, now)
     if is_new and (parts := interface.unseen):
         raise ValueError(f"its goal has a {parts[0]} that no term shows: add {TO_SHOW[parts[0]]} to its observation")

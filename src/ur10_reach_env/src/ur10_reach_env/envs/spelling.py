@@ -19,7 +19,7 @@ ELSEWHERE = {
     "demonstrate": ("demonstration",),
 }
 """Our methods, with what other libraries call them."""
-NOT_FOR_USERS = {"seed", "resample", "forget", "update", "judge", "configurations", "wide"}
+NOT_FOR_USERS = {"seed", "resample", "forget", "update", "judge", "layout", "configurations", "wide"}
 
 
 def refuse_misspelt(kind: type[Task]) -> None:

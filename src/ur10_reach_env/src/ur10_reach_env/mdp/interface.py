@@ -23,7 +23,7 @@ Observation = NDArray[np.float32]
 
 ROBOT_TERMS = (*observations.ALL, *published.ALL, version_1)
 """With these, a policy is bound to its robot."""
-KNOWN_TERMS = (*touching.ALL, *ROBOT_TERMS)
+KNOWN_TERMS = (*ROBOT_TERMS, *touching.ALL)
 STORED_NAMES = {"way": "position_error", "turn": "orientation_error", "wrist_way": "wrist_error"}
 """What the policies and runs of version 0.2.0 call these terms."""
 ORIENTED = {*observations.ORIENTATION, observations.wrist_room, observations.configuration_errors}
@@ -95,8 +95,8 @@ class Interface:
         return Reference(*np.where(now.goal.waiting[:, None], braking, moving))
 
     def grip(self, action: Array) -> Array | None:
-        """The (n,) widths that these actions command, from closed at -1 to open at 1, if they have a say in that."""
-        return (action[:, -1] + 1) * (self._gripper.stroke / 2) if self._gripper else None
+        """The (n,) widths that these actions command, if they have a say in that: above 0 opens, and else closes."""
+        return (action[:, -1] > 0) * self._gripper.stroke if self._gripper else None
 
     def values(self, term: Term, now: Situation) -> Array:
         """Checked, and not clipped."""

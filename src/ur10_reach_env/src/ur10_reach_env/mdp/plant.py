@@ -32,6 +32,8 @@ class Plant:
     """How many the policy drives, from the base on."""
     range: float
     """The farthest target from the base, in m. For one beyond, it heads for the point at this distance."""
+    floor: float
+    """The height of what the task's things lie on, over the base."""
 
     @cached_property
     def actions(self) -> int:

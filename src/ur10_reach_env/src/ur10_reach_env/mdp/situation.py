@@ -322,8 +322,8 @@ class Situation:
 
     @cached_property
     def tool_height(self) -> Array:
-        """Of the tip above the floor, (n,)."""
-        return self.plant.scene.mounting.height(self.tool_position) + self.plant.scene.mounting_height
+        """Of the tip above the floor, or above the task's table, (n,)."""
+        return self.plant.scene.mounting.height(self.tool_position) - self.plant.floor
 
     # Where the scene touches.
 

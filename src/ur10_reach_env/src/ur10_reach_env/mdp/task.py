@@ -125,7 +125,7 @@ class Task:
         self.size = scene.robot.size
         """Of the robot, over a UR10's."""
         driven = settings.driven_joints or self.joints
-        self.plant = Plant(settings, scene, kinematics or scene.robot.kinematics, driven, self.range())
+        self.plant = Plant(settings, scene, kinematics or scene.robot.kinematics, driven, self.range(), self.floor)
         self.drawn: Rows = {}
         """What `draw` gave for the episodes under way."""
         self.memory: Rows = {}

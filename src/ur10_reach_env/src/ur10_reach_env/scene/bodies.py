@@ -44,7 +44,7 @@ class Body:
     mass: float = 0.058
     """Of a free body, in kg."""
     restitution: float = 0.0
-    """The share of its speed toward a wall with which a free body leaves it."""
+    """The share of its speed toward a wall with which the ball for a cup leaves it. Other bodies do not bounce."""
     rpy: Sequence[float] | Array = (0, 0, 0)
     """How it is turned about its centre, in rad: roll, pitch and yaw about the fixed x, y and z, as in URDF."""
     friction: float = 0.5

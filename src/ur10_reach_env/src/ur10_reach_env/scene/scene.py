@@ -45,6 +45,8 @@ class Scene:
             raise unknown("body among the contacts", name, known)
         if self.ball and (self.touches or self.ball.shape != "sphere"):
             raise ValueError("the ball for a cup is a sphere, and the only thing in its scene that touches anything")
+        if bouncing := [body.name for body in self.objects if body.restitution]:
+            raise ValueError(f"'{bouncing[0]}' has a restitution, which only the ball for a cup can")
         if (self.ball or self.objects) and not self.mounting.upright:
             raise ValueError("a scene with a free body needs an upright arm, with no roll or pitch in its base_pose")
 

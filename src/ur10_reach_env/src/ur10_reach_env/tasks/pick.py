@@ -5,14 +5,13 @@ import numpy as np
 from ur10_reach_env.mdp.sampler import Rows
 from ur10_reach_env.mdp.situation import Flags, Goal, Situation
 from ur10_reach_env.mdp.touch.grasping import GraspingTask
-from ur10_reach_env.mdp.touch.quantities import grasp_error, is_still
+from ur10_reach_env.mdp.touch.quantities import is_between_fingers, is_still
 from ur10_reach_env.mdp.touch.task import CUBE, kept
 from ur10_reach_env.robots.joints import Array
 
 
 class Pick(GraspingTask):
     bodies = (CUBE,)
-    contacts = (("tool", "cube"), ("cube", "floor"))
     training = {"steps": 800_000, "in_training": {"max_steps": 150}}
     episode_s = 8
     stages = ("reaching", "grasping", "carrying", "holding still")
@@ -30,7 +29,7 @@ class Pick(GraspingTask):
         return super().success(now) & now.holds & is_still(now)
 
     def stage(self, now: Situation) -> np.ndarray:
-        return (grasp_error(now) < 0.012) + now.holds * (1 + super().success(now))
+        return is_between_fingers(now) + now.holds * (1 + super().success(now))
 
     def rule(self) -> str:
         return f"holding the cube still within {self.settings.threshold:g} m"

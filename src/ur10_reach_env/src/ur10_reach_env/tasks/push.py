@@ -51,10 +51,6 @@ class Push(TableTask):
     def bodies_for(cls, settings: PushSettings) -> Sequence[Body]:
         return [OBJECTS[settings.object]]
 
-    @classmethod
-    def contacts_for(cls, settings: PushSettings) -> Sequence[tuple[str, str]]:
-        return ("tool", settings.object), (settings.object, "floor")
-
     def size_of(self, body: Body) -> Sequence[float]:
         return (2 * body.half_size[0],) if body.parts else super().size_of(body)
 
@@ -66,13 +62,15 @@ class Push(TableTask):
         partway = (rng.random(count) < self.settings.partway)[:, None]
         target = np.where(partway, place + rng.normal(0, NEAR_GOAL_M, (count, 3)) * rng.random((count, 1)), target)
         tip = np.where(partway, place + rng.uniform(-1.5, 1.5, (count, 3)) * size[:, None], tip)
-        target[:, 2], tip[:, 2] = place[:, 2], self.floor + TIP_HEIGHT_M
+        tip[:, 2] = self.floor + TIP_HEIGHT_M
         apart = length((tip - place)[:, :2]) > 0.9 * size + ROOM_M
         rows |= {"target": target, "yaw": rng.uniform(-np.pi, np.pi, count), "joints": self.tool_at(tip, size * 0)}
         return kept(rows, apart & self.is_clear(place, size) & self.is_clear(target, size))
 
     def goal(self, time: Array) -> Goal:
-        return Goal(self.drawn["target"], body=self.settings.object, extra={"yaw": self.drawn["yaw"]})
+        body = self.settings.object
+        target = np.column_stack([self.drawn["target"][:, :2], self.drawn[f"{body}_position"][:, 2]])
+        return Goal(target, body=body, extra={"yaw": self.drawn["yaw"]})
 
     def success(self, now: Situation) -> Flags:
         return (self.stage(now) == 3) & is_still(now)

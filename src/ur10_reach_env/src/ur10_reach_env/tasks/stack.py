@@ -9,7 +9,7 @@ from ur10_reach_env.mdp.sampler import Rows
 from ur10_reach_env.mdp.situation import Flags, Goal, Situation
 from ur10_reach_env.mdp.touch import rewards
 from ur10_reach_env.mdp.touch.grasping import GraspingTask
-from ur10_reach_env.mdp.touch.quantities import grasp_error, has_toppled
+from ur10_reach_env.mdp.touch.quantities import has_toppled, is_between_fingers
 from ur10_reach_env.mdp.touch.task import CUBE, kept
 from ur10_reach_env.robots.geometry import length
 from ur10_reach_env.robots.joints import Array
@@ -20,7 +20,6 @@ APART_M, LEFT_M, STANDING_S = 0.1, 0.05, 1
 
 class Stack(GraspingTask):
     bodies = (CUBE, LOWER)
-    contacts = (("tool", "cube"), ("tool", LOWER.name), ("cube", LOWER.name), ("cube", "floor"), (LOWER.name, "floor"))
     reward_terms = GraspingTask.reward_terms | {rewards.letting_go: 1}
     initial_memory = {"standing_s": 0.0}
     reset_options = ("joints",)
@@ -29,6 +28,8 @@ class Stack(GraspingTask):
     stages = ("reaching", "grasping", "carrying", "letting go", "standing")
 
     def draw(self, rng: np.random.Generator, count: int) -> Rows:
+        if (across := length(np.subtract(self.region.high, self.region.low))) < 1.2 * APART_M:
+            raise ValueError(f"an area of {across:.2f} m across has no room for two cubes that lie {APART_M} m apart")
         rows = self.on_the_table(rng, count, CUBE) | self.on_the_table(rng, count, LOWER)
         upper, lower = rows["cube_position"], rows["lower_cube_position"]
         upper_size, lower_size = rows["cube_size"], rows["lower_cube_size"]
@@ -50,7 +51,7 @@ class Stack(GraspingTask):
         return now.memory["standing_s"] > STANDING_S + 1e-6
 
     def stage(self, now: Situation) -> np.ndarray:
-        reached = [now.memory["standing_s"] > 0, super().success(now), now.holds, grasp_error(now) < 0.012]
+        reached = [now.memory["standing_s"] > 0, super().success(now), now.holds, is_between_fingers(now)]
         return np.select(reached, [4, 3, 2, 1])
 
     def rule(self) -> str:

@@ -63,9 +63,7 @@ class GraspingTask(TableTask):
         over, carried = partway & (phase < 0.5), partway & (phase >= 0.5)
         lifted = rows["target"] + (cube - rows["target"]) * rng.random((count, 1)) ** 2
         lifted[:, 2] = np.maximum(lifted[:, 2], self.floor + clear_above) + rng.uniform(0.001, 0.02, count)
-        above = cube + rng.uniform((-0.003, -0.003, 0), (0.003, 0.003, 1), (count, 3)) * np.column_stack(
-            [size * 0 + 1] * 2 + [size]
-        )
+        above = cube + np.column_stack([rng.uniform(-0.003, 0.003, (count, 2)), rng.uniform(0, size)])
         tip = np.where(over[:, None], above, np.where(carried[:, None], lifted, tip))
         yaw = np.where(partway, wrapped(4 * rows["cube_yaw"]) / 4, yaw)
         return rows | {

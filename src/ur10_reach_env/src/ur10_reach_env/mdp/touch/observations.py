@@ -8,7 +8,15 @@ import numpy as np
 
 from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.mdp.terms import term
-from ur10_reach_env.mdp.touch.quantities import grasp_yaw, is_placed, rod_gap, up_to_symmetry, yaw_error, yaw_of
+from ur10_reach_env.mdp.touch.quantities import (
+    grasp_yaw,
+    is_between_fingers,
+    is_placed,
+    rod_gap,
+    up_to_symmetry,
+    yaw_error,
+    yaw_of,
+)
 from ur10_reach_env.robots.geometry import length, turned
 from ur10_reach_env.robots.joints import Array
 
@@ -54,12 +62,11 @@ def goal_offset(now: Situation, *, coarse: float = 0.02, fine: float = 0.005) ->
 
 @term("mixed")
 def fingers(now: Situation) -> Array:
-    """The body's size, the fingers' room beside it, the commanded width, whether it is held, and whether placed."""
+    """The body's size, the fingers' room beside it, the commanded width, and whether it is between, held and placed."""
     size = now.body_size[:, 0]
     room = now.gripper_width - size
-    return np.stack(
-        [size * 60 - 2.7, np.tanh(room / 0.005), room * 30, now.grip * 24 - 1, now.holds, is_placed(now)], 1
-    )
+    widths = [size * 60 - 2.7, np.tanh(room / 0.005), room * 30, now.grip * 24 - 1]
+    return np.stack([*widths, is_between_fingers(now), now.holds, is_placed(now)], axis=1)
 
 
 @term("logarithm of m/s, rad/s")

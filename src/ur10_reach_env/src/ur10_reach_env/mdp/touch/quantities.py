@@ -12,6 +12,7 @@ UPRIGHT_COSINE = 0.95
 FUNNEL_M = 0.015
 """From this far beside its place, what is lowered onto something should still be above that."""
 OVER_M = 0.015
+GRASPABLE_M = 0.015
 METRES_PER_RADIAN = 0.04
 
 
@@ -65,6 +66,11 @@ def grasp_error(now: Situation) -> Array:
     aside = length(offset[:, :2]) + METRES_PER_RADIAN * np.abs(grasp_yaw(now))
     error = _funnelled(aside, offset[:, 2], now.body_size[:, 2] / 2 + OVER_M)
     return np.where(now.holds | is_placed(now), 0, error)
+
+
+def is_between_fingers(now: Situation) -> Flags:
+    """Whether closing would grasp the body, or does."""
+    return (grasp_error(now) < GRASPABLE_M) & ~is_placed(now)
 
 
 def body_error(now: Situation) -> Array:

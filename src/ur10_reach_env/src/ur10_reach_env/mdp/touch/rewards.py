@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ur10_reach_env.mdp.situation import Situation, Step
-from ur10_reach_env.mdp.touch.quantities import body_error, grasp_error, is_placed, rod_gap
+from ur10_reach_env.mdp.touch.quantities import body_error, grasp_error, is_between_fingers, is_placed, rod_gap
 from ur10_reach_env.robots.geometry import TINY, length
 from ur10_reach_env.robots.joints import Array
 
@@ -29,15 +29,13 @@ def grasping(step: Step) -> Array:
     return _change(step, lambda now: now.holds | is_placed(now))
 
 
-def wrong_grip(step: Step, *, near: float = 0.015) -> Array:
-    """The share of the stroke by which the command is not closed around the body, or not open anywhere else.
+def wrong_grip(step: Step) -> Array:
+    """1 for not closing on a body between the fingers, and for not opening anywhere else.
 
-    Before the tool is around the body it is 1 more, or an arm that has not yet learnt to close would keep away.
+    Until the body is between them it is 1 more, or an arm that has not yet learnt to close would keep away.
     """
-    now, gripper = step.before, step.before.plant.scene.gripper
-    assert gripper
-    is_far = grasp_error(now) > near
-    return np.abs(step.after.grip / gripper.stroke - (is_far | is_placed(now))) + is_far
+    is_due = is_between_fingers(step.before)
+    return ((step.after.grip > 0) == is_due) + 1.0 * ~(is_due | is_placed(step.before))
 
 
 def bringing(step: Step, *, per_metre: float = 10, finest: float = 0.004) -> Array:
