@@ -16,6 +16,7 @@ from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.judging.baselines import Baseline, Ik, Jacobian, Random
 from ur10_reach_env.judging.lead_in import LeadIn
 from ur10_reach_env.judging.motion import MotionMeter, motion_quality
+from ur10_reach_env.judging.touch import touch_figures, without_mean
 from ur10_reach_env.mdp.task import reward_of, rule_of
 
 FORMAT = 1
@@ -115,7 +116,9 @@ def summarize(table: Table, settings: EnvSettings) -> dict[str, Any]:
     summary |= {"hold": settings.task.held, "rule": rule_of(settings.make_task())}
     for name, mask in masks.items():
         summary |= {f"{name}_rate": float(mask.mean()), f"{name}_ci": clopper_pearson(int(mask.sum()), episodes)}
-    means = {name: float(table[name].mean()) for name in metric_names(settings.make_task(ARMS))}
+    summary |= touch_figures(table, settings)
+    averaged = [name for name in metric_names(settings.make_task(ARMS)) if name not in without_mean(table, settings)]
+    means = {name: float(table[name].mean()) for name in averaged}
     return summary | {
         "mean_return": by_outcome["all"]["mean_return"],
         "mean_steps": by_outcome["success"]["mean_steps"],

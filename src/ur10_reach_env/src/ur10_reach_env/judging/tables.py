@@ -45,11 +45,21 @@ def overview(summaries: Sequence[Summary]) -> TextTable:
                 if f"{name}_rate" in summary
             },
             "steps to success": "-" if summary["mean_steps"] is None else f"{summary['mean_steps']:.1f}",
+            **_of_touching(summary),
             **{name: f"{mean:.4g}" for name, mean in summary.get("metrics", {}).items()},
         }
         for summary in summaries
     ]
     return _side_by_side(title, summaries, columns)
+
+
+def _of_touching(summary: Summary) -> dict[str, str]:
+    cells = {f"failures at {stage}": f"{count:,}" for stage, count in summary.get("failures_by_stage", {}).items()}
+    if force := summary.get("peak_force"):
+        cells["peak force (N): median, 95%, max"] = ", ".join(f"{force[key]:.1f}" for key in ("median", "p95", "max"))
+    if "max_force" in summary:
+        cells[f"over {summary['max_force']:g} N"] = share(summary["over_force_rate"], summary["over_force_ci"])
+    return cells
 
 
 def motion(summaries: Sequence[Summary]) -> TextTable:
