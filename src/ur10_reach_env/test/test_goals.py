@@ -11,6 +11,7 @@ from rl_training.sb3 import SB3VecEnv
 from ur10_reach_env.envs.goals import GOAL_TASKS
 
 GOAL = "ur10_reach_env:UR10Goal-v0"
+SEED_THAT_BEGINS_AT_THE_CUBE = 2
 
 
 @pytest.mark.parametrize("task", GOAL_TASKS)
@@ -48,14 +49,20 @@ def test_a_pose_is_not_paid_for_its_position_alone():
     assert env.compute_reward(there, seen["desired_goal"]) == 0
 
 
-def test_hindsight_gives_a_stock_learner_rewards_that_its_episodes_never_got():
-    env = gymnasium.make(GOAL, threshold=0.01, max_steps=10)
+@pytest.mark.parametrize("task", ["reach", "push", "pick"])
+def test_hindsight_gives_a_stock_learner_rewards_that_its_episodes_never_got(task):
+    env = gymnasium.make(GOAL, task=task, threshold=0.01, max_steps=10)
     model = SAC("MultiInputPolicy", env, replay_buffer_class=HerReplayBuffer, buffer_size=200, seed=0).learn(103)
     assert not model.replay_buffer.rewards.any() and model.replay_buffer.sample(256).rewards.mean() > 0.1
 
 
 @pytest.mark.parametrize(
-    ("settings", "cause"), [({"task": "avoid"}, "is for the tasks reach"), ({"action": "speeds"}, "its own action")]
+    ("settings", "cause"),
+    [
+        ({"task": "avoid"}, "is for the tasks reach"),
+        ({"action": "speeds"}, "its own action"),
+        ({"task": "pick", "parameters": {"upright-twist": {"creep": 0.02}}}, "its own creep"),
+    ],
 )
 def test_what_would_make_relabelling_wrong_is_refused(settings, cause):
     with pytest.raises(ValueError, match=cause):
@@ -69,3 +76,38 @@ def test_a_vector_environment_is_made_as_the_error_says():
     assert env.reset(seed=0)[0]["desired_goal"].shape == (2, 3)
     with pytest.raises(ValueError, match="make_vec_env"):
         SB3VecEnv(env)
+
+
+@pytest.mark.parametrize("task", ["push", "pick"])
+def test_an_episode_that_moves_a_cube_is_the_same_under_a_goal_from_hindsight(task):
+    env = gymnasium.make(GOAL, task=task, partway=1, max_steps=30, object_size=0.04).unwrapped
+    action = {"push": [1, 0.1], "pick": [0.3, 0, 0.3, 0, -1]}[task]
+
+    def episode(goal=None):
+        env.reset(seed=SEED_THAT_BEGINS_AT_THE_CUBE)
+        if goal is not None:
+            env.episodes.task.drawn["target"][0] = goal[:3]
+            if task == "push":
+                env.episodes.task.drawn["yaw"][0] = np.arctan2(goal[4], goal[3]) / 4 + np.pi / 2
+        seen, rewards, failed, ends, _ = zip(*(env.step(action) for _ in range(30)), strict=True)
+        assert ends == (False,) * 29 + (True,) and not any(failed)
+        return {key: np.array([each[key] for each in seen]) for key in seen[0]}, rewards
+
+    first, rewards = episode()
+    again, paid = episode(goal := first["achieved_goal"][22])
+    for key in ("observation", "achieved_goal"):
+        np.testing.assert_array_equal(first[key], again[key])
+    np.testing.assert_allclose(again["desired_goal"][0], goal, atol=1e-6)
+    assert tuple(env.compute_reward(first["achieved_goal"], np.tile(goal, (30, 1)), [{}] * 30)) == paid
+    assert paid[22] == 1 and paid[0] == paid[-1] == sum(rewards) == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "degrees", "reward"), [("cube", 94, 1), ("cube", 96, 0), ("tee", 90, 0), ("tee", -4, 1)]
+)
+def test_a_pushed_body_is_paid_for_its_yaw_up_to_its_symmetry(body, degrees, reward):
+    env = gymnasium.make(GOAL, task="push", object=body, object_noise=0, object_angle_noise=0).unwrapped
+    env.reset(seed=0)
+    drawn = env.episodes.task.drawn
+    drawn["target"], drawn["yaw"] = drawn[f"{body}_position"], drawn[f"{body}_yaw"] + np.radians(degrees)
+    assert env.step([0, 0])[1] == reward
