@@ -1,4 +1,4 @@
-"""Steps a second of the environments, beside PandaReach, Reacher-v5 and bare MuJoCo.
+"""Steps a second of the environments, beside PandaReach, PandaPickAndPlace, Reacher-v5 and bare MuJoCo.
 
 After `tools/setup.sh peers`: `python -m benchmarks.environments`.
 """
@@ -22,15 +22,17 @@ from benchmarks.scene import CELL
 from benchmarks.timing import PEERS_PYTHON, Clock, calls_per_second
 from rl_base.tables import TextTable
 
-PANDA = "panda_gym:PandaReach-v3"
 REACH, POSE = "ur10_reach_env:UR10Reach-v0", "ur10_reach_env:UR10Pose-v0"
-TASKS: dict[str, tuple[str, dict[str, Any]]] = {
+Tasks = dict[str, tuple[str, dict[str, Any]]]
+TASKS: Tasks = {
     "reach": (REACH, {}),
     "pose": (POSE, {}),
     "pose, in a cell": (POSE, CELL.model_dump(exclude_defaults=True)),
     "avoid": ("ur10_reach_env:UR10Avoid-v0", {}),
     "cup": ("ur10_reach_env:UR10CupCatch-v0", {}),
 }
+BESIDE: dict[str, Tasks] = {"PandaReach": TASKS, "PandaPickAndPlace": {"pick": ("ur10_reach_env:UR10Pick-v0", {})}}
+"""Ours, by the task of panda-gym's that they are compared with."""
 SEED = 9377
 
 
@@ -52,9 +54,9 @@ def vector(env_id: str, count: int, seconds: float, clock: Clock, **settings: An
         return count * calls_per_second(lambda: env.step(next(actions)), seconds, clock)
 
 
-def panda(python: Path, seconds: float, clock: Clock) -> float:
+def panda(task: str, python: Path, seconds: float, clock: Clock) -> float:
     """By `single`, in the peers' venv. PyBullet writes lines of its own around ours."""
-    speed = f"single({PANDA!r}, {seconds}, time.{clock.__name__})"
+    speed = f"single('panda_gym:{task}-v3', {seconds}, time.{clock.__name__})"
     code = f"import time; from benchmarks.environments import single; print('<', {speed}, '>')"
     output = subprocess.run([python, "-c", code], capture_output=True, text=True, check=True).stdout
     return float(output.partition("<")[2].partition(">")[0])
@@ -76,19 +78,19 @@ def with_physics_share(count: int, seconds: float, clock: Clock) -> tuple[float,
     return count * whole, whole * mean(inside)
 
 
-def by_task(arms: int, rounds: int, seconds: float, clock: Clock, peers: Path) -> TextTable:
-    """The environments take turns, and each is compared with PandaReach in the same round."""
+def by_task(peer: str, arms: int, rounds: int, seconds: float, clock: Clock, peers: Path) -> TextTable:
+    """The environments take turns, and each is compared with panda-gym's `peer` in the same round."""
     speeds, theirs = defaultdict(list), []
     for _ in range(rounds):
-        theirs.append(panda(peers, seconds, clock))
-        for name, (env_id, cell) in TASKS.items():
+        theirs.append(panda(peer, peers, seconds, clock))
+        for name, (env_id, cell) in BESIDE[peer].items():
             speeds[name].append((single(env_id, seconds, clock, **cell), vector(env_id, arms, seconds, clock, **cell)))
-    rows = [["PandaReach", f"{median(theirs):,.0f}", "1", "", ""]]
+    rows = [[peer, f"{median(theirs):,.0f}", "1", "", ""]]
     for name, pairs in speeds.items():
         rows.append([name])
         for ours in np.transpose(pairs):
             rows[-1] += [f"{median(ours):,.0f}", f"{median(ours / theirs):.1f}"]
-    return TextTable("Steps a second", ["", "single", "PandaReaches", f"{arms} arms", "PandaReaches"], rows)
+    return TextTable("Steps a second", ["", "single", f"over {peer}", f"{arms} arms", f"over {peer}"], rows)
 
 
 def by_count(counts: tuple[int, ...], seconds: float, clock: Clock) -> TextTable:
@@ -107,21 +109,24 @@ def main(
     seconds: float = 1.5,
     cpu: bool = False,
     peers: Path = PEERS_PYTHON,
+    beside: tuple[str, ...] = tuple(BESIDE),
 ) -> None:
     """Steps with random actions, resets included.
 
     Args:
         counts: Sizes of the vector environments of reach.
         arms: Size of each task's vector environment.
-        rounds: Of the comparison with PandaReach. The median counts.
+        rounds: Of the comparison with panda-gym. The median counts.
         seconds: Of each timing.
         cpu: Count CPU time on one thread, and not wall time on all cores.
         peers: The Python that has panda-gym.
+        beside: Its tasks to compare with. PandaPickAndPlace is for pick, and PandaReach for the others.
     """
     clock = time.process_time if cpu else time.perf_counter
     if cpu:
         os.environ["OMP_NUM_THREADS"] = "1"
-    by_task(arms, rounds, seconds, clock, peers).print()
+    for peer in beside:
+        by_task(peer, arms, rounds, seconds, clock, peers).print()
     if counts:
         by_count(counts, seconds, clock).print()
 
