@@ -17,7 +17,8 @@ def short_ladders(monkeypatch):
 def test_the_ladders_cover_every_perturbation_with_valid_levels():
     covered = [
         Perturbations(**{ladder.setting: level}, **ladder.also).perturbed
-        for ladder in robustness.LADDERS.values()
+        for ladder in (*robustness.LADDERS.values(), *robustness.TOUCH_LADDERS.values())
+        if ladder.setting in Perturbations.model_fields
         for level in ladder.levels
     ]
     assert all(covered)

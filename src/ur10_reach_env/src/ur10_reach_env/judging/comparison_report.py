@@ -11,6 +11,7 @@ from rl_training.run import Run
 from ur10_reach_env.judging.comparison import Contender
 from ur10_reach_env.judging.report import ANIMATION_RATE, failure_map
 from ur10_reach_env.judging.tables import DIFFERENCES, Summary, differences, motion, overview
+from ur10_reach_env.judging.touch_report import touch_section
 from ur10_reach_env.judging.video import film
 
 FILM_WIDTH = 960
@@ -19,7 +20,7 @@ FILM_WIDTH = 960
 def write_report(path: Path, entries: Sequence[Contender], result: Summary, tables: Sequence[Table], seed: int) -> None:
     summaries, width = result["policies"], FILM_WIDTH // len(entries)
     frames = list(film(entries, (width, width * 3 // 4), ANIMATION_RATE, seed))
-    maps = [failure_map(table, each.settings.task.held) for each, table in zip(entries, tables, strict=True)]
+    maps = [failure_map(table, each.settings) for each, table in zip(entries, tables, strict=True)]
     sections: dict[str, Sequence[Block]] = {
         "Result": [
             Picture.of_frames("The first targets, in real time.", frames, ANIMATION_RATE),
@@ -29,6 +30,7 @@ def write_report(path: Path, entries: Sequence[Contender], result: Summary, tabl
         ],
         "Motion": [motion(summaries)],
         "Where they fail": [m._replace(caption=f"{e.name}. {m.caption}") for e, m in zip(entries, maps, strict=True)],
+        **touch_section(entries[0].settings, tables, [each.name for each in entries]),
         "Learning": [*_learning(entries), *(f"{each['policy']}: {each['trained']}." for each in summaries)],
     }
     write_page(path, f"{summaries[0]['task']}: {', '.join(each.name for each in entries)}", sections)

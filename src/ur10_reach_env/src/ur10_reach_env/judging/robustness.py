@@ -1,16 +1,21 @@
 """How much of each perturbation a policy stands."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from gazebo_lockstep import find_installation
 from rl_training.statistics import clopper_pearson
-from ur10_reach_env.envs.policy import Policy, load_policy
+from ur10_reach_env.envs.checks import ARMS, first_moment
+from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.judging.evaluation import how_trained, play
+from ur10_reach_env.judging.baselines import Baseline
+from ur10_reach_env.judging.evaluation import actor, how_trained, play
 from ur10_reach_env.mdp.task import rule_of
 
 Json = dict[str, Any]
@@ -18,7 +23,7 @@ Simulator = Literal["mujoco", "gazebo"]
 
 FORMAT = 1
 KEPT_SHARE = 0.95
-"""A level breaks a policy that keeps less than this share of its unperturbed success."""
+"""A level breaks a policy that keeps less than this share of its success under the task's own conditions."""
 CHECK_EPISODES = 50
 COMBINED: Json = {
     "delay": 0.035,
@@ -28,6 +33,10 @@ COMBINED: Json = {
     "payload": 2,
 }
 """What a real cell may well bring, all at once."""
+COMBINED_IN_TOUCH: Json = {"delay": 0.1, "object_noise": 0.002, "object_angle_noise": 0.035}
+"""These go over it for a task that touches."""
+GLANCE_SHARE, GLANCE_EPISODES = 0.07, (8, 100)
+"""A `glance` takes at most this share of the training's steps, within these bounds of episodes for each level."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,46 @@ LADDERS = {
     "torque_per_step": Ladder("random_torque", "of the limit", _TORQUES, {"torque_per": "step"}),
     "torque_per_episode": Ladder("random_torque", "of the limit", _TORQUES, {"torque_per": "episode"}),
 }
+TOUCH_LADDERS = {
+    "heavy_object": Ladder("object_mass", "kg", (0.5, 1, 2, 3, 5)),
+    "light_object": Ladder("object_mass", "kg", (0.03, 0.01, 0.005)),
+    "slippery_object": Ladder("object_friction", "friction", (0.2, 0.15, 0.1, 0.05)),
+    "rough_object": Ladder("object_friction", "friction", (1, 1.25, 1.5, 2)),
+    "object_noise": Ladder("object_noise", "m", (0.002, 0.003, 0.005, 0.007, 0.01, 0.02)),
+    "object_angle_noise": Ladder("object_angle_noise", "rad", (0.035, 0.07, 0.15, 0.3, 0.6)),
+    "delay": Ladder("delay", "s", (0.1, 0.15, 0.2, 0.3, 0.4, 0.6)),
+}
+
+
+def ladders_for(settings: EnvSettings) -> dict[str, Ladder]:
+    """A task that touches climbs those that mean something for it, from beyond what it has anyway."""
+    if not settings.scene.touches:
+        return LADDERS
+    own, idle = settings.flat(), _without_effect(settings)
+    ladders = TOUCH_LADDERS | {name: ladder for name, ladder in LADDERS.items() if name not in TOUCH_LADDERS}
+    left = {
+        name: _beyond(each, own[each.setting]) for name, each in ladders.items() if each.setting in own.keys() - idle
+    }
+    return {name: ladder for name, ladder in left.items() if ladder.levels}
+
+
+def _beyond(ladder: Ladder, own: float | Sequence[float]) -> Ladder:
+    sign = np.sign(ladder.levels[-1] - ladder.levels[0])
+    return replace(ladder, levels=[level for level in ladder.levels if sign * level > np.max(sign * np.array(own))])
+
+
+def _without_effect(settings: EnvSettings) -> set[str]:
+    """Of a task that touches. A goal on top of a body is seen only through that body."""
+    idle = {"target_noise"} if first_moment(settings.make_task(ARMS)).goal.on else set()
+    return idle if settings.scene.objects else idle | {"object_noise", "object_angle_noise"}
+
+
+def _combined(settings: EnvSettings) -> Json:
+    if not settings.scene.touches:
+        return COMBINED
+    own, idle = settings.flat(), _without_effect(settings)
+    harder = {name: max(level, float(np.max(own[name]))) for name, level in COMBINED_IN_TOUCH.items()}
+    return {name: level for name, level in (COMBINED | harder).items() if name not in idle}
 
 
 def measure_robustness(
@@ -65,61 +114,86 @@ def measure_robustness(
 
     Without `sim`, an installed Gazebo checks the unperturbed and the combined case on fewer episodes.
     """
-    loaded = load_policy(policy, overrides.get("task"), overrides.get("robot"))
-    settings = EnvSettings.parse(loaded.env_settings(mode="evaluation", **overrides))
+    act, settings = actor(policy, seed, mode="evaluation", **overrides)
     if idle := [name for name in overrides if name in settings.kind.without_effect]:
         raise ValueError(f"success is {rule_of(settings.make_task())} for this policy, so {idle[0]} does not apply")
-    trials = _Trials(loaded, settings, episodes, seed, listener)
+    trials, ladders = _Trials(act, settings, episodes, seed, listener), ladders_for(settings)
     if sim == "gazebo":
         find_installation().require()
-    sims = {"mujoco": trials.on("mujoco", LADDERS)}
+    sims = {"mujoco": trials.on("mujoco", ladders)}
     if sim == "gazebo":
-        sims["gazebo"] = trials.on("gazebo", LADDERS)
+        sims["gazebo"] = trials.on("gazebo", ladders)
     elif sim is None and not find_installation().problem:
         try:
-            sims["gazebo"] = _Trials(loaded, settings, min(episodes, CHECK_EPISODES), seed, listener).on("gazebo", {})
-        except OSError as error:
+            sims["gazebo"] = replace(trials, episodes=min(episodes, CHECK_EPISODES)).on("gazebo", {})
+        except (ValueError, OSError) as error:
             logging.getLogger(__name__).warning("The check in Gazebo failed: %s", error)
     conditions = settings.task.model_dump(
         mode="json", include={"preset", "throws", "catch_radius", "threshold", "hold"}
     )
     conditions = {key: value for key, value in conditions.items() if key not in settings.kind.without_effect}
-    conditions |= {"task": settings.name, "rule": rule_of(settings.make_task()), "trained": how_trained(loaded)}
+    trained = act.description if isinstance(act, Baseline) else how_trained(act)
+    conditions |= {"task": settings.name, "rule": rule_of(settings.make_task()), "trained": trained}
+    nominal = settings.perturbations.model_dump(mode="json", include=settings.perturbations.perturbed)
+    conditions |= {"nominal": nominal, "combined": _combined(settings)}
     return {"format": FORMAT, "policy": str(policy), "episodes": episodes, "seed": seed, **conditions, "sims": sims}
+
+
+def glance(policy: Policy, settings: EnvSettings, trained_steps: float) -> Json:
+    """For a run's report: every other level of the objects' noise and of the delay, on few episodes in MuJoCo."""
+    ladders = {
+        name: replace(ladder, levels=ladder.levels[::2])
+        for name, ladder in ladders_for(settings).items()
+        if name in ("object_noise", "delay")
+    }
+    most_steps = settings.task.max_steps * (1 + sum(len(ladder.levels) for ladder in ladders.values()))
+    episodes = math.floor(np.clip(GLANCE_SHARE * trained_steps / most_steps, *GLANCE_EPISODES))
+    trials = _Trials(policy, settings, episodes, 0, lambda _: None)
+    return {
+        "unperturbed": trials.run("mujoco", {}),
+        "perturbations": {name: trials.climb("mujoco", ladder, 0) for name, ladder in ladders.items()},
+    }
 
 
 @dataclass(frozen=True)
 class _Trials:
     """Every trial has the same targets or throws."""
 
-    policy: Policy
+    act: Policy | Baseline
     settings: EnvSettings
     episodes: int
     seed: int
     listener: Callable[[str], None]
 
     def on(self, sim: Simulator, ladders: dict[str, Ladder]) -> Json:
-        unperturbed = self._run(sim, {})
+        unperturbed = self.run(sim, {})
         floor = KEPT_SHARE * unperturbed["success_rate"]
         return {
             "unperturbed": unperturbed,
-            "combined": self._run(sim, COMBINED),
+            "combined": self.run(sim, _combined(self.settings)),
             # Nothing can break a policy that never succeeds.
-            "perturbations": {name: self._climb(sim, ladder, floor) for name, ladder in ladders.items() if floor},
+            "perturbations": {name: self.climb(sim, ladder, floor) for name, ladder in ladders.items() if floor},
         }
 
-    def _climb(self, sim: Simulator, ladder: Ladder, floor: float) -> Json:
-        rungs = []
+    def climb(self, sim: Simulator, ladder: Ladder, floor: float) -> Json:
+        """Until success falls below `floor`, or the settings refuse a level."""
+        own = np.ravel(self.settings.flat()[ladder.setting]).tolist()
+        found: Json = {"setting": ladder.setting, "unit": ladder.unit, "nominal": own, "breaks_at": None, "levels": []}
         for level in ladder.levels:
-            rungs.append({"level": level} | self._run(sim, {ladder.setting: level} | ladder.also))
-            if rungs[-1]["success_rate"] < floor:
-                return {"breaks_at": level, "levels": rungs}
-        return {"breaks_at": None, "levels": rungs}
+            changes = {ladder.setting: level} | ladder.also
+            try:
+                self.settings.replace(**changes).make_task()
+            except ValueError as error:
+                return found | {"refused": {"level": level, "reason": str(error)}}
+            found["levels"].append({"level": level} | self.run(sim, changes))
+            if found["levels"][-1]["success_rate"] < floor:
+                return found | {"breaks_at": level}
+        return found
 
-    def _run(self, sim: Simulator, changes: Json) -> Json:
-        self.listener(f"{sim}: {', '.join(f'{name} {level}' for name, level in changes.items()) or 'unperturbed'}")
+    def run(self, sim: Simulator, changes: Json) -> Json:
+        self.listener(f"{sim}: {', '.join(f'{name} {level}' for name, level in changes.items()) or 'nominal'}")
         settings = self.settings.replace(sim=sim, **changes)
-        table = play(self.policy, settings, self.episodes, self.seed)
+        table = play(self.act, settings, self.episodes, self.seed)
         return {
             "episodes": len(table["steps"]),
             "success_rate": float(table["is_success"].mean()),

@@ -74,7 +74,14 @@ def _episode(entry: Contender, env: UR10Env, seed: int | None, rate: float) -> I
 def _labelled(frames: Sequence[np.ndarray], entries: Sequence[Contender]) -> Image.Image:
     image, (height, width, _) = Image.fromarray(np.hstack(frames)), frames[0].shape
     for column, entry in enumerate(entries if len(entries) > 1 else ()):
-        ImageDraw.Draw(image).text((column * width + 8, 6), entry.name, "black", font_size=max(height // 22, 10))
+        ImageDraw.Draw(image).text(
+            (column * width + 8, 6),
+            entry.name,
+            "black",
+            font_size=max(height // 22, 10),
+            stroke_width=2,
+            stroke_fill="white",
+        )
     return image
 
 

@@ -7,7 +7,7 @@ from rich.console import Console
 
 from ur10_reach_env.envs.settings import ArmSettings
 from ur10_reach_env.judging.robustness import Simulator, measure_robustness
-from ur10_reach_env.judging.robustness_report import tables, write_report
+from ur10_reach_env.judging.robustness_report import notes, tables, write_report
 from ur10_reach_env.mdp.balls.settings import ThrownSettings
 from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.training.config import with_config
@@ -34,8 +34,10 @@ def robustness(
 ) -> None:
     """Raise each perturbation until the policy breaks. A policy for the task catch is thrown balls.
 
+    Where a task touches, the object's mass and friction and the noise on it are raised too.
+
     Args:
-        policy: A run folder, a policy file, or a shipped policy (reach, pose, avoid, catch, cup).
+        policy: A run folder, a policy file, a shipped policy or a baseline, as for 'ur10-rl evaluate'.
         sim: With gazebo, all levels run in both simulators. By default an installed Gazebo checks two cases.
         episodes: How many at each level.
         seed: Picks the targets or throws, which are the same at each level.
@@ -59,6 +61,7 @@ def robustness(
     else:
         for table in tables(result):
             table.print()
+        print(*notes(result), sep="\n")
     write_report(report, result)
     print(f"Report: {report}", file=sys.stderr)
 
