@@ -130,8 +130,7 @@ class Painter:
         blend = ImageDraw.Draw(image, "RGBA")
         for body in (*solids, *fingers(self._scene, frames[5], gripper_width)):
             if body.colour[3] < 1:
-                strokes += self._glass(blend, Facets.of(body_faces(body), body.colour), body.colour[3])
-                strokes += self._edges(draw, body)
+                strokes += self._ghost(blend, body)
             elif body.shape == "sphere":
                 strokes += self._sphere(draw, body, np.array(body.position))
             else:
@@ -161,14 +160,17 @@ class Painter:
         return [(depth, draw.polygon, (outline, ink)) for depth, outline, ink in faces]
 
     def _glass(self, draw: ImageDraw.ImageDraw, facets: Facets, opacity: float) -> Iterator[Stroke]:
-        """Both sides, so that a ball shows in a cup, and a body in its ghost."""
+        """Both sides, so that a ball shows in a cup."""
         for corners, normal, colour in zip(*facets, strict=True):
             ink = _rgb([*colour * (0.8 + 0.3 * normal @ LIGHT), opacity])
             yield float(self._depth(corners).mean()), draw.polygon, (self._project(corners).ravel().tolist(), ink)
 
-    def _edges(self, draw: ImageDraw.ImageDraw, body: Body) -> Iterator[Stroke]:
-        """Those of a box that face the eye."""
-        for face, normal, colour in zip(*Facets.of(body_faces(body), body.colour), strict=True):
+    def _ghost(self, draw: ImageDraw.ImageDraw, body: Body) -> Iterator[Stroke]:
+        """Its glass lies behind whatever is in it, and a box's near edges before that."""
+        facets = Facets.of(body_faces(body), body.colour)
+        farthest = float(self._depth(facets.corners).max())
+        yield from ((farthest, paint, arguments) for _, paint, arguments in self._glass(draw, facets, body.colour[3]))
+        for face, normal, colour in zip(*facets, strict=True):
             if body.shape == "box" and normal @ (self._eye - face[0]) > 0:
                 for ends in np.stack([face, np.roll(face, 1, axis=0)], axis=1):
                     line = self._project(ends).ravel().tolist()
