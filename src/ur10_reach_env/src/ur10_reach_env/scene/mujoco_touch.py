@@ -11,10 +11,13 @@ from ur10_reach_env.scene.scene import FLOOR_NAME, TOOL_NAME, Scene
 
 OBJECT = mujoco.mjtObj
 FREE_BIT = 1 << 30
-MARGIN_M = 0.0003
+MARGIN_M = 0.0006
 """A free body's contacts begin at this distance. That takes up a part of what it moves between two looks."""
-SOLREF, SOLIMP = (0.01, 1), (0.99, 0.999, 0.001, 0.5, 2)
-FRICTION_STIFFNESS = 10
+SOLREF, SOLIMP = (0.01, 1.5), (0.99, 0.999, 0.001, 0.5, 2)
+FREE_SOLIMP = (0.001, 0.999, MARGIN_M, 0.5, 4)
+"""A free body's contacts harden from nothing across that distance. MuJoCo lifts a body that slides: it glides on such
+a contact, but would hop off one that is hard at once. With a lower power and less damping, a held body rattles."""
+FRICTION_STIFFNESS = 20
 """Over that of the normal force. With much less, a held body creeps."""
 FINGERS = ("finger 1", "finger 2")
 FINGER_MASS_KG = 0.001
@@ -40,10 +43,10 @@ def describe_touch(scene: Scene) -> mujoco.MjSpec:
         geom.conaffinity |= FREE_BIT
     if scene.gripper:
         _add_fingers(spec, scene)
-    for body in scene.objects:
-        _add_object(spec, body)
     for geom in spec.geoms:
         geom.solref, geom.solimp = SOLREF, SOLIMP
+    for body in scene.objects:
+        _add_object(spec, body)
     _add_sensor(spec, FORCE | TORQUE | POSITION, NET_FORCE, _side(scene, TOOL_NAME))
     _add_sensor(spec, FOUND, UNSORTED)
     for pair in scene.contacts:
@@ -77,7 +80,7 @@ def _add_object(spec: mujoco.MjSpec, body: Body) -> None:
     free.add_freejoint()
     for solid in body.solids:  # With a priority, its own friction holds against everything else.
         geom = free.add_geom(contype=FREE_BIT, conaffinity=FREE_BIT, priority=1, margin=MARGIN_M)
-        geom.friction[0] = body.friction
+        geom.friction[0], geom.solref, geom.solimp = body.friction, SOLREF, FREE_SOLIMP
         shape_as(geom, solid)
 
 
