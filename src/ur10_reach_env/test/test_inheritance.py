@@ -31,7 +31,14 @@ def recipe(task, **settings):
 
 def test_each_of_our_tasks_has_its_algorithm():
     assert [name for name in TASKS if recipe(name)["algo"] == "td3"] == ["reach", "reach-eval", "catch"]
-    assert [name for name in TASKS if recipe(name)["algo"] == "ppo"] == ["pose", "avoid", "cup"]
+    assert [name for name in TASKS if recipe(name)["algo"] == "ppo"] == [
+        "pose",
+        "avoid",
+        "cup",
+        "push",
+        "pick",
+        "stack",
+    ]
 
 
 @pytest.mark.parametrize("settings", [{}, BOXES], ids=["bare", "boxes"])

@@ -15,6 +15,9 @@ CASES = {
     "pose": ({"steps": 60_000, **QUICK_PPO}, "distance", 0.1),
     "avoid": ({"steps": 85_000, **QUICK_PPO}, "distance", 0.8),
     "cup": ({"steps": 50_000, **QUICK_PPO}, "closest_approach", 0.1),
+    "push": ({"steps": 50_000, **QUICK_PPO}, "distance", 0.5),
+    "pick": ({"steps": 100_000, **QUICK_PPO}, "distance", 0.8),
+    "stack": ({"steps": 100_000, **QUICK_PPO}, "distance", 0.8),
 }
 
 

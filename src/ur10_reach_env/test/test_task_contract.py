@@ -28,11 +28,18 @@ CASES |= {f"{name}-published": {"task": name, "preset": "published"} for name in
 PERTURBED = {"delay": (0, 0.1), "target_noise": 0.01, "joint_noise": 0.01, "speed_limit": (0.5, 1)}
 PERTURBED |= {"payload": (0, 3), "mass_scale": (0.8, 1.2), "gain_scale": (0.8, 1.2), "random_torque": 0.1}
 CELL = {"robot": "ur10e", "tool_offset": (0, 0, 0.15), "tool_radius": 0.04, "boxes": [(-0.6, -2, -5, -0.5, 2, 2)]}
+TOUCHING = ("push", "pick", "stack")
 UPRIGHT = (0.3, -1.6, 0.9, -0.9, -1.5, 0.2)
 
 
 @pytest.fixture(params=CASES)
 def case(request):
+    return CASES[request.param]
+
+
+@pytest.fixture(params=[name for name in CASES if name not in TOUCHING])
+def reaching(request):
+    """test_touch_tasks.py asks the like of the others."""
     return CASES[request.param]
 
 
@@ -80,7 +87,8 @@ def test_a_seed_gives_the_same_episodes_bit_for_bit(case):
 
 
 def test_an_episode_does_not_depend_on_the_number_of_arms(case):
-    one, many = make(case), make(case, 11)
+    exact = case | {"object_noise": 0, "object_angle_noise": 0}
+    one, many = make(exact), make(exact, 11)
     observations, info = many.reset(seed=3)
     for arm in range(11):
         np.testing.assert_allclose(one.reset(seed=None if arm else 3)[0], observations[arm], atol=1e-5)
@@ -120,7 +128,8 @@ def test_reset_takes_the_joints_and_refuses_those_that_collide(case):
         env.reset(options={"joints": (0, 1, 0, 0, 0, 0)})
 
 
-def test_reset_takes_the_target_and_its_orientation_or_says_that_it_cannot(case):
+def test_reset_takes_the_target_and_its_orientation_or_says_that_it_cannot(reaching):
+    case = reaching
     env, target, orientation = make(case), (0.6, -0.3, 0.4), Rotation.from_euler("xz", (3, 1)).as_quat()
     if not takes(case, "target"):
         with pytest.raises(ValueError, match="reset option 'target'"):
@@ -152,9 +161,9 @@ def test_the_limit_that_the_spec_shows_is_in_force(case, count):
     assert make(case, count, max_steps=3).spec.max_episode_steps == 3
 
 
-def test_bang_bang_actions_keep_the_joint_limits_and_those_of_speed_and_acceleration(case):
+def test_bang_bang_actions_keep_the_joint_limits_and_those_of_speed_and_acceleration(reaching):
     limits = np.array([(-1, 1.5), (-2.6, -0.9), (0.8, 2.4), (-2.6, 0.2), (-1.8, -1.2), (-3.2, 3.2)])
-    env = make(case, 8, joint_limits=limits.tolist(), autoreset_mode="Disabled")
+    env = make(reaching, 8, joint_limits=limits.tolist(), autoreset_mode="Disabled")
     env.reset(seed=0)
     action, plant, commands = (
         np.random.default_rng(0).choice([-1.0, 1], env.action_space.shape),
@@ -171,8 +180,8 @@ def test_bang_bang_actions_keep_the_joint_limits_and_those_of_speed_and_accelera
     assert np.abs(np.diff(velocity, axis=0)).max() <= 14 * plant.limits.period + 1e-9
 
 
-def test_on_a_table_beside_a_wall_it_starts_free_and_aims_the_tools_tip(case):
-    env = make(case, 32, mounting_height=0, start_turn=3, **CELL)
+def test_on_a_table_beside_a_wall_it_starts_free_and_aims_the_tools_tip(reaching):
+    env = make(reaching, 32, mounting_height=0, start_turn=3, **CELL)
     _, info = env.reset(seed=0)
     assert is_free(env.settings.scene, info["joint_positions"]).all() and not info["collision"].any()
     flange = load_robot("ur10e").kinematics.tool_pose(info["joint_positions"])

@@ -25,6 +25,14 @@ def test_objects_that_nothing_touches_stay_where_they_were_put(task):
         assert info["objects"][name] == pytest.approx(pose, abs=5e-4)
 
 
+def test_reset_takes_a_target_for_the_object_and_push_lays_it_on_the_table():
+    for task in ("pick", "push"):
+        with UR10Env(task=task, object_size=0.04) as env:
+            _, info = env.reset(seed=0, options={"target": (0.8, -0.1, 0.2)})
+        assert info["target"] == pytest.approx((0.8, -0.1, 0.2 if task == "pick" else 0.02))
+        assert info["distance"] == pytest.approx(math.dist(info["objects"]["cube"][:3], info["target"]))
+
+
 def test_settings_change_the_objects_and_the_area():
     settings = {"object_size": 0.05, "object_mass": [0.2, 0.3], "object_friction": 0.6, "area": [0.6, 0.1, 0.8, 0.3]}
     with UR10Env(task="stack", **settings) as env:
@@ -43,6 +51,7 @@ def test_settings_change_the_objects_and_the_area():
         ({"task": "pick", "object_size": 0.08}, "too large for the robotiq-2f85"),
         ({"task": "stack", "gripper": "robotiq-hand-e"}, "too large for the robotiq-hand-e"),
         ({"task": "pick", "robot": "ur3e", "object_mass": 2.5}, "cannot carry"),
+        ({"task": "push", "gripper": "robotiq-2f85"}, "pushes with a rod"),
         ({"task": "pick", "gripper": None}, "needs a gripper"),
         ({"task": "push", "area": [1.2, -0.2, 1.6, 0.2]}, "1.60, -0.20 is out of the UR10's reach"),
         ({"task": "push", "area": [0.8, 0, 0.6, 0.2]}, "lowest x, y"),

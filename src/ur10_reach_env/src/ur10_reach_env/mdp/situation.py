@@ -379,14 +379,19 @@ class Situation:
         return polar(self.body.position - self.tool_position)[1]
 
     @cached_property
+    def body_width(self) -> Array:
+        """Of the goal's body, along the axis on which the fingers close, (n,)."""
+        along = np.abs(np.vecdot(self.body.rotation.mT, self.tool_pose[:, None, :3, 0])) * self.body_size
+        shape = self.plant.scene.objects_by_name[self.goal.body or ""].shape
+        if shape == "cylinder":
+            return length(along[:, :2]) + along[:, 2]
+        return along.sum(axis=1) if shape == "box" else self.body_size[:, 0]
+
+    @cached_property
     def holds(self) -> Flags:
         """Whether the goal's body is between fingers that press on it, (n,)."""
-        size, between = self.body_size[:, 0], length(self.body.position - self.tool_position)
-        return (
-            (between < size / 2 + GRASP_M)
-            & (np.abs(self.gripper_width - size) < GRASP_M)
-            & (self.grip < size - GRASP_M)
-        )
+        width, near = self.body_width, length(self.body.position - self.tool_position) < length(self.body_size) / 2
+        return near & (np.abs(self.gripper_width - width) < GRASP_M) & (self.grip < width - GRASP_M)
 
     @cached_property
     def to_go(self) -> Array:

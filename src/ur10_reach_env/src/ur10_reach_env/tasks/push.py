@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -37,6 +37,7 @@ class Push(TableTask):
         rewards.approaching: 10,
         rewards.getting_behind: 0.5,
         rewards.bringing: 1,
+        rewards.pressing: -2,
         rewards.jolting: -0.005,
         rewards.success: 3,
         collision: -1,
@@ -50,6 +51,12 @@ class Push(TableTask):
     @classmethod
     def bodies_for(cls, settings: PushSettings) -> Sequence[Body]:
         return [OBJECTS[settings.object]]
+
+    @classmethod
+    def fill_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        if values.get("gripper"):
+            raise ValueError("this task pushes with a rod: leave the gripper out of its cell")
+        return super().fill_in(values)
 
     def size_of(self, body: Body) -> Sequence[float]:
         return (2 * body.half_size[0],) if body.parts else super().size_of(body)

@@ -74,8 +74,8 @@ def is_between_fingers(now: Situation) -> Flags:
 
 
 def body_error(now: Situation) -> Array:
-    """What the body lacks of its goal, as one length. It leads over a body that this one is to be put on."""
-    if now.goal.on is None:
+    """What the body lacks of its goal, as one length. What a gripper carries, it leads down from above."""
+    if not now.plant.scene.gripper:
         return now.distance + 1.5 * METRES_PER_RADIAN * np.abs(yaw_error(now))
     return _funnelled(length(now.error[:, :2]), now.error[:, 2], OVER_M)
 

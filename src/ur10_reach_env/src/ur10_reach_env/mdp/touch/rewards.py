@@ -71,6 +71,19 @@ def getting_behind(step: Step, *, fades: float = 0.03) -> Array:
     return _change(step, potential)
 
 
+def pressing(step: Step, *, free: float = 15, most: float = 100) -> Array:
+    """The peak force on the tool beyond the `free` newtons, as a share of `most`, up to 1."""
+    return np.clip((step.after.peak_force - free) / most, 0, 1)
+
+
+def cutting_in(step: Step, *, over: float = 0.015, near: float = 0.012, far: float = 0.09) -> Array:
+    """Up to 1 for empty fingers that are beside the body, and less than `over` its top: they might land on it."""
+    now = step.after
+    offset = now.tool_position - now.body.position
+    aside, low = length(offset[:, :2]), np.clip(1 - (offset[:, 2] - now.body_size[:, 2] / 2) / over, 0, 1)
+    return low * np.clip(aside / near - 1, 0, 1) * (aside < far) * ~now.holds
+
+
 def jolting(step: Step, *, speed: float = 0.08, turn_rate: float = 0.5) -> Array:
     """The squared changes of the tip's commanded velocity and of wrist 3's, in these units."""
     change = (step.after.commanded.tool_velocity - step.before.commanded.tool_velocity) / speed
