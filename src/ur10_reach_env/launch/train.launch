@@ -1,6 +1,6 @@
 <launch>
   <!-- An argument that is unset leaves the choice to the task and the preset. -->
-  <arg name="task" default="reach" doc="reach, reach-eval, pose, avoid, catch, cup, or FILE.py for your own"/>
+  <arg name="task" default="reach" doc="reach, reach-eval, pose, avoid, catch, cup, push, pick, stack, or FILE.py for your own"/>
   <arg name="algo" default="unset" doc="td3, ppo or sac"/>
   <arg name="preset" default="unset" doc="default or published"/>
   <arg name="sim" default="unset" doc="The arm to train on; gazebo goes through a robot_server node"/>

@@ -44,7 +44,7 @@ class TaskSettings(Settings):
     """What a policy is trained for. Its file holds them. What is not given comes from the task and the preset."""
 
     task: Annotated[str | type, PlainSerializer(code_name)]
-    """reach, reach-eval, pose, avoid, catch, cup, or your own as FILE.py or module:Class."""
+    """reach, reach-eval, pose, avoid, catch, cup, push, pick, stack, or your own as FILE.py or module:Class."""
     preset: PresetName = "default"
     """Observation, action, reward and learner: ours, or as Pereira published them."""
     action_cycle_rate: float = Field(ge=1, le=500)

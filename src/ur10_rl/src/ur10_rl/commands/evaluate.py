@@ -29,7 +29,7 @@ def evaluate(
     """Measure a policy on targets that no training sees, or compare several on the same ones.
 
     Args:
-        policy: A run folder, a policy file, a shipped policy (reach, pose, avoid, catch, cup), or a
+        policy: A run folder, a policy file, a shipped policy by its task's name, or a
             baseline (random, ik, jacobian). Several all run in the task and the cell of the first policy among them.
         episodes: How many.
         seed: Picks the targets, which are the same on every kind of arm.
