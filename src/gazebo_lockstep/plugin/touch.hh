@@ -17,9 +17,9 @@
 
 namespace lockstep {
 
-constexpr int kMaxSolutions = 8;                  // Of one step.
+constexpr int kMaxSolutions = 8;  // Of one step.
 constexpr int kPointsFound = 64, kPointsKept = 8;  // Of two shapes. Two boxes have up to 8, and a mesh has many.
-constexpr double kFrictionOfTheRest = 1;          // Where neither is a free body.
+constexpr double kFrictionOfTheRest = 1;  // Where neither is a free body.
 
 class Touch {
  public:
@@ -44,7 +44,7 @@ class Touch {
           const dBodyID body = dGeomGetBody(GeomOf(collision));
           if (body && !std::count(moving.begin(), moving.end(), body))
             throw std::invalid_argument("'" + model->GetName() + "' must be static, or named as a free body");
-          shapes.push_back({collision, GeomOf(collision), body, (OfTheTool(body) ? tool->GetName() : model->GetName())});
+          shapes.push_back({collision, GeomOf(collision), body, OfTheTool(body) ? tool->GetName() : model->GetName()});
         }
     for (size_t i = 0; i < shapes.size(); ++i)
       for (size_t j = 0; j < i; ++j)
