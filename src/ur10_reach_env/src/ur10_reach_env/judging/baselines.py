@@ -5,14 +5,23 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ur10_reach_env.envs.checks import ARMS, first_moment
 from ur10_reach_env.envs.episodes import Episodes
+from ur10_reach_env.envs.settings import EnvSettings
+from ur10_reach_env.judging.grasp_script import GraspScript
 from ur10_reach_env.judging.jacobian import joint_velocity
+from ur10_reach_env.judging.push_script import PushScript
+from ur10_reach_env.judging.scripting import Controller
 from ur10_reach_env.mdp.reachability import nearest_free
 from ur10_reach_env.mdp.situation import Flags, Situation
+from ur10_reach_env.mdp.task import Task
 from ur10_reach_env.robots.geometry import TINY
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.contacts import is_free
+from ur10_reach_env.tasks.pick import Pick
+from ur10_reach_env.tasks.push import Push
+from ur10_reach_env.tasks.stack import Stack
 
 DESCENT_ROUNDS = 25
 LARGEST_CORRECTION_RAD = 0.4
@@ -20,6 +29,7 @@ DAMPING = 1e-4
 SOLVED_M = 1e-4
 JUMP_M = 0.05
 BRAKING_SHARE = 0.95
+SCRIPTS: dict[type[Task], type[Controller]] = {Push: PushScript, Pick: GraspScript, Stack: GraspScript}
 
 
 class Baseline(ABC):
@@ -29,6 +39,9 @@ class Baseline(ABC):
     """What it needs of the environment."""
     description: ClassVar[str]
     episodes: Episodes
+
+    def check(self, settings: EnvSettings) -> None:  # noqa: B027
+        """Refuses a task that it cannot do."""
 
     @abstractmethod
     def __call__(self, observation: Array) -> Array: ...
@@ -44,8 +57,20 @@ class Random(Baseline):
         return self._rng.uniform(-1, 1, (len(observation), self.episodes.task.plant.actions))
 
 
-class Ik(Baseline):
+class Reaching(Baseline):
+    """Brings the tip to the target."""
+
     settings = {"action": "velocities", "allow_exploration": True}  # noqa: RUF012
+
+    def check(self, settings: EnvSettings) -> None:
+        if settings.scene.objects and (body := first_moment(settings.make_task(ARMS)).goal.body):
+            raise ValueError(
+                f"ik and jacobian bring the tool to a target, but the goal of {settings.name} is for the free body "
+                f"'{body}': use the baseline script, which for a task of your own is its method demonstrate(now)"
+            )
+
+
+class Ik(Reaching):
     description = "inverse kinematics and a straight joint move at the same limits, blind to obstacles"
 
     def __init__(self) -> None:
@@ -60,13 +85,55 @@ class Ik(Baseline):
         return action / np.maximum(np.abs(action).max(axis=1, keepdims=True), 1)
 
 
-class Jacobian(Baseline):
-    settings = Ik.settings
+class Jacobian(Reaching):
     description = "a Jacobian controller at the same limits, which avoids what is near but neither plans nor learns"
 
     def __call__(self, observation: Array) -> Array:
         now = self.episodes.measured
         return joint_velocity(now) / now.plant.limits.speed[: now.plant.joints]
+
+
+class Script(Baseline):
+    """The task's method `demonstrate`, or else our script for the task that it is or inherits from."""
+
+    description = "the task's script, with a policy's sensing, action and limits"
+    _controller: Controller
+    _controlled: Episodes | None = None
+
+    @staticmethod
+    def exists_for(kind: type[Task]) -> bool:
+        return hasattr(kind, "demonstrate") or issubclass(kind, tuple(SCRIPTS))
+
+    def check(self, settings: EnvSettings) -> None:
+        if not self.exists_for(settings.kind):
+            raise ValueError(
+                f"the task {settings.name} has no script: push, pick and stack have one, "
+                "and that of a task of your own is its method demonstrate(now)"
+            )
+        if not hasattr(settings.kind, "demonstrate"):
+            _script_of(settings.kind).check(settings)
+
+    def __call__(self, observation: object = None) -> Array:
+        episodes, task = self.episodes, self.episodes.task
+        if demonstrate := getattr(task, "demonstrate", None):
+            return demonstrate(episodes.measured)
+        if is_new := episodes is not self._controlled:
+            parameters = episodes.interface.parameters[task.settings.action]
+            self._controller = _script_of(type(task))(task, parameters, episodes.settings.perturbations.object_noise)
+            self._controlled = episodes
+        return self._controller(episodes.measured, (episodes.steps == 0) | is_new)
+
+
+def teacher(episodes: Episodes) -> Script | Ik:
+    """What a training imitates: the task's script, or without one `ik`."""
+    baseline = Script() if Script.exists_for(type(episodes.task)) else Ik()
+    baseline.check(episodes.settings)
+    baseline.episodes = episodes
+    return baseline
+
+
+def _script_of(kind: type[Task]) -> type[Controller]:
+    return next(script for base, script in SCRIPTS.items() if issubclass(kind, base))
 
 
 class StraightMove:

@@ -13,7 +13,7 @@ from ur10_reach_env.envs.checks import ARMS, metric_names
 from ur10_reach_env.envs.environments import UR10VectorEnv
 from ur10_reach_env.envs.policy import Policy, load_policy
 from ur10_reach_env.envs.settings import EnvSettings
-from ur10_reach_env.judging.baselines import Baseline, Ik, Jacobian, Random
+from ur10_reach_env.judging.baselines import Baseline, Ik, Jacobian, Random, Script
 from ur10_reach_env.judging.lead_in import LeadIn
 from ur10_reach_env.judging.motion import MotionMeter, motion_quality
 from ur10_reach_env.judging.touch import touch_figures, without_mean
@@ -26,6 +26,7 @@ BASELINES: dict[str, Callable[[int], Baseline]] = {
     "random": Random,
     "ik": lambda _: Ik(),
     "jacobian": lambda _: Jacobian(),
+    "script": lambda _: Script(),
 }
 """Each is made from a seed."""
 SETTLED_EPISODES = {"mujoco": 100, "gazebo": 4, "remote": 0, "ros_control": 0}
@@ -44,7 +45,9 @@ def actor(policy: str | Path, seed: int = 0, **overrides: Any) -> tuple[Policy |
     """For what `load_policy` takes, and for the name of a baseline."""
     if policy in BASELINES:
         baseline = BASELINES[str(policy)](seed)
-        return baseline, EnvSettings.parse(overrides | baseline.settings)
+        settings = EnvSettings.parse(overrides | baseline.settings)
+        baseline.check(settings)
+        return baseline, settings
     loaded = load_policy(policy, overrides.get("task"), overrides.get("robot"))
     return loaded, EnvSettings.parse(loaded.env_settings(**overrides))
 

@@ -6,17 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rl_training.policy import Network
 from rl_training.progress import Listener, Progress
 from rl_training.run import Row, Run
 from ur10_reach_env.envs.environments import UR10VectorEnv
-from ur10_reach_env.envs.episodes import Episodes
 from ur10_reach_env.envs.migration import migrated_run
 from ur10_reach_env.envs.policy import describe
 from ur10_reach_env.envs.settings import with_mounting_height
-from ur10_reach_env.judging.baselines import Ik
+from ur10_reach_env.judging.baselines import teacher
 from ur10_reach_env.judging.evaluation import outcomes, play, reward_terms
 from ur10_reach_env.mdp.settings import overlaid
 from ur10_reach_env.tasks.registry import find_task
@@ -48,7 +45,7 @@ def train_with(settings: Mapping[str, Any], run: Run, resume: bool, listener: Li
         from rl_training.sb3.vec_env import SB3VecEnv
 
         init = widened(start, env.episodes.interface) if start else None
-        model = make_model(learner, SB3VecEnv(env), _teacher(env.episodes), init)
+        model = make_model(learner, SB3VecEnv(env), teacher(env.episodes) if learner.imitation else None, init)
         config = recipe.as_json()
         how = {key: config[key] for key in ("algo", "steps", "seed", "imitation", "init", "reward")}
         about = describe(recipe.env, env.episodes.interface, how)
@@ -86,15 +83,6 @@ def resumed(run: Run, settings: Mapping[str, Any]) -> Recipe:
 def _short(task: str) -> str:
     """A task's file may have moved."""
     return Path(task).name
-
-
-def _teacher(episodes: Episodes) -> Callable[[], np.ndarray]:
-    """The task's own controller, or `ik`."""
-    if demonstrate := getattr(episodes.task, "demonstrate", None):
-        return lambda: demonstrate(episodes.measured)
-    ik = Ik()
-    ik.episodes = episodes
-    return ik
 
 
 def _evaluate(recipe: Recipe, progress: Callable[[], float], network: Network) -> Row:

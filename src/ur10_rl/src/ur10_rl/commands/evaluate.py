@@ -30,7 +30,8 @@ def evaluate(
 
     Args:
         policy: A run folder, a policy file, a shipped policy by its task's name, or a
-            baseline (random, ik, jacobian). Several all run in the task and the cell of the first policy among them.
+            baseline: random, ik, jacobian, or script, which push, pick, stack and a task with the method demonstrate
+            have. Several all run in the task and the cell of the first policy among them.
         episodes: How many.
         seed: Picks the targets, which are the same on every kind of arm.
         config: A YAML file of settings, such as a cell. Options override it.
@@ -41,6 +42,7 @@ def evaluate(
     Examples:
         ur10-rl evaluate reach --hold --threshold 0.01 --video reach.mp4
         ur10-rl evaluate runs/first runs/second ik --config cell.yaml
+        ur10-rl evaluate script --task pick
     """
     entries = contenders(policy, seed, **with_config(config, settings))
     if video:
