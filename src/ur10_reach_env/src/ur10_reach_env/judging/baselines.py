@@ -119,8 +119,7 @@ class Script(Baseline):
             return demonstrate(episodes.measured)
         if is_new := episodes is not self._controlled:
             parameters = episodes.interface.parameters[task.settings.action]
-            self._controller = _script_of(type(task))(task, parameters, episodes.settings.perturbations.object_noise)
-            self._controlled = episodes
+            self._controller, self._controlled = _script_of(type(task))(task, parameters), episodes
         return self._controller(episodes.measured, (episodes.steps == 0) | is_new)
 
 

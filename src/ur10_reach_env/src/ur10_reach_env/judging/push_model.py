@@ -16,7 +16,7 @@ Points = NDArray[np.complexfloating]
 QUARTER_TURN = np.pi / 2
 FRICTION = 0.45
 """A guess, for the rod on the square. The table's friction and the mass do not change how it moves."""
-GYRATION = 1.6
+GYRATION = 1.8
 """The limit surface's squared ratio of torque to force, over the squared half edge."""
 
 

@@ -32,12 +32,8 @@ STAYING_M, STAYING_IN_A_PUSH_M = 0.01, 0.03
 """Another push has to cost this much less than the chosen one."""
 SLOWING_PER_S, LAST_M_S = 10, 0.03
 """A push slows down to its end."""
-FIRST_M_S, RISE_M_S2 = 0.08, 0.06
-"""An episode's pushes begin at this speed, which then rises to the action's."""
-HOP_M, HOP_SIGMAS = 0.0025, 2.5
-"""A cube that is this far ahead of the model, and by more than noise, has hopped. That takes great force."""
-AFTER_A_HOP, CAREFUL_M_S = 0.7, 0.065
-"""The speed then falls by this factor, but not below that."""
+FIRST_M_S, RISE_M_S2 = 0.08, 0.08
+"""An episode's pushes begin at this speed, which then rises to the action's. A blow can jam a rough cube."""
 FACES, ENDS = np.indices((4, 4)).reshape(2, -1, 1)
 """The pushes to choose from: on which face, and to which of the goal's four equal yaws."""
 
@@ -45,8 +41,8 @@ FACES, ENDS = np.indices((4, 4)).reshape(2, -1, 1)
 class PushScript(Controller):
     action = "planar-twist"
 
-    def __init__(self, task: Task, parameters: Mapping[str, float], noise: float) -> None:
-        super().__init__(task, parameters, noise)
+    def __init__(self, task: Task, parameters: Mapping[str, float]) -> None:
+        super().__init__(task, parameters)
         self._radius, zeros = task.scene.tool_radius, np.zeros(task.count)
         self._cube, self._rod, self._target = Square(zeros + 0j, zeros, zeros), zeros + 0j, zeros + 0j
         self._speed, self._arms = zeros, np.arange(task.count)
@@ -77,7 +73,8 @@ class PushScript(Controller):
             each[self._choice, self._arms] for each in (faces.yaw, rod, goal, turn, distance, contact)
         )
 
-        speed = np.minimum(SLOWING_PER_S * distance + LAST_M_S, self._speed)
+        self._speed = np.where(fresh, FIRST_M_S, self._speed + RISE_M_S2 * self.period * self._pushing)
+        speed = np.minimum(SLOWING_PER_S * distance + LAST_M_S, np.minimum(self._speed, self.parameters["speed"]))
         pushing = speed * np.exp(1j * steered(goal, turn, half, rod.imag, distance))
         velocity = np.where(self._pushing, pushing, self._going_round(rod, contact, half)) * ~is_good
         action = velocity * np.exp(1j * (yaw - now.body_bearing[:, 0])) / self.parameters["speed"]
@@ -93,11 +90,6 @@ class PushScript(Controller):
         shift, turn = in_the_plane(now.body.position) - cube.centre, wrapped(yaw_of(now.body.rotation) - cube.yaw)
         self._cube, self._rod = Square(cube.centre + gain * shift, cube.yaw + gain * turn, half), rod
         self._target += gain * (in_the_plane(now.target) - self._target)
-
-        has_hopped = (shift * np.exp(-1j * now.body_bearing[:, 0])).real > max(HOP_M, HOP_SIGMAS * self.noise)
-        slower, faster = np.maximum(self._speed * AFTER_A_HOP, CAREFUL_M_S), self._speed + RISE_M_S2 * self.period
-        speed = np.select([fresh, has_hopped, self._pushing], [FIRST_M_S, slower, faster], self._speed)
-        self._speed = np.minimum(speed, self.parameters["speed"])
 
     def _choose(self, rod: Points, contact: Array, cost: Array, fresh: Flags) -> None:
         """The push that costs least with the way to its face, and whether it is under way. All is (16, n)."""

@@ -11,7 +11,7 @@ from ur10_reach_env.judging.push_model import GYRATION, Points
 from ur10_reach_env.robots.geometry import TINY
 from ur10_reach_env.robots.joints import Array
 
-PLANNED_CURVATURE, STEERED_CURVATURE = 0.38, 0.8
+PLANNED_CURVATURE, STEERED_CURVATURE = 0.35, 0.8
 """The most of each."""
 SIDE_SLIP = 0.2
 """The friction at the rod that a plan counts on."""

@@ -22,10 +22,9 @@ class Controller(ABC):
     action: ClassVar[str]
     """The one through which it acts."""
 
-    def __init__(self, task: Task, parameters: Mapping[str, float], noise: float) -> None:
-        """With that action's parameters, and the noise of a body's position, which its sensor's data sheet gives."""
+    def __init__(self, task: Task, parameters: Mapping[str, float]) -> None:
+        """With that action's parameters."""
         self.settings, self.parameters, self.period = task.settings, parameters, task.plant.limits.period
-        self.noise = noise
 
     @classmethod
     def check(cls, settings: EnvSettings) -> None:
