@@ -20,7 +20,8 @@ def train(
     """Train a policy, evaluate it and write its report. The defaults are the default preset's.
 
     Args:
-        task: What to learn: reach, reach-eval, pose, avoid, catch, cup, push, pick, stack, or your own as FILE.py or module:Class.
+        task: What to learn: reach, reach-eval, pose, avoid, catch, cup, push, pick, stack, or your own as FILE.py or
+            module:Class.
         out: The run's folder; by default a new one in runs/.
         resume: Go on from the last checkpoint in --out, or in the task's latest run in runs/.
         config: A YAML file of settings, such as a cell or a run's config.yaml. Options override it.
