@@ -97,9 +97,9 @@ def test_a_standing_cup_keeps_the_soft_ball_and_loses_the_lively_one():
     assert [standing_cup_keeps(scene_of(bounce), velocity)[0] for bounce in (0.1, 0.3)] == [True, False]
 
 
-def test_a_free_body_needs_a_cup_and_a_cup_needs_a_size():
+def test_a_bouncing_ball_needs_a_cup_and_a_cup_needs_a_size():
     ball = scene_of(0.1).ball
-    with pytest.raises(ValueError, match="needs the tool_shape 'cup'"):
+    with pytest.raises(ValueError, match="only the ball for a cup"):
         Scene.of(Cell(), [ball])
     with pytest.raises(ValueError, match="a cup needs a tool_offset along z"):
         Cell(tool_shape="cup")

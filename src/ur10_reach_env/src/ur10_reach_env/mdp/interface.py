@@ -96,7 +96,7 @@ class Interface:
 
     def grip(self, action: Array) -> Array | None:
         """The (n,) widths that these actions command, if they have a say in that: above 0 opens, and else closes."""
-        return (action[:, -1] > 0) * self._gripper.stroke if self._gripper else None
+        return np.where(action[:, -1] > 0, self._gripper.stroke, 0.0) if self._gripper else None
 
     def values(self, term: Term, now: Situation) -> Array:
         """Checked, and not clipped."""

@@ -390,8 +390,9 @@ class Situation:
     @cached_property
     def holds(self) -> Flags:
         """Whether the goal's body is between fingers that press on it, (n,)."""
-        width, near = self.body_width, length(self.body.position - self.tool_position) < length(self.body_size) / 2
-        return near & (np.abs(self.gripper_width - width) < GRASP_M) & (self.grip < width - GRASP_M)
+        near = length(self.body.position - self.tool_position) < length(self.body_size) / 2
+        least, most = self.body_size.min(axis=1) - GRASP_M, self.body_width + GRASP_M  # Noise only widens a body.
+        return near & (self.grip < least) & (least < self.gripper_width) & (self.gripper_width < most)
 
     @cached_property
     def to_go(self) -> Array:

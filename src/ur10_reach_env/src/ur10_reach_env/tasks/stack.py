@@ -9,7 +9,7 @@ from ur10_reach_env.mdp.sampler import Rows
 from ur10_reach_env.mdp.situation import Flags, Goal, Situation
 from ur10_reach_env.mdp.touch import rewards
 from ur10_reach_env.mdp.touch.grasping import GraspingTask
-from ur10_reach_env.mdp.touch.quantities import has_toppled, is_between_fingers
+from ur10_reach_env.mdp.touch.quantities import is_between_fingers, is_level
 from ur10_reach_env.mdp.touch.task import CUBE, kept
 from ur10_reach_env.robots.geometry import length
 from ur10_reach_env.robots.joints import Array
@@ -23,7 +23,7 @@ class Stack(GraspingTask):
     reward_terms = GraspingTask.reward_terms | {rewards.letting_go: 1}
     initial_memory = {"standing_s": 0.0}
     reset_options = ("joints",)
-    training = {"steps": 1_200_000, "in_training": {"max_steps": 200}}
+    training = {"steps": 1_200_000, "in_training": {"max_steps": 75}}
     episode_s = 12
     stages = ("reaching", "grasping", "carrying", "letting go", "standing")
 
@@ -44,7 +44,7 @@ class Stack(GraspingTask):
     def remember(self, before: Situation, now: Situation) -> Mapping[str, np.ndarray]:
         """The tool has left once its tip is that far from the ball around the cube."""
         has_left = length(now.tool_position - now.body.position) - length(now.body_size) / 2 >= LEFT_M
-        stands = super().success(now) & ~has_toppled(now) & has_left
+        stands = super().success(now) & is_level(now) & has_left
         return {"standing_s": (now.memory["standing_s"] + now.plant.limits.period) * stands}
 
     def success(self, now: Situation) -> Flags:

@@ -17,8 +17,9 @@ METRES_PER_RADIAN = 0.04
 
 
 def yaw_of(rotation: Array) -> Array:
-    """Of (n, 3, 3) rotations' x axes, (n,)."""
-    return np.arctan2(rotation[:, 1, 0], rotation[:, 0, 0])
+    """Of (n, 3, 3) rotations' x axes, (n,). Where that stands upright, as on a cube that has tumbled, of the y axis."""
+    axis = np.where(np.abs(rotation[:, 2:, 0]) < UPRIGHT_COSINE, rotation[..., 0], rotation[..., 1])
+    return np.arctan2(axis[:, 1], axis[:, 0])
 
 
 def up_to_symmetry(now: Situation, angle: Array) -> Array:
@@ -55,6 +56,11 @@ def has_toppled(now: Situation) -> Flags:
     return now.body.rotation[:, 2, 2] < UPRIGHT_COSINE
 
 
+def is_level(now: Situation) -> Flags:
+    """Whether the body lies on one of its faces."""
+    return np.abs(now.body.rotation[:, 2]).max(axis=1) >= UPRIGHT_COSINE
+
+
 def is_placed(now: Situation) -> Flags:
     """Whether the body is where it is to be put down. It never is, unless the goal lies `on` another."""
     return (now.distance <= PLACED_M) & (now.goal.on is not None)
@@ -81,4 +87,6 @@ def body_error(now: Situation) -> Array:
 
 
 def _funnelled(aside: Array, up: Array, clearance: Array | float) -> Array:
-    return aside + np.abs(up + clearance * np.clip(aside / FUNNEL_M - 0.5, 0, 1))
+    """The length of a way that first rises to the clearance if it is aside, then goes across, and then down."""
+    rise = np.maximum(clearance * np.clip(aside / FUNNEL_M - 0.5, 0, 1) + np.minimum(up, 0), 0)
+    return aside + np.abs(up) + 2 * rise
