@@ -26,7 +26,7 @@ class GraspingTask(TableTask):
         rewards.grasping: 1,
         rewards.wrong_grip: -0.1,
         rewards.bringing: 1,
-        rewards.cutting_in: -0.3,
+        rewards.cutting_in: -0.6,
         rewards.pressing: -2,
         rewards.jolting: -0.01,
         rewards.success: 3,

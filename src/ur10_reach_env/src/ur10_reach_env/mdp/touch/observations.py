@@ -9,6 +9,7 @@ import numpy as np
 from ur10_reach_env.mdp.situation import Situation
 from ur10_reach_env.mdp.terms import term
 from ur10_reach_env.mdp.touch.quantities import (
+    finger_clearance,
     grasp_yaw,
     is_between_fingers,
     is_placed,
@@ -69,6 +70,12 @@ def fingers(now: Situation) -> Array:
     return np.stack([*widths, is_between_fingers(now), now.holds, is_placed(now)], axis=1)
 
 
+@term("share of the scale")
+def finger_room(now: Situation, *, beside: float = 0.01, above: float = 0.03) -> Array:
+    """How far the open fingers would pass beside the body, and how far they are above it."""
+    return np.tanh(np.stack(finger_clearance(now), axis=1) / (beside, above))
+
+
 @term("logarithm of m/s, rad/s")
 def tool_motion(now: Situation, *, speed: float = 0.05) -> Array:
     """The tip's commanded velocity, how far the command leads it, and the commanded turn about the vertical."""
@@ -109,6 +116,6 @@ def rod_motion(now: Situation, *, speed: float = 0.08) -> Array:
     return _motion(now, now.body_bearing, speed)[:, [0, 1, 3, 4]]
 
 
-GRASPING = (body_offset, body_turn, goal_offset, fingers, tool_motion)
+GRASPING = (body_offset, body_turn, goal_offset, fingers, finger_room, tool_motion)
 PUSHING = (rod_and_body, push_error, rod_motion)
 ALL = (*GRASPING, *PUSHING, wrench)

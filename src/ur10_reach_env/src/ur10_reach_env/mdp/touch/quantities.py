@@ -74,6 +74,14 @@ def grasp_error(now: Situation) -> Array:
     return np.where(now.holds | is_placed(now), 0, error)
 
 
+def finger_clearance(now: Situation) -> tuple[Array, Array]:
+    """How far the nearer open finger would pass beside the body, and how far its end is above the body's top."""
+    assert now.plant.scene.gripper
+    offset = now.tool_position - now.body.position
+    beside = (now.plant.scene.gripper.stroke - now.body_width) / 2 - np.abs(np.vecdot(offset, now.tool_pose[:, :3, 0]))
+    return beside, offset[:, 2] - now.body_size[:, 2] / 2
+
+
 def is_between_fingers(now: Situation) -> Flags:
     """Whether closing would grasp the body, or does."""
     return (grasp_error(now) < GRASPABLE_M) & ~is_placed(now)

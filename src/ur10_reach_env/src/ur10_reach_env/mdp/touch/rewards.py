@@ -5,7 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from ur10_reach_env.mdp.situation import Situation, Step
-from ur10_reach_env.mdp.touch.quantities import body_error, grasp_error, is_between_fingers, is_placed, rod_gap
+from ur10_reach_env.mdp.touch.quantities import (
+    body_error,
+    finger_clearance,
+    grasp_error,
+    is_between_fingers,
+    is_placed,
+    rod_gap,
+)
 from ur10_reach_env.robots.geometry import TINY, length
 from ur10_reach_env.robots.joints import Array
 
@@ -43,7 +50,7 @@ def bringing(step: Step, *, per_metre: float = 10, finest: float = 0.004) -> Arr
     return _closing(step, body_error, per_metre, finest)
 
 
-def letting_go(step: Step, *, opened: float = 0.01, away: float = 0.1) -> Array:
+def letting_go(step: Step, *, opened: float = 0.01, away: float = 0.15) -> Array:
     """For opening the fingers beside a placed body, and then for rising: 1 for each, up to these lengths."""
 
     def potential(now: Situation) -> Array:
@@ -76,12 +83,11 @@ def pressing(step: Step, *, free: float = 15, most: float = 100) -> Array:
     return np.clip((step.after.peak_force - free) / most, 0, 1)
 
 
-def cutting_in(step: Step, *, over: float = 0.015, near: float = 0.012, far: float = 0.09) -> Array:
-    """Up to 1 for empty fingers that are beside the body, and less than `over` its top: they might land on it."""
-    now = step.after
-    offset = now.tool_position - now.body.position
-    aside, low = length(offset[:, :2]), np.clip(1 - (offset[:, 2] - now.body_size[:, 2] / 2) / over, 0, 1)
-    return low * np.clip(aside / near - 1, 0, 1) * (aside < far) * ~now.holds
+def cutting_in(step: Step, *, over: float = 0.025, room: float = 0.005, near: float = 0.1) -> Array:
+    """Up to 1 for fingers that might land on the body: `near` it, less than `over` its top, with less than `room`."""
+    now, (beside, above) = step.after, finger_clearance(step.after)
+    is_near = (length(now.body.position - now.tool_position) < near) & ~(is_between_fingers(now) | is_placed(now))
+    return is_near * np.clip(1 - above / over, 0, 1) * np.clip(1 - beside / room, 0, 1)
 
 
 def jolting(step: Step, *, speed: float = 0.08, turn_rate: float = 0.5) -> Array:
