@@ -26,18 +26,18 @@ from ur10_reach_env.scene.bodies import Body
 from ur10_reach_env.scene.looks import FINGER, TOOL
 
 FURNITURE = """
-    <geom type="box" size="0.85 0.7 0.02" pos="0.55 0 -0.02" rgba="0.74 0.77 0.82 1"/>
-    <light type="directional" dir="-1 0.3 -0.3" diffuse="0.15 0.15 0.15" castshadow="false"/>
+    <geom type="box" size="0.95 0.8 0.02" pos="0.6 -0.2 -0.02" rgba="0.74 0.77 0.82 1"/>
+    <light type="directional" dir="-0.3 1 -0.3" diffuse="0.15 0.15 0.15" castshadow="false"/>
 """
-CAMERA = Camera((0.85, 0, 0.14), 1.4, 158, -19)
+CAMERA = Camera((0.8, -0.03, 0.15), 1.25, 108, -17)
 PALM = (
     Body("coupling", "cylinder", (0.0375, 0.03), (0, 0, 0.015), colour=TOOL),
     Body("palm", "box", (0.076, 0.05, 0.06), (0, 0, 0.06), colour=TOOL),
 )
-PAUSE_FRAMES = 8
+PAUSE_FRAMES, COLOURS = 8, 80
 
 
-def main(out: Path, /, policy: str = "stack", episodes: int = 3, seed: int = 0) -> None:
+def main(out: Path, /, policy: str = "stack", episodes: int = 2, seed: int = 0) -> None:
     """`policy` is what `ur10-rl evaluate` takes."""
     act, settings = actor(policy, seed, task="stack")
     frames: list[Image.Image] = []
@@ -49,7 +49,7 @@ def main(out: Path, /, policy: str = "stack", episodes: int = 3, seed: int = 0) 
                 cubes = [solid for solid in free_solids(now, 0) if solid.name in now.objects]
                 frames.append(studio.shoot(now.arm.position[0], [*cubes, *_gripper(now)], CAMERA, _caption(env)))
             frames += frames[-1:] * PAUSE_FRAMES
-    save(frames, out)
+    save(frames, out, COLOURS)
 
 
 def _episode(act: Act, env: UR10Env, seed: int | None) -> Iterator[Situation]:

@@ -15,7 +15,7 @@ from ur10_reach_env.scene.bodies import Body
 from ur10_reach_env.scene.mujoco import BODY_TYPES, GEOM, describe_scene, quaternion_of_pose
 from ur10_reach_env.scene.scene import Scene
 
-SIZE, OVERSAMPLING, FRAME_S, COLOURS = (800, 450), 2, 0.04, 128
+SIZE, OVERSAMPLING, FRAME_S = (800, 450), 2, 0.04
 ROOM = """
 <mujoco>
   <visual>
@@ -114,12 +114,12 @@ def _painted_parts(file: Path) -> Iterator[tuple[Array, Array, tuple]]:
             )
 
 
-def save(frames: list[Image.Image], out: Path) -> None:
+def save(frames: list[Image.Image], out: Path, colours: int = 128) -> None:
     """With one palette for all frames, what does not move is stored once."""
     samples = frames[:: max(len(frames) // 16, 1)]
     sheet = Image.new("RGB", (SIZE[0], SIZE[1] * len(samples)))
     for row, frame in enumerate(samples):
         sheet.paste(frame, (0, row * SIZE[1]))
-    palette = sheet.quantize(COLOURS - 1, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    palette = sheet.quantize(colours - 1, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(out, save_all=True, append_images=rest, duration=round(FRAME_S * 1000), loop=0, optimize=True)
