@@ -20,12 +20,8 @@ def paddle_motion(now):
     return np.vecdot(now.tool_pose[:, :3, :3].mT, 5 * now.commanded.tool_velocity[:, None])
 
 
-def off_centre(step):
-    return np.linalg.norm(step.after.body.position - step.after.tool_position, axis=1) - BALL.size
-
-
-def off_target(step):
-    return np.sqrt(step.after.distance)
+def centred(step):
+    return np.exp(-step.after.distance / 0.03)
 
 
 class Paddle(Task):
@@ -35,13 +31,14 @@ class Paddle(Task):
     joints = 6
     episode_s = 4
     observation = (ball_on_paddle, paddle_motion)
-    reward_terms = {off_centre: -1, off_target: -0.2, rewards.unrest: -0.03, rewards.collision: -1}
-    training = {"steps": 300_000}
+    reward_terms = {centred: 0.3, rewards.unrest: -0.03, rewards.collision: -1}
+    training = {"steps": 300_000, "num_envs": 128, "n_steps": 2048, "batch_size": 256, "gamma": 0.95}
     defaults = {
         "action": "twist",
         "tool_shape": "cylinder",
         "tool_offset": (0, 0, 0.02),
         "tool_radius": 0.1,
+        "parameters": {"twist": {"speed": 0.05, "turn_rate": 0.5}},
         "threshold": 0.01,
         "hold": True,
     }

@@ -76,9 +76,8 @@ def motion_quality(table: Table, task: Task) -> dict[str, Any]:
     measures = {"settled_error": rows["distance"], "settled_angle": rows.get("angle", np.zeros(0))} | measures
     still = ~rows["target_velocity"].any(axis=1) if "target_velocity" in rows else True
     measures["resting_speed"] = np.where(still, rows["resting_speed"], np.nan)
-    compared = np.flatnonzero(np.isfinite(rows["time_to_arrive"]) & still & (not task.initial_memory))[
-        :COMPARED_EPISODES
-    ]
+    is_one_move = not (task.initial_memory or task.scene.objects)
+    compared = np.flatnonzero(np.isfinite(rows["time_to_arrive"]) & still & is_one_move)[:COMPARED_EPISODES]
     seconds, path = _straight_moves({name: column[compared] for name, column in rows.items()}, task)
     measures["time_over_straight"] = rows["time_to_arrive"][compared] / seconds
     measures["path_over_straight"] = rows["joint_path"][compared] / np.maximum(path, 1e-6)

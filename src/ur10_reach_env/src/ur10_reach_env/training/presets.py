@@ -97,7 +97,7 @@ def filled(env: EnvSettings, own: Mapping[str, Any], given: Mapping[str, Any]) -
             "max_steps": min(max(round(short), 1), whole),
             "threshold": min(FINE_THRESHOLD_M, task.threshold),
             "hold": False,
-            "chain": 0.5,
+            "chain": None if env.scene.objects else 0.5,  # They are placed for an arm at its start.
         },
     }
     budget = {"steps": round(own.get("steps", STEPS) * max(rate / usual_rate, 1))}

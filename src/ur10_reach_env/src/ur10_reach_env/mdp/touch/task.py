@@ -81,7 +81,7 @@ class TableTask(Task):
         "mass_scale": 1,
         "gain_scale": 1,
         "payload": 0,
-        "in_training": {"threshold": None, "chain": None, "partway": 0.5},
+        "in_training": {"threshold": None, "partway": 0.5},
     }
     stages: ClassVar[Sequence[str]] = ()
     """In words, the stages that the metric `stage` counts."""
