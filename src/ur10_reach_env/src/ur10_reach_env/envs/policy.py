@@ -82,7 +82,7 @@ class Policy:
             raise ValueError("this policy was trained with another observation")
         observed = observed_parameters(own)
         if observed_parameters(overlaid(own, {"parameters": given.get("parameters", {})})) != observed:
-            raise ValueError("this policy was trained with other parameters of its observation")
+            raise ValueError("this policy was trained with other parameters of its observation or action")
         if given.get("reward", own["reward"]) != own["reward"]:
             own["parameters"] = observed
         values = overlaid(own, given) | self._tool(given)
