@@ -89,7 +89,10 @@ class EnvSettings:
         if self.kind.needs_upright and not self.cell.mounting.upright:
             raise ValueError(f"the task {self.name} needs an upright arm, with no roll or pitch in its base_pose")
         if self.arm.sim in ("remote", "ros_control") and self.scene.touches:
-            raise ValueError(f"the task {self.name} touches things, which only sim mujoco and sim gazebo can")
+            raise ValueError(
+                f"the task {self.name} touches things, which cannot be done through ROS or a robot server: "
+                "run it with ur10-rl or from Python, in MuJoCo or Gazebo"
+            )
         if self.arm.sim == "ros_control":
             self.perturbations.refuse()
         if self.arm.sim == "remote" and (names := self.perturbations.perturbed & PHYSICAL):
