@@ -64,3 +64,9 @@ def test_bad_input_is_refused(start, world):
 def test_a_world_that_does_not_fit_is_refused(start, world, touching, reason):
     with pytest.raises(ValueError, match=reason):
         start(world, touching=touching)
+
+
+def test_a_plugin_that_knows_nothing_of_touching_is_to_be_rebuilt(start, world, monkeypatch):
+    monkeypatch.setattr(Touching, "settings", [])
+    with pytest.raises(OSError, match=r"before things could touch.*rebuild the plugin"):
+        start(world, touching=TOUCHING)

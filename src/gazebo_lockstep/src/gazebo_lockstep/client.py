@@ -162,6 +162,8 @@ class Gazebo:
         count = len(self.joints)
         state = State(values[2 : 2 + count], values[2 + count : 2 + 2 * count], bool(values[1]), float(values[0]))
         if self.touching:
+            if len(values) == 2 + 2 * count:
+                self._fail("the plugin is from before things could touch")
             return state._replace(touch=TouchState.of(values[2 + 2 * count :]))
         return state._replace(ball=values[-7:-1].reshape(2, 3), ball_touched=bool(values[-1])) if self.ball else state
 
