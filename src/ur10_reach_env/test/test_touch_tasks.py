@@ -60,6 +60,9 @@ def test_settings_change_the_objects_and_the_area():
         ({"task": "pick", "bodies": [BENCH], "table": "bnech"}, "did you mean 'bench'"),
         ({"task": "pick", "bodies": [BENCH], "table": "bench", "area": [0.5, 0, 0.7, 0.8]}, "is not on 'bench'"),
         ({"task": "pick", "bodies": [BENCH | {"rpy": [0, 0.02, 0]}], "table": "bench"}, "no level top"),
+        ({"task": "pick", "table": "cube"}, "unknown table 'cube'"),
+        ({"task": "reach", "object_noise": 0.01}, "the task reach has none"),
+        ({"task": "push", "parameters": {"planar-twist": {"acceleration": 0}}}, "must be positive"),
         ({"task": "pick", "sim": "ros_control"}, "cannot be done through ROS"),
     ],
 )

@@ -48,5 +48,6 @@ class Perturbations(Settings):
             raise ValueError(f"a real arm is never perturbed: set {', '.join(ideal)}, or use a simulated arm")
 
 
+OF_OBJECTS = frozenset({"object_noise", "object_angle_noise"})
 PHYSICAL = frozenset({"mass_scale", "payload", "gain_scale", "random_torque"})
 """The perturbations that act inside the simulator. The others act on what goes to it and comes from it."""

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from rl_base.settings import Settings, unknown
-from ur10_reach_env.arms.perturbations import PHYSICAL, Perturbations
+from ur10_reach_env.arms.perturbations import OF_OBJECTS, PHYSICAL, Perturbations
 from ur10_reach_env.guard.settings import RealArmSettings
 from ur10_reach_env.mdp.plant import action_size
 from ur10_reach_env.mdp.settings import TaskSettings
@@ -93,6 +93,8 @@ class EnvSettings:
                 f"the task {self.name} touches things, which cannot be done through ROS or a robot server: "
                 "run it with ur10-rl or from Python, in MuJoCo or Gazebo"
             )
+        if (noises := self.perturbations.perturbed & OF_OBJECTS) and not self.scene.objects:
+            raise ValueError(f"{min(noises)} is for objects that the tool touches, and the task {self.name} has none")
         if self.arm.sim == "ros_control":
             self.perturbations.refuse()
         if self.arm.sim == "remote" and (names := self.perturbations.perturbed & PHYSICAL):

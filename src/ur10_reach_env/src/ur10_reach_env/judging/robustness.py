@@ -11,6 +11,7 @@ import numpy as np
 
 from gazebo_lockstep import find_installation
 from rl_training.statistics import clopper_pearson
+from ur10_reach_env.arms.perturbations import OF_OBJECTS
 from ur10_reach_env.envs.checks import ARMS, first_moment
 from ur10_reach_env.envs.policy import Policy
 from ur10_reach_env.envs.settings import EnvSettings
@@ -91,7 +92,7 @@ def _beyond(ladder: Ladder, own: float | Sequence[float]) -> Ladder:
 def _without_effect(settings: EnvSettings) -> set[str]:
     """Of a task that touches. A goal on top of a body is seen only through that body."""
     idle = {"target_noise"} if first_moment(settings.make_task(ARMS)).goal.on else set()
-    return idle if settings.scene.objects else idle | {"object_noise", "object_angle_noise"}
+    return idle if settings.scene.objects else idle | OF_OBJECTS
 
 
 def _combined(settings: EnvSettings) -> Json:

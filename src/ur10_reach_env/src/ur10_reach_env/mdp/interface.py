@@ -47,6 +47,9 @@ class Interface:
         }
         self._action, self.steps = task.settings.action, task.settings.history
         self.parameters[self._action] = arguments(ACTIONS[self._action], given.get(self._action, {}))
+        for name in ("speed", "acceleration", "slow_radius"):
+            if self.parameters[self._action].get(name, 1) <= 0:
+                raise ValueError(f"the {name} of {self._action} must be positive")
         self._gripper = task.scene.gripper if task.plant.actions > TWISTS.get(self._action, 6) else None
         self.widths = [self.values(term, example).shape[1] for term in self.terms]
         """Of the terms, in one of the observation's steps."""

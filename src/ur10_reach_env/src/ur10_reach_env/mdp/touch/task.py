@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from rl_base.settings import Range, between
+from rl_base.settings import Range, between, unknown
 from ur10_reach_env.mdp import regions
 from ur10_reach_env.mdp.reachability import nearest_free
 from ur10_reach_env.mdp.sampler import Rows
@@ -60,7 +60,7 @@ class TableTask(Task):
     Settings: ClassVar[type[TaskSettings]] = TableSettings
     joints = 6
     needs_upright = True
-    without_effect = ("chain", "start_turn", "start_anywhere", "target_noise")
+    without_effect = ("chain", "start_turn", "start_anywhere")
     reset_options: ClassVar[Sequence[str]] = ("target", "joints")
     defaults = {"threshold": 0.005, "delay": 0.06, "object_noise": 0.001, "object_angle_noise": np.radians(1).item()}
     training = {
@@ -96,6 +96,8 @@ class TableTask(Task):
     @cached_property
     def table(self) -> Body | None:
         table = next((body for body in self.scene.obstacles if body.name == self.settings.table), None)
+        if not table and self.settings.table != FLOOR_NAME:
+            raise unknown("table", self.settings.table, [FLOOR_NAME, *(body.name for body in self.scene.obstacles)])
         if table and (table.shape == "sphere" or abs(table.pose[2, 2]) < LEVEL_COSINE):
             raise ValueError(f"the table '{table.name}' has no level top")
         return table
