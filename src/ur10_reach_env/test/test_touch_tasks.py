@@ -5,7 +5,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from ur10_reach_env import Body, Goal, Task
+from ur10_reach_env import Body, Goal, Placement, Task
 from ur10_reach_env.envs.environments import UR10Env, UR10VectorEnv
 from ur10_reach_env.judging.evaluation import evaluate_policy
 
@@ -93,6 +93,32 @@ def test_a_misplaced_free_body_is_refused(places, reason):
 
     with pytest.raises(ValueError, match=reason):
         UR10Env(task=Blocks)
+
+
+@pytest.mark.parametrize(
+    ("placement", "reason"),
+    [
+        (np.array([0.6, 0, 0.02]), "must give a Placement for 'block'"),
+        (Placement(np.zeros((7, 2))), "the position of 'block' must be an array of shape"),
+        (Placement(np.array([0.6, 0, np.nan])), "the position of 'block' must be finite"),
+        (Placement(np.array([0.6, 0, 0.02]), mass=-1), "the mass of 'block' must be positive"),
+    ],
+)
+def test_a_wrong_placement_is_refused(placement, reason):
+    class Block(Task):
+        bodies = (Body("block", "box", (0.04, 0.04, 0.04), kind="free"),)
+
+        def placements(self):
+            return {"block": placement}
+
+    with pytest.raises(ValueError, match=reason):
+        UR10Env(task=Block)
+
+
+@pytest.mark.parametrize("contacts", [("tool", "floor"), (("tool", "floor", "ball"),)])
+def test_contacts_that_are_not_pairs_are_refused(contacts):
+    with pytest.raises(ValueError, match="tuple of pairs"):
+        type("Wiping", (Task,), {"contacts": contacts})
 
 
 @pytest.mark.parametrize("task", IDS)

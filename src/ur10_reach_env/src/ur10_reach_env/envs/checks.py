@@ -16,7 +16,7 @@ from ur10_reach_env.mdp import observations, rewards
 from ur10_reach_env.mdp.interface import Interface
 from ur10_reach_env.mdp.settings import Parameters, TaskSettings
 from ur10_reach_env.mdp.situation import Goal, Situation, Step
-from ur10_reach_env.mdp.task import Task, reward_of
+from ur10_reach_env.mdp.task import Placement, Task, reward_of
 from ur10_reach_env.mdp.terms import Reward, is_ours
 from ur10_reach_env.robots.motion import Reference
 from ur10_reach_env.scene.scene import Scene
@@ -137,9 +137,23 @@ def _untouched(task: Task) -> Touch | None:
     """With the free bodies where they begin."""
     if not task.scene.touches:
         return None
+    for name, placement in task.placements().items():
+        _check_placement(name, placement, task.count)
     layout, still = task.layout(), np.zeros((task.count, len(task.scene.objects), 3))
     objects = free_bodies(task.scene, layout, layout.position, layout.rotation, still, still)
     return Touch(objects, np.zeros((task.count, 6)), np.zeros(task.count), layout.width, layout.grip)
+
+
+def _check_placement(name: str, placement: Placement, arms: int) -> None:
+    if not isinstance(placement, Placement):
+        raise ValueError(f"placements must give a Placement for '{name}', not a {type(placement).__name__}")
+    for field, shape in {"position": (3,), "rotation": (3, 3), "scale": (), "mass": (), "friction": ()}.items():
+        if (values := getattr(placement, field)) is None:
+            continue
+        if np.shape(values) != shape:
+            _require_shape(f"the {field} of '{name}'", values, shape, arms)
+        if not np.isfinite(values).all() or (not shape and np.min(values) <= 0):
+            raise ValueError(f"the {field} of '{name}' must be {'finite' if shape else 'positive'}")
 
 
 def _check_memory(task: Task, before: Situation, now: Situation) -> None:

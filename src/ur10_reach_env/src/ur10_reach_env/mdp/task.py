@@ -112,6 +112,8 @@ class Task:
             given = getattr(cls, name)
             if not isinstance(given, Sequence) or not all(isinstance(each, kind) for each in given):
                 raise ValueError(f"{name} must be a tuple, and each of its entries a {kind.__name__}{advice}")
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in cls.contacts):
+            raise ValueError('contacts must be a tuple of pairs, such as (("tool", "ball"),)')
         terms = cls.reward_terms.items() if isinstance(cls.reward_terms, Mapping) else ()
         if not terms or not all(
             callable(each) and isinstance(weight, int | float) and math.isfinite(weight) for each, weight in terms
