@@ -1,5 +1,6 @@
 import math
 from contextlib import closing
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -113,6 +114,10 @@ def test_a_wrong_placement_is_refused(placement, reason):
 
     with pytest.raises(ValueError, match=reason):
         UR10Env(task=Block)
+
+
+def test_a_ball_on_a_small_arms_paddle_is_within_its_reach():
+    UR10Env(task=Path(__file__).parents[3] / "examples/paddle.py", robot="ur3e").close()
 
 
 @pytest.mark.parametrize("contacts", [("tool", "floor"), (("tool", "floor", "ball"),)])

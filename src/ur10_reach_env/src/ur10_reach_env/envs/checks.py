@@ -69,7 +69,7 @@ def _tried(task: Task) -> Interface:
         _require_paid_failure(task)
     now, rng, reward, metrics = first_moment(task), np.random.default_rng(0), reward_of(task), Metrics(task)
     if task.scene.objects:
-        refuse_misplaced(now, task.range())
+        refuse_misplaced(now, task.range() + task.scene.robot.lengths[0])  # It reaches from its shoulder.
     interface = Interface(task, now)
     if is_new and (parts := interface.unseen):
         raise ValueError(f"its goal has a {parts[0]} that no term shows: add {TO_SHOW[parts[0]]} to its observation")
