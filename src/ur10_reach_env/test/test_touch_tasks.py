@@ -117,7 +117,7 @@ def test_a_wrong_placement_is_refused(placement, reason):
 
 
 def test_a_ball_on_a_small_arms_paddle_is_within_its_reach():
-    UR10Env(task=Path(__file__).parents[3] / "examples/paddle.py", robot="ur3e").close()
+    UR10Env(task=str(Path(__file__).parents[3] / "examples/paddle.py"), robot="ur3e").close()
 
 
 @pytest.mark.parametrize("contacts", [("tool", "floor"), (("tool", "floor", "ball"),)])
