@@ -12,7 +12,7 @@ from ur10_reach_env.robots.joints import Array
 
 class Pick(GraspingTask):
     bodies = (CUBE,)
-    training = {"steps": 800_000, "in_training": {"max_steps": 60}}
+    training = {"steps": 900_000, "in_training": {"max_steps": 60}}
     episode_s = 8
     stages = ("reaching", "grasping", "carrying", "holding still")
 

@@ -37,14 +37,14 @@ class Push(TableTask):
         rewards.approaching: 10,
         rewards.getting_behind: 0.5,
         rewards.bringing: 1,
-        rewards.pressing: -2,
+        rewards.pressing: -8,
         rewards.jolting: -0.005,
         rewards.success: 3,
         collision: -1,
         failure: -1,
     }
     defaults = {"action": "planar-twist", "tool_offset": (0, 0, 0.15), "tool_radius": 0.008}
-    training = {"steps": 1_500_000, "in_training": {"max_steps": 250}}
+    training = {"steps": 900_000, "in_training": {"max_steps": 250}}
     episode_s = 15
     stages = ("approaching", "pushing", "aligning", "coming to rest")
 

@@ -26,12 +26,12 @@ class GraspingTask(TableTask):
         rewards.grasping: 1,
         rewards.wrong_grip: -0.1,
         rewards.bringing: 1,
-        rewards.cutting_in: -0.6,
+        rewards.cutting_in: -1.5,
         rewards.pressing: -2,
         rewards.jolting: -0.01,
         rewards.success: 3,
         common.collision: -1,
-        common.failure: -1,
+        common.failure: -2,
     }
     defaults = {"action": "upright-twist", "gripper": "robotiq-2f85"}
 

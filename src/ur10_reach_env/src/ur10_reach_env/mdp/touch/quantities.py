@@ -7,7 +7,7 @@ from ur10_reach_env.robots.geometry import length, wrapped
 from ur10_reach_env.robots.joints import Array
 
 STILL_M_S, STILL_RAD_S = 0.01, 0.1
-PLACED_M = 0.005
+PLACED_M = 0.004
 UPRIGHT_COSINE = 0.95
 FUNNEL_M = 0.015
 """From this far beside its place, what is lowered onto something should still be above that."""

@@ -39,10 +39,11 @@ def grasping(step: Step) -> Array:
 def wrong_grip(step: Step) -> Array:
     """1 for not closing on a body between the fingers, and for not opening anywhere else.
 
-    Until the body is between them it is 1 more, or an arm that has not yet learnt to close would keep away.
+    It is 1 more for each closing and opening that lies ahead, or an arm that has not yet learnt them would keep away.
     """
-    is_due = is_between_fingers(step.before)
-    return ((step.after.grip > 0) == is_due) + 1.0 * ~(is_due | is_placed(step.before))
+    now = step.before
+    is_due, is_done = is_between_fingers(now), is_placed(now)
+    return np.sum([(step.after.grip > 0) == is_due, ~(is_due | is_done), ~is_done & bool(now.goal.on)], 0, float)
 
 
 def bringing(step: Step, *, per_metre: float = 10, finest: float = 0.004) -> Array:
@@ -83,7 +84,7 @@ def pressing(step: Step, *, free: float = 15, most: float = 100) -> Array:
     return np.clip((step.after.peak_force - free) / most, 0, 1)
 
 
-def cutting_in(step: Step, *, over: float = 0.025, room: float = 0.005, near: float = 0.1) -> Array:
+def cutting_in(step: Step, *, over: float = 0.035, room: float = 0.005, near: float = 0.1) -> Array:
     """Up to 1 for fingers that might land on the body: `near` it, less than `over` its top, with less than `room`."""
     now, (beside, above) = step.after, finger_clearance(step.after)
     is_near = (length(now.body.position - now.tool_position) < near) & ~(is_between_fingers(now) | is_placed(now))
