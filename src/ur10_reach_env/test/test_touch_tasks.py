@@ -34,6 +34,21 @@ def test_reset_takes_a_target_for_the_object_and_push_lays_it_on_the_table():
         assert info["distance"] == pytest.approx(math.dist(info["objects"]["cube"][:3], info["target"]))
 
 
+def test_reset_refuses_joints_that_put_the_tool_into_an_object():
+    with UR10Env(task="push") as env:
+        _, info = env.reset(seed=0)
+        joints = env.episodes.task.tool_at(info["objects"]["cube"][None, :3], np.zeros(1))[0]
+        with pytest.raises(ValueError, match=r"'cube' begins .* inside the tool"):
+            env.reset(seed=0, options={"joints": joints})
+
+
+def test_the_commanded_situation_of_a_policy_has_the_noisy_objects():
+    with UR10Env(task="pick") as env:
+        env.reset(seed=0)
+        seen, true = env.episodes.measured.commanded, env.episodes.now
+    assert 0 < math.dist(seen.body.position[0], true.body.position[0]) < 0.01
+
+
 def test_settings_change_the_objects_and_the_area():
     settings = {"object_size": 0.05, "object_mass": [0.2, 0.3], "object_friction": 0.6, "area": [0.6, 0.1, 0.8, 0.3]}
     with UR10Env(task="stack", **settings) as env:
@@ -53,6 +68,9 @@ def test_settings_change_the_objects_and_the_area():
         ({"task": "stack", "gripper": "robotiq-hand-e"}, "too large for the robotiq-hand-e"),
         ({"task": "pick", "robot": "ur3e", "object_mass": 2.5}, "cannot carry"),
         ({"task": "push", "gripper": "robotiq-2f85"}, "pushes with a rod"),
+        ({"task": "push", "tool_radius": 0}, "pushes with a rod"),
+        ({"task": "pick", "action": "speeds"}, "cannot move the fingers"),
+        ({"task": "push", "observation": ["finger_room"]}, "needs a gripper"),
         ({"task": "pick", "gripper": None}, "needs a gripper"),
         ({"task": "push", "area": [1.2, -0.2, 1.6, 0.2]}, "1.60, -0.20 is out of the UR10's reach"),
         ({"task": "push", "area": [0.8, 0, 0.6, 0.2]}, "lowest x, y"),

@@ -15,6 +15,7 @@ from ur10_reach_env.envs.arms import make_arm
 from ur10_reach_env.envs.checks import checked_task
 from ur10_reach_env.envs.curriculum import Curriculum
 from ur10_reach_env.envs.metrics import Metrics
+from ur10_reach_env.envs.overlaps import refuse_misplaced
 from ur10_reach_env.envs.settings import EnvSettings
 from ur10_reach_env.mdp.interface import Observation
 from ur10_reach_env.mdp.sampler import Rows, checked_rows, with_rows
@@ -106,6 +107,8 @@ class Episodes:
             self.arm.show("target", task.drawn["target"])
         self._present(self._situation(self.arm.reset(ids, joints)))
         self._started = True
+        if "joints" in options and task.scene.objects:
+            refuse_misplaced(self.now.rows(ids), np.inf)
         if seen is not None and len(ids):  # The other arms see what they saw.
             self._observation = seen.copy()
             self._observation[ids] = self.interface.checked(self.interface.observe(self.measured.rows(ids)))
@@ -207,7 +210,7 @@ class Episodes:
             frames = now.frames if noisy.position is arm.position else None
             self.measured = Situation(now.plant, noisy, seen, now.memory, frames)
             if arm.touch:
-                self.measured.commanded = now.commanded
+                self.measured.commanded.frames = now.commanded.frames
 
 
 def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> Array:

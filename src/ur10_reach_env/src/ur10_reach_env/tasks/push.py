@@ -25,7 +25,7 @@ TIP_HEIGHT_M, NEAR_GOAL_M = 0.012, 0.04
 
 class PushSettings(TableSettings):
     object: Literal["cube", "tee"] = "cube"
-    """A cube, or a T of 12 cm."""
+    """A cube, or a T of 12 cm whatever the object_size."""
     angle_threshold: float = Field(math.radians(5), gt=0, le=math.pi)
     """A success also needs the object's yaw this near the goal's, up to its symmetry, in rad."""
 
@@ -54,8 +54,8 @@ class Push(TableTask):
 
     @classmethod
     def fill_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        if values.get("gripper"):
-            raise ValueError("this task pushes with a rod: leave the gripper out of its cell")
+        if values.get("gripper") or values.get("tool_radius") == 0:
+            raise ValueError("this task pushes with a rod: its cell needs a tool_radius, and no gripper")
         return super().fill_in(values)
 
     def size_of(self, body: Body) -> Sequence[float]:

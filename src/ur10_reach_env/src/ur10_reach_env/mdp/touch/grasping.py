@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ur10_reach_env.mdp import rewards as common
+from ur10_reach_env.mdp.plant import TWISTS
 from ur10_reach_env.mdp.sampler import Rows
 from ur10_reach_env.mdp.touch import observations, rewards
 from ur10_reach_env.mdp.touch.task import AREA_REACH_M, TableTask
@@ -39,6 +40,8 @@ class GraspingTask(TableTask):
         super().__init__(settings, scene, count, kinematics)
         if not scene.gripper:
             raise ValueError("this task needs a gripper")
+        if settings.action not in TWISTS:
+            raise ValueError(f"the action {settings.action} cannot move the fingers: take upright-twist")
         self._stroke, largest, heaviest = scene.gripper.stroke, settings.object_size[-1], settings.object_mass[-1]
         if largest > self._stroke - LEAST_ROOM_M + 1e-9:
             raise ValueError(

@@ -76,7 +76,8 @@ def grasp_error(now: Situation) -> Array:
 
 def finger_clearance(now: Situation) -> tuple[Array, Array]:
     """How far the nearer open finger would pass beside the body, and how far its end is above the body's top."""
-    assert now.plant.scene.gripper
+    if not now.plant.scene.gripper:
+        raise ValueError("the room of the fingers needs a gripper")
     offset = now.tool_position - now.body.position
     beside = (now.plant.scene.gripper.stroke - now.body_width) / 2 - np.abs(np.vecdot(offset, now.tool_pose[:, :3, 0]))
     return beside, offset[:, 2] - now.body_size[:, 2] / 2
