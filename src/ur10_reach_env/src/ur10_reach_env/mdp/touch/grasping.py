@@ -29,6 +29,7 @@ class GraspingTask(TableTask):
         rewards.bringing: 1,
         rewards.cutting_in: -1.5,
         rewards.pressing: -2,
+        rewards.spinning: -0.1,
         rewards.jolting: -0.01,
         rewards.success: 3,
         common.collision: -1,

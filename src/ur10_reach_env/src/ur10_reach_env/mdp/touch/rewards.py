@@ -91,6 +91,11 @@ def cutting_in(step: Step, *, over: float = 0.035, room: float = 0.005, near: fl
     return is_near * np.clip(1 - above / over, 0, 1) * np.clip(1 - beside / room, 0, 1)
 
 
+def spinning(step: Step) -> Array:
+    """The rad/s at which the body turns while it is held. Nothing else would keep the wrist still then."""
+    return step.after.holds * length(step.after.body.spin)
+
+
 def jolting(step: Step, *, speed: float = 0.08, turn_rate: float = 0.5) -> Array:
     """The squared changes of the tip's commanded velocity and of wrist 3's, in these units."""
     change = (step.after.commanded.tool_velocity - step.before.commanded.tool_velocity) / speed
