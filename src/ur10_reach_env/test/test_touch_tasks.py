@@ -9,6 +9,7 @@ import pytest
 from ur10_reach_env import Body, Goal, Placement, Task
 from ur10_reach_env.envs.environments import UR10Env, UR10VectorEnv
 from ur10_reach_env.judging.evaluation import evaluate_policy
+from ur10_reach_env.mdp.touch.quantities import yaw_of
 
 BENCH = {"name": "bench", "shape": "box", "size": [1.2, 1.2, 0.1], "position": [0.8, 0, -0.05]}
 IDS = {"push": "UR10Push-v0", "pick": "UR10Pick-v0", "stack": "UR10Stack-v0"}
@@ -47,6 +48,19 @@ def test_the_commanded_situation_of_a_policy_has_the_noisy_objects():
         env.reset(seed=0)
         seen, true = env.episodes.measured.commanded, env.episodes.now
     assert 0 < math.dist(seen.body.position[0], true.body.position[0]) < 0.01
+
+
+@pytest.mark.parametrize(("aside", "height"), [(0, 0.005), (0.04, 0.055)])
+def test_fingers_come_down_around_the_cube_and_stop_above_it_where_they_would_land_on_it(aside, height):
+    with UR10Env(task="pick", object_size=0.05) as env:
+        env.reset(seed=0)
+        cube = env.episodes.now.body
+        above = cube.position + aside * cube.rotation[..., 0] + np.array([0, 0, 0.2])
+        env.reset(seed=0, options={"joints": env.episodes.task.tool_at(above, yaw_of(cube.rotation))[0]})
+        for _ in range(60):
+            *_, info = env.step(np.array([0, 0, -1, 0, 1]))
+    assert info["peak_force"] == 0
+    assert info["ee_position"][2] == pytest.approx(height, abs=0.003)
 
 
 def test_settings_change_the_objects_and_the_area():

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ur10_reach_env.mdp.situation import Situation
+from ur10_reach_env.mdp.touch.quantities import finger_clearance
 from ur10_reach_env.robots.geometry import TINY, cross, length, turned
 from ur10_reach_env.robots.joints import Array
 from ur10_reach_env.robots.motion import Reference
@@ -36,15 +37,21 @@ def upright_twist(
     slow_radius: float = 0.15,
     creep: float = 0.02,
     least_height: float = 0.005,
+    least_room: float = 0.002,
 ) -> Reference:
     """Along the tool's level x, its left and up, and about the vertical. The tool points down, and keeps off the floor.
 
     Within `slow_radius` of where the tool is to go, the speed shrinks with that distance plus `creep`.
+    Fingers go below the top of the goal's body only with `least_room` beside it, as landing on it would be a hard blow.
     """
     tool = now.commanded
     allowed = speed * np.minimum((now.to_go[:, None] + creep) / slow_radius, 1)
     linear = turned(allowed * _within_one(action[:, :3]), tool.tool_yaw)
     lowest = HOLDING_GAIN_PER_S * (least_height - tool.tool_height)
+    if now.plant.scene.gripper and now.goal.body:
+        beside, above = finger_clearance(tool)
+        over_the_body = np.minimum(HOLDING_GAIN_PER_S * (least_height - above), 0)
+        lowest = np.where(beside < least_room, np.maximum(lowest, over_the_body), lowest)
     linear[:, 2] = np.maximum(linear[:, 2], lowest)
     return resolved(tool, linear, _pointing_down(tool) - turn_rate * action[:, 3:4] * DOWN, acceleration)
 
