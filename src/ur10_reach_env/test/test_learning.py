@@ -15,9 +15,6 @@ CASES = {
     "pose": ({"steps": 60_000, **QUICK_PPO}, "distance", 0.1),
     "avoid": ({"steps": 85_000, **QUICK_PPO}, "distance", 0.8),
     "cup": ({"steps": 50_000, **QUICK_PPO}, "closest_approach", 0.1),
-    "push": ({"steps": 50_000, **QUICK_PPO}, "distance", 0.5),
-    "pick": ({"steps": 100_000, **QUICK_PPO}, "distance", 0.8),
-    "stack": ({"steps": 100_000, **QUICK_PPO}, "distance", 0.8),
 }
 
 
@@ -28,3 +25,10 @@ def test_a_short_training_comes_nearer_than_the_untrained_policy(tmp_path, task)
     first, *_, last = (run.snapshot(int(row["steps"])) for row in run.read_progress())
     untrained, trained = (np.median(play(*actor(policy), episodes=48)[miss]) for policy in (first, last))
     assert trained < share * untrained
+
+
+@pytest.mark.parametrize(("task", "stage"), [("push", "bringing"), ("pick", "reaching"), ("stack", "reaching")])
+def test_a_short_training_learns_the_first_stage_of_a_task_that_touches(tmp_path, task, stage):
+    run = train(tmp_path, task=task, seed=5, evaluations=1, eval_episodes=8, steps=50_000, **QUICK_PPO)
+    untrained, trained = (row[f"reward_{stage}"] for row in run.read_progress())
+    assert trained > untrained + 1

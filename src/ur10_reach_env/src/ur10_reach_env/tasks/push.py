@@ -41,10 +41,11 @@ class Push(TableTask):
         rewards.jolting: -0.005,
         rewards.success: 3,
         collision: -1,
-        failure: -1,
+        failure: -2,
     }
     defaults = {"action": "planar-twist", "tool_offset": (0, 0, 0.15), "tool_radius": 0.008}
-    training = {"steps": 900_000, "in_training": {"max_steps": 250}}
+    training = {"steps": 900_000, "in_training": {"max_steps": 250, "object_friction": (0.25, 0.95)}}
+    trained_as_given = ("object_friction",)
     episode_s = 15
     stages = ("approaching", "pushing", "aligning", "coming to rest")
 

@@ -36,14 +36,15 @@ def grasping(step: Step) -> Array:
     return _change(step, lambda now: now.holds | is_placed(now))
 
 
-def wrong_grip(step: Step) -> Array:
-    """1 for not closing on a body between the fingers, and for not opening anywhere else.
+def wrong_grip(step: Step, *, firmly: float = 0.75) -> Array:
+    """Up to about 1 for an action that does not close `firmly` on a body between the fingers, or open so elsewhere.
 
     It is 1 more for each closing and opening that lies ahead, or an arm that has not yet learnt them would keep away.
     """
     now = step.before
     is_due, is_done = is_between_fingers(now), is_placed(now)
-    return np.sum([(step.after.grip > 0) == is_due, ~(is_due | is_done), ~is_done & bool(now.goal.on)], 0, float)
+    wrong = np.abs(step.action[:, -1] / firmly - np.where(is_due, -1, 1)) / 2
+    return wrong + ~(is_due | is_done) + (~is_done & bool(now.goal.on))
 
 
 def bringing(step: Step, *, per_metre: float = 10, finest: float = 0.004) -> Array:
