@@ -20,7 +20,7 @@ APART_M, LEFT_M, STANDING_S = 0.1, 0.05, 1
 
 class Stack(GraspingTask):
     bodies = (CUBE, LOWER)
-    reward_terms = GraspingTask.reward_terms | {rewards.letting_go: 1}
+    reward_terms = GraspingTask.reward_terms | {rewards.letting_go: 1, rewards.wandering: -0.1}
     initial_memory = {"standing_s": 0.0}
     reset_options = ("joints",)
     training = {"steps": 1_200_000, "in_training": {"max_steps": 75}}

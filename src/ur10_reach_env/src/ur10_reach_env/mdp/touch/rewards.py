@@ -63,6 +63,14 @@ def letting_go(step: Step, *, opened: float = 0.01, away: float = 0.15) -> Array
     return _change(step, potential)
 
 
+def wandering(step: Step, *, away: float = 0.15, scale: float = 0.05, turn_rate: float = 3) -> Array:
+    """Once the body is placed: the tip's way from the line that goes up to `away` above it, and wrist 3's speed."""
+    now = step.after
+    offset = now.tool_position - now.body.position
+    strayed = length(offset[:, :2]) + np.maximum(offset[:, 2] - away, 0)
+    return is_placed(now) * (strayed / scale + np.abs(now.arm.reference.velocity[:, 5]) / turn_rate)
+
+
 def approaching(step: Step, *, near: float = 0.005) -> Array:
     """The metres by which the rod has closed its gap to the body, down to `near`."""
     return _change(step, lambda now: -np.maximum(rod_gap(now), near))
