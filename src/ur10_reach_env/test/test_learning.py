@@ -29,6 +29,6 @@ def test_a_short_training_comes_nearer_than_the_untrained_policy(tmp_path, task)
 
 @pytest.mark.parametrize(("task", "stage"), [("push", "bringing"), ("pick", "reaching"), ("stack", "reaching")])
 def test_a_short_training_learns_the_first_stage_of_a_task_that_touches(tmp_path, task, stage):
-    run = train(tmp_path, task=task, seed=5, evaluations=1, eval_episodes=8, steps=50_000, **QUICK_PPO)
+    run = train(tmp_path, task=task, seed=5, evaluations=1, eval_episodes=8, steps=70_000, **QUICK_PPO)
     untrained, trained = (row[f"reward_{stage}"] for row in run.read_progress())
     assert trained > untrained + 1

@@ -95,7 +95,7 @@ def test_a_push_through_the_centre_does_not_turn_the_square_and_one_beside_it_do
         (["script"], {"task": Paddling}, "has no script"),
         (["script"], {"task": "push", "object": "tee"}, "only a box with a square base, not the tee"),
         (["script"], {"task": "pick", "action": "twist"}, "needs the action upright-twist, not twist"),
-        (["ik"], {"task": "pick"}, "free body 'cube': use the baseline script"),
+        (["ik"], {"task": "pick"}, "cannot move the fingers: .* the baseline script"),
         (["script", "jacobian"], {"task": "push"}, "free body 'cube': use the baseline script"),
     ],
 )

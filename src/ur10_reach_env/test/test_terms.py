@@ -51,7 +51,10 @@ def test_the_logged_terms_are_the_tasks_and_add_up_to_its_reward(task):
 )
 def test_a_collision_costs_the_same_everywhere(settings):
     downward = np.resize([0, 1, 0, 0, 0, 0], 6 if settings.get("task") in ("pose", "avoid") else 5)
-    infos = [info for *_, info in stepped(150, downward, mounting_height=0, **settings | {"action": "velocities"})]
+    action = "velocities"
+    if settings.get("task") in ("pick", "stack"):
+        action, downward = "twist", np.array([0, 0, 1, 0, 0, 0, 1])
+    infos = [info for *_, info in stepped(150, downward, mounting_height=0, **settings | {"action": action})]
     costs = np.array([info["reward_collision"] for info in infos])
     assert set(costs[np.array([info["collision"] for info in infos])]) == {-rewards.COLLISION_COST}
 

@@ -42,7 +42,9 @@ class GraspingTask(TableTask):
         if not scene.gripper:
             raise ValueError("this task needs a gripper")
         if settings.action not in TWISTS:
-            raise ValueError(f"the action {settings.action} cannot move the fingers: take upright-twist")
+            raise ValueError(
+                f"the action {settings.action} cannot move the fingers: take upright-twist, or the baseline script"
+            )
         self._stroke, largest, heaviest = scene.gripper.stroke, settings.object_size[-1], settings.object_mass[-1]
         if largest > self._stroke - LEAST_ROOM_M + 1e-9:
             raise ValueError(
