@@ -15,6 +15,7 @@ from ur10_reach_env.envs.settings import EnvSettings, with_mounting_height
 from ur10_reach_env.guard.description import Description
 from ur10_reach_env.mdp.task import Task, merged
 from ur10_reach_env.ros.master import robot_description
+from ur10_reach_env.scene.cell import Cell
 from ur10_reach_env.scene.scene import Scene
 from ur10_reach_env.server.settings import ServerSettings
 from ur10_reach_env.tasks.registry import find_task
@@ -57,6 +58,8 @@ def deploy(
     taken = set(EnvSettings.keys(kind)) - NOT_FOR_A_NODE
     if strange := given.keys() - {*taken, *own, "config", "policy", "task"}:
         raise unknown("setting", min(strange), [*taken, *own])
+    if sim != "ros_control":  # The guard's settings would be refused.
+        taken = {*Cell.model_fields, *kind.Settings.model_fields}.intersection(taken)
     settings = {key: value for key, value in values.items() if key in taken}
     settings |= merged(kind, "live") | {"sim": sim}
     flat = policy.env_settings(**settings) if policy else settings | {"task": values.get("task", "reach")}
