@@ -97,7 +97,7 @@ def cutting_in(step: Step, *, over: float = 0.035, room: float = 0.005, near: fl
     """Up to 1 for fingers that might land on the body: `near` it, less than `over` its top, with less than `room`."""
     now, (beside, above) = step.after, finger_clearance(step.after)
     is_near = (length(now.body.position - now.tool_position) < near) & ~(is_between_fingers(now) | is_placed(now))
-    return is_near * np.clip(1 - above / over, 0, 1) * np.clip(1 - beside / room, 0, 1)
+    return np.where(is_near, np.clip(1 - above / over, 0, 1) * np.clip(1 - beside / room, 0, 1), 0.0)
 
 
 def spinning(step: Step) -> Array:
