@@ -53,7 +53,7 @@ def bringing(step: Step, *, per_metre: float = 10, finest: float = 0.004) -> Arr
 
 
 def letting_go(step: Step, *, opened: float = 0.01, away: float = 0.15) -> Array:
-    """For opening the fingers beside a placed body, and then for rising: 1 for each, up to these lengths."""
+    """For opening the fingers beside a placed body, and then for rising: 1 and 2, up to these lengths."""
 
     def potential(now: Situation) -> Array:
         opening = np.clip((now.gripper_width - now.body_size[:, 0]) / opened, 0, 1)
