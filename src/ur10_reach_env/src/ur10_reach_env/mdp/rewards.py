@@ -15,9 +15,9 @@ GAIN_PER_METRE = 2
 CROWDING_COST_PER_METRE_SECOND = 50
 
 
-def gain(before: Array, after: Array) -> Array:
+def gain(before: Array, after: Array, *, per_metre: float = GAIN_PER_METRE, finest: float = FINEST_GAIN_M) -> Array:
     """Pays for the metres by which a length shrank, and for the share of it, which still slopes at a millimetre."""
-    return GAIN_PER_METRE * (before - after) + np.log((before + FINEST_GAIN_M) / (after + FINEST_GAIN_M))
+    return per_metre * (before - after) + np.log((before + finest) / (after + finest))
 
 
 def nearing(step: Step) -> Array:

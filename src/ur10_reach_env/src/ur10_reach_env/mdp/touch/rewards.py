@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ur10_reach_env.mdp.rewards import gain
 from ur10_reach_env.mdp.situation import Situation, Step
 from ur10_reach_env.mdp.touch.quantities import (
     body_error,
@@ -21,14 +22,9 @@ def _change(step: Step, potential: Callable[[Situation], np.ndarray]) -> Array:
     return np.subtract(potential(step.after), potential(step.before), dtype=float)
 
 
-def _closing(step: Step, error: Callable[[Situation], Array], per_metre: float, finest: float) -> Array:
-    before, after = error(step.before), error(step.after)
-    return per_metre * (before - after) + np.log((before + finest) / (after + finest))
-
-
 def reaching(step: Step, *, per_metre: float = 5, finest: float = 0.008) -> Array:
     """For coming down on the goal's body with the fingers along its faces: by the metre, and by the logarithm."""
-    return _closing(step, grasp_error, per_metre, finest)
+    return gain(grasp_error(step.before), grasp_error(step.after), per_metre=per_metre, finest=finest)
 
 
 def grasping(step: Step) -> Array:
@@ -49,7 +45,7 @@ def wrong_grip(step: Step, *, firmly: float = 0.75) -> Array:
 
 def bringing(step: Step, *, per_metre: float = 10, finest: float = 0.004) -> Array:
     """For the body's nearing its goal: by the metre, and by the logarithm."""
-    return _closing(step, body_error, per_metre, finest)
+    return gain(body_error(step.before), body_error(step.after), per_metre=per_metre, finest=finest)
 
 
 def letting_go(step: Step, *, opened: float = 0.01, away: float = 0.15) -> Array:
